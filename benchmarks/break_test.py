@@ -13,7 +13,7 @@ import pandas as pd
 import statsmodels.api as sm
 from scipy.spatial.distance import cdist
 
-from lib.simulate.fields import flattening, smooth_field
+from lib.inputs.simulate.fields import flattening, smooth_field
 from lib.thresholds import break_test
 
 # Side of the grid, predictors, and side of the blocks of cells that share their values.

@@ -21,11 +21,11 @@ import psutil
 import shap
 from xgboost import XGBRegressor
 
-from lib.bands import band_folds
-from lib.held_out import Design, bisquare, local_xgboost, thinned
+from lib.inputs.simulate.fields import smooth_field
+from lib.models.banded import Design, bisquare, local_xgboost, thinned
+from lib.models.folds import band_folds
+from lib.models.screening import screen
 from lib.parallel import cores
-from lib.screening import screen
-from lib.simulate.fields import smooth_field
 
 SIDE, PREDICTORS, BANDWIDTH = 21, 24, 120
 PLAIN_CELLS, PEER_CELLS = 110, BANDWIDTH + 5  # the slower ways are timed on fewer cells

@@ -15,6 +15,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from lib.errors import InputError, nearest_choice
@@ -150,3 +151,9 @@ def changed_values(
         for name, parameter in parameters.items()
     }
     return {name: value for name, value in values.items() if value != parameters[name].default}
+
+
+def defaults_of(study: str) -> SimpleNamespace:
+    """The default of each of a study's parameters, as its notebooks' parameters cells give it."""
+    cells = [parameters_of(notebook) for notebook in notebooks_of(study)]
+    return SimpleNamespace(**{name: one.default for cell in cells for name, one in cell.items()})

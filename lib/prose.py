@@ -30,7 +30,7 @@ def glossed(codes: Iterable[str], meanings: Mapping[str, str]) -> str:
     return " ".join(f"{code}: {text.rstrip('.')}." for code, text in known.items())
 
 
-def figures(value: float) -> str:
+def significant_digits(value: float) -> str:
     """Three significant figures, with no exponent for a large number: '0.0412' or '1,071'."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 

@@ -12,8 +12,8 @@ from lib.audit.claims import CLAIMS, SEASONS
 from lib.audit.evidence import beside_truth, evidence_of
 from lib.audit.published import read_numbers
 from lib.audit.scorecard import UNTESTED, Run, score_claims, score_numbers, score_recovery, within
-from lib.case.load import load_case
-from lib.inputs import settings_digest
+from lib.inputs.case.load import load_case
+from lib.inputs.prepare import settings_digest
 from lib.notebook.others import Results, other_studies
 from lib.project import DATA, RUNNER_VARIABLE, notebooks_of
 from lib.store.output import Output

@@ -9,10 +9,10 @@ from sklearn.model_selection import GridSearchCV
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from xgboost import XGBRegressor
 
-from lib.boosting import Sample, fit, grid_search
-from lib.collinearity import vif
-from lib.explain import check_additivity, tree_interactions, tree_shap
-from lib.folds import group_folds, random_holdout, regression_scores
+from lib.models.explain import check_additivity, tree_interactions, tree_shap
+from lib.models.folds import group_folds, random_holdout, regression_scores
+from lib.models.grouped import Sample, fit, grid_search
+from lib.models.screening import vif
 
 SETTINGS = {"n_estimators": 40, "max_depth": 3, "learning_rate": 0.2, "reg_lambda": 5, "gamma": 0.5}
 

@@ -16,9 +16,9 @@ from lib.audit.calibration import (
     summarise,
 )
 from lib.errors import InputError
+from lib.inputs.simulate.fields import smooth_field
+from lib.inputs.simulate.scenarios import SCENARIOS, TRUTHS, effect, simulate
 from lib.parallel import JOBS_VARIABLE
-from lib.simulate.fields import smooth_field
-from lib.simulate.scenarios import SCENARIOS, TRUTHS, effect, simulate
 
 
 @pytest.fixture(autouse=True)

@@ -6,15 +6,14 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from lib.bands import band_folds
-from lib.case.heat import CellTable, HeatInputs
-from lib.coordinates import transform_xy
 from lib.errors import InputError
-from lib.folds import regression_scores
-from lib.held_out import Design, global_xgboost, local_xgboost
-from lib.read.cell_table import read_cell_table
-from lib.samples import check_response, unusable
-from lib.screening import screen
+from lib.geo.coordinates import transform_xy
+from lib.inputs.analysis_cells import check_response, unusable
+from lib.inputs.case.heat import CellTable, HeatInputs
+from lib.inputs.read.cell_table import read_cell_table
+from lib.models.banded import Design, global_xgboost, local_xgboost
+from lib.models.folds import band_folds, regression_scores
+from lib.models.screening import screen
 
 BLOCK = {
     "x": "X", "y": "Y", "crs": "EPSG:5181", "responses": {"summer": "jja", "winter": "djf"},

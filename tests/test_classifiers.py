@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from scipy.stats import mannwhitneyu
 
-from lib.classifiers import (
+from lib.errors import InputError
+from lib.models.classifiers import (
     MODELS,
     ModelSettings,
     classification_scores,
@@ -12,8 +13,11 @@ from lib.classifiers import (
     probability_surface,
     stratified_holdout,
 )
-from lib.errors import InputError
-from lib.turning_points import index_turning_points, interaction_strengths, label_shap
+from lib.thresholds.rules.turning_points import (
+    index_turning_points,
+    interaction_strengths,
+    label_shap,
+)
 
 SMALL = ModelSettings(boosting_trees=40, learning_rate=0.2, forest_trees=20)
 

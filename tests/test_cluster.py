@@ -11,13 +11,13 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 
-from lib.bands import band_folds
-from lib.crossings import CrossingRule, Dependence
 from lib.errors import InputError
-from lib.held_out import Design, local_xgboost
+from lib.models.banded import Design, local_xgboost
+from lib.models.folds import band_folds
+from lib.models.screening import screen
 from lib.parallel import parallel_map
 from lib.project import JOBS_VARIABLE, SCHEDULER_VARIABLE
-from lib.screening import screen
+from lib.thresholds.rules.crossings import CrossingRule, Dependence
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lib.case.load import load_case, parse_yaml
+from lib.inputs.case.load import load_case, parse_yaml
 from lib.run.cli import main, parser
 from lib.run.plan import make_plan, typed_value
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from statsmodels.nonparametric.smoothers_lowess import lowess as peer_lowess
 
-from lib.crossings import (
+from lib.models.lowess import Curve, lowess
+from lib.thresholds.rules.crossings import (
     CrossingRule,
     Dependence,
     merged,
     screened,
     zero_crossings,
 )
-from lib.smoothing import Curve, lowess
 
 
 @pytest.mark.parametrize("iterations", [0, 3])

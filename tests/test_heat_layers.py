@@ -8,19 +8,19 @@ import rasterio
 import shapely
 from affine import Affine
 
-from lib import spectral, terrain
-from lib.buildings import building_form, with_storeys, without_overlaps
-from lib.case.heat import Buildings
-from lib.case.layers import RasterLayer
 from lib.errors import InputError
-from lib.ground import in_metres, metric_crs, pixel_size
-from lib.landscape import area_weighted, landscape_metrics, merge_classes, zonal_metrics
-from lib.raster import Raster
-from lib.read.footprints import read_footprints
-from lib.read.landsat import FILES, list_scenes, read_composite
-from lib.read.population import read_density
-from lib.seasons import always_zero, default_seasons, seasonal_means, twelve_months
-from lib.sky_view import sky_view, zonal_sky_view
+from lib.geo.metres import in_metres, metric_crs, pixel_size
+from lib.geo.raster import Raster
+from lib.indicators import spectral, terrain
+from lib.indicators.buildings import building_form, with_storeys, without_overlaps
+from lib.indicators.landscape import area_weighted, landscape_metrics, merge_classes, zonal_metrics
+from lib.indicators.seasons import always_zero, default_seasons, seasonal_means, twelve_months
+from lib.indicators.sky_view import sky_view, zonal_sky_view
+from lib.inputs.case.heat import Buildings
+from lib.inputs.case.layers import RasterLayer
+from lib.inputs.read.footprints import read_footprints
+from lib.inputs.read.landsat import FILES, list_scenes, read_composite
+from lib.inputs.read.population import read_density
 from lib.store.exports import write_geotiff
 
 UTM, WEST, NORTH = "EPSG:32650", 510_000, 4_330_020

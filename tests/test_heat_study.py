@@ -10,8 +10,8 @@ import pytest
 import shapely
 import yaml
 
-from lib.case.layers import RasterLayer
-from lib.read.rasters import read_raster
+from lib.inputs.case.layers import RasterLayer
+from lib.inputs.read.rasters import read_raster
 
 SMALL = {"trees": 30, "learning_rate": 0.2, "other_bandwidths": [80], "panel_count": 2}
 

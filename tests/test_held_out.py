@@ -11,12 +11,12 @@ from scipy.spatial.distance import cdist
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from xgboost import XGBRegressor
 
-from lib import held_out
-from lib.bands import band_folds
 from lib.errors import InputError
-from lib.held_out import Design, global_xgboost, local_xgboost, random_forest, thinned
+from lib.models import banded
+from lib.models.banded import Design, global_xgboost, local_xgboost, random_forest, thinned
+from lib.models.folds import band_folds
+from lib.models.screening import screen
 from lib.project import JOBS_VARIABLE
-from lib.screening import screen
 
 SETTINGS = {
     "n_estimators": 30, "max_depth": 2, "learning_rate": 0.2, "min_child_weight": 3,
@@ -110,7 +110,7 @@ def test_a_local_fit_equals_xgbregressor_and_the_shap_package():
     [
         lambda design: local_xgboost(design, SETTINGS, 60, cells=thinned(225, 40)),
         lambda design: global_xgboost(design, SETTINGS),
-        lambda design: global_xgboost(held_out.with_coordinates(design), SETTINGS),
+        lambda design: global_xgboost(banded.with_coordinates(design), SETTINGS),
         lambda design: random_forest(design, FOREST, 5),
     ],
 )
@@ -137,13 +137,13 @@ def test_held_out_predictors_cannot_change_their_folds_screening():
 
 
 def test_a_contribution_that_does_not_add_up_stops_the_run(monkeypatch):
-    honest = held_out._explained
+    honest = banded._explained
 
     def off(*arguments):
         predicted, parts, pairs = honest(*arguments)
         return predicted + 2e-4, parts, pairs
 
-    monkeypatch.setattr(held_out, "_explained", off)
+    monkeypatch.setattr(banded, "_explained", off)
     with pytest.raises(ArithmeticError):
         local_xgboost(city(), SETTINGS, 60, cells=thinned(225, 2))
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from lib.importance import contrast
+from lib.models.importance import contrast
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lib.case.risk import RiskTable
-from lib.coordinates import transform_xy
 from lib.errors import InputError
-from lib.read.indicators import SHARES, read_indicator_table
-from lib.weather import INDICATORS
+from lib.geo.coordinates import transform_xy
+from lib.indicators.weather import INDICATORS
+from lib.inputs.case.risk import RiskTable
+from lib.inputs.read.indicators import SHARES, read_indicator_table
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import entropy
 
 from lib.errors import InputError
-from lib.indices import (
+from lib.indicators.composite import (
     classify,
     critic_weights,
     entropy_weights,

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from lib.errors import InputError
-from lib.interpolation import idw, leave_one_out, refuse_distant
+from lib.geo.interpolation import idw, leave_one_out, refuse_distant
 
 LINE = np.array([[0.0, 0], [1000, 0], [3000, 0]])
 

@@ -5,12 +5,12 @@ import rasterio
 import shapely
 from affine import Affine
 
-from lib.case.risk import LandClasses, LandShares
 from lib.errors import InputError
-from lib.fishnet import clipped_cells, district_of
-from lib.raster import Raster
-from lib.read import land_cover
-from lib.read.land_cover import read_land_cover
+from lib.geo.districts import clipped_cells, district_of
+from lib.geo.raster import Raster
+from lib.inputs.case.risk import LandClasses, LandShares
+from lib.inputs.read import land_cover
+from lib.inputs.read.land_cover import read_land_cover
 from lib.store.exports import write_geotiff
 
 CRS = "+proj=laea +lon_0=121 +lat_0=30 +datum=WGS84 +units=m"

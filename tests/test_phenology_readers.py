@@ -6,14 +6,14 @@ import shapely
 import xarray as xr
 from affine import Affine
 
-from lib.case.layers import TableLayer, VectorLayer
-from lib.case.phenology import City, Climate, Greenup
 from lib.errors import InputError
-from lib.raster import Raster
-from lib.read.cities import read_cities
-from lib.read.climate import annual, annual_climate, climate_samplers
-from lib.read.modis import GreenupFiles
-from lib.read.panel import read_panel
+from lib.geo.raster import Raster
+from lib.inputs.case.layers import TableLayer, VectorLayer
+from lib.inputs.case.phenology import City, Climate, Greenup
+from lib.inputs.read.cities import read_cities
+from lib.inputs.read.climate import annual, annual_climate, climate_samplers
+from lib.inputs.read.modis import GreenupFiles
+from lib.inputs.read.panel import read_panel
 from lib.store.exports import write_geotiff
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from lib.simulate.phenology import WARMING_BREAK, WETTING_EFFECT
+from lib.inputs.simulate.phenology import WARMING_BREAK, WETTING_EFFECT
 
 # Pixels, those with 8 years, those with p < 0.10, and the advancing among them; counted by others.
 COUNTS = {

@@ -7,17 +7,17 @@ import rasterio
 import shapely
 from affine import Affine
 
-from lib.case.layers import RasterLayer, RasterSeries, VectorLayer
-from lib.coordinates import gcj02_to_wgs84, utm_crs
 from lib.errors import InputError
-from lib.grids import centres, square_cells
-from lib.raster import Raster
-from lib.read.rasters import read_raster
-from lib.read.series import period_in, read_series
-from lib.read.thermal import check_celsius, read_months
-from lib.read.vectors import read_polygons
+from lib.geo.coordinates import gcj02_to_wgs84, utm_crs
+from lib.geo.grids import centres, square_cells
+from lib.geo.raster import Raster
+from lib.geo.zonal import zonal_mean, zonal_sum
+from lib.inputs.case.layers import RasterLayer, RasterSeries, VectorLayer
+from lib.inputs.read.rasters import read_raster
+from lib.inputs.read.series import period_in, read_series
+from lib.inputs.read.thermal import check_celsius, read_months
+from lib.inputs.read.vectors import read_polygons
 from lib.store.exports import write_geotiff
-from lib.zonal import zonal_mean, zonal_sum
 
 CRS, WEST, NORTH = "EPSG:32650", 500_000, 4_000_000
 

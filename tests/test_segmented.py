@@ -5,8 +5,8 @@ import pytest
 import statsmodels.api as sm
 from scipy.spatial.distance import cdist
 
-from lib.autocorrelation import morans_i
-from lib.segmented import segmented_fit, tile_bootstrap
+from lib.geo.autocorrelation import morans_i
+from lib.thresholds.rules.segmented import segmented_fit, tile_bootstrap
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -3,14 +3,20 @@ import pandas as pd
 import pytest
 import rasterio
 
-from lib.case.risk import RiskInputs, RiskSimulation
-from lib.fishnet import as_districts, clipped_cells
-from lib.raster import Raster
-from lib.read.land_cover import read_land_cover
-from lib.read.stations import read_network
-from lib.read.vectors import read_polygons
-from lib.simulate.risk import EFFECT_DAYS, SILENT_WHEN_DRY, generate
-from lib.weather import INDICATORS, Limits, monthly_indicators, period_means, yearly_indicators
+from lib.geo.districts import as_districts, clipped_cells
+from lib.geo.raster import Raster
+from lib.indicators.weather import (
+    INDICATORS,
+    Limits,
+    monthly_indicators,
+    period_means,
+    yearly_indicators,
+)
+from lib.inputs.case.risk import RiskInputs, RiskSimulation
+from lib.inputs.read.land_cover import read_land_cover
+from lib.inputs.read.stations import read_network
+from lib.inputs.read.vectors import read_polygons
+from lib.inputs.simulate.risk import EFFECT_DAYS, SILENT_WHEN_DRY, generate
 
 
 def simulated(folder, **settings):

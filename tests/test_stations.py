@@ -3,11 +3,11 @@ import re
 import pandas as pd
 import pytest
 
-from lib.case.load import load_case
-from lib.case.risk import StationRecords
 from lib.errors import InputError
-from lib.read.stations import known_ids, read_network
-from lib.weather import Limits, monthly_indicators, period_means, yearly_indicators
+from lib.indicators.weather import Limits, monthly_indicators, period_means, yearly_indicators
+from lib.inputs.case.load import load_case
+from lib.inputs.case.risk import StationRecords
+from lib.inputs.read.stations import known_ids, read_network
 
 HEADER = "station,date,tmax,rain,humidity,wind\n"
 NORMALS = "station,lon,lat,HotDays35,R50mm,DrySpell,RH,Wind10\n"

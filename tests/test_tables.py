@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from lib.case.layers import TableLayer
 from lib.errors import InputError
-from lib.read import tables
+from lib.inputs.case.layers import TableLayer
+from lib.inputs.read import tables
 from lib.store.exports import write_csv
 
 CLEAN = "name,day,value\n061,2020-01-31,1234.5\nNA,2020-02-01,-0.25\n乌鲁木齐,2020-02-02,\n"

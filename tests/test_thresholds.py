@@ -13,12 +13,12 @@ from scipy.spatial.distance import cdist
 from statsmodels.stats.multitest import multipletests
 
 from lib.errors import InputError
+from lib.inputs.simulate.fields import flattening, smooth_field
 from lib.project import ROOT
-from lib.simulate.fields import flattening, smooth_field
 from lib.thresholds import BreakTest, break_test, verdict_table
 from lib.thresholds.cells import Cells
 from lib.thresholds.covariance import Components, Covariance
-from lib.thresholds.evidence import search_p_value
+from lib.thresholds.search import search_p_value
 from lib.thresholds.symmetric import residual_precision
 from lib.thresholds.whitening import whitener
 

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from lib.errors import InputError
-from lib.read.noaa import isd_lite_files, read_gsod, read_isd_lite
-from lib.weather import (
+from lib.indicators.weather import (
     Limits,
     daily_from_hourly,
     hour_nearest_midnight,
@@ -15,6 +14,7 @@ from lib.weather import (
     relative_humidity,
     yearly_indicators,
 )
+from lib.inputs.read.noaa import isd_lite_files, read_gsod, read_isd_lite
 
 
 def reports(step, **columns):

@@ -15,9 +15,9 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
+from lib.inputs.simulate.scenarios import SCENARIOS, TRUTHS, simulate
 from lib.parallel import parallel_map
 from lib.project import DATA, ROOT
-from lib.simulate.scenarios import SCENARIOS, TRUTHS, simulate
 from lib.thresholds import break_test
 from lib.thresholds.verdicts import LEVEL
 

@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lib import boosting, indices
 from lib.audit.planted import YEARS, Planted
-from lib.bands import band_folds
-from lib.classifiers import ModelSettings
-from lib.crossings import CrossingRule, Dependence
-from lib.folds import group_folds, random_holdout
-from lib.grids import tile_labels
-from lib.held_out import Design, local_xgboost
-from lib.screening import screen
-from lib.segmented import segmented_fit, tile_bootstrap
+from lib.geo.grids import tile_labels
+from lib.indicators import composite
+from lib.models import grouped
+from lib.models.banded import Design, local_xgboost
+from lib.models.classifiers import ModelSettings
+from lib.models.folds import band_folds, group_folds, random_holdout
+from lib.models.screening import screen
 from lib.thresholds import break_test
+from lib.thresholds.rules.crossings import CrossingRule, Dependence
+from lib.thresholds.rules.segmented import segmented_fit, tile_bootstrap
+from lib.thresholds.rules.turning_points import index_turning_points
 from lib.thresholds.verdicts import LEVEL
 from lib.trends import mann_kendall
-from lib.turning_points import index_turning_points
 
 HEAT_MODEL = {
     "n_estimators": 120,
@@ -76,12 +76,12 @@ def phenology_plots(data: Planted) -> dict[str, Dependence]:
     """The examined city's dependence plots, from one tuned model of all three cities."""
     kept = modelled(data)
     X = data.X[kept]
-    sample = boosting.Sample.of(X, mann_kendall(data.y[kept], YEARS)["slope"])
+    sample = grouped.Sample.of(X, mann_kendall(data.y[kept], YEARS)["slope"])
     test = random_holdout(len(X), 0.2, data.seed)
     folds = [fold & ~test for fold in group_folds(X.index, 5, data.seed + 1)]
-    search = boosting.grid_search(sample, folds, PHENOLOGY_GRID, data.seed)
+    search = grouped.grid_search(sample, folds, PHENOLOGY_GRID, data.seed)
     best = search[list(PHENOLOGY_GRID)].to_dict("records")[0]
-    shap, own = boosting.fit(sample, ~test, best, data.seed).shap(sample), data.examined[kept]
+    shap, own = grouped.fit(sample, ~test, best, data.seed).shap(sample), data.examined[kept]
     return {name: Dependence.of(X[name][own], shap[name][own]) for name in X}
 
 
@@ -98,15 +98,15 @@ def phenology_rule(data: Planted) -> Iterator[Answer]:
 def risk_rule(data: Planted) -> Iterator[Answer]:
     """The classifier's turning point under both readings of the label. It has no interval."""
     protective = ["GreenPct", "WaterPct"]
-    scaled = indices.rescale(data.X.assign(hazard=data.y), reverse=protective)
+    scaled = composite.rescale(data.X.assign(hazard=data.y), reverse=protective)
     shares = scaled[data.X.columns]
-    sensitivity = shares @ indices.critic_weights(shares)
-    parts = indices.rescale(scaled[["hazard"]].assign(sensitivity=sensitivity))
-    labelled = {"hazard": parts["hazard"], "risk": parts @ indices.critic_weights(parts)}
+    sensitivity = shares @ composite.critic_weights(shares)
+    parts = composite.rescale(scaled[["hazard"]].assign(sensitivity=sensitivity))
+    labelled = {"hazard": parts["hazard"], "risk": parts @ composite.critic_weights(parts)}
     for label, index in labelled.items():
         points = index_turning_points(shares, index, ModelSettings(seed=data.seed))
         for name in data.truths:
-            cover = indices.unscale(points[name], data.X[name], name in protective).item()
+            cover = composite.unscale(points[name], data.X[name], name in protective).item()
             yield Answer(f"turning point, {label} label", name, bool(np.isfinite(cover)), cover)
 
 

@@ -1,7 +1,7 @@
 """Small simulated studies, one design for each paper, in which every effect's shape is known.
 
 A data set carries several shapes at once, each in its own predictor, so that one refit of a
-paper's model serves them all. Effects are as strong as in `lib.simulate.scenarios`.
+paper's model serves them all. Effects are as strong as in `lib.inputs.simulate.scenarios`.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,8 +11,8 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from lib.simulate.fields import smooth_field
-from lib.simulate.scenarios import NOISE, effect
+from lib.inputs.simulate.fields import smooth_field
+from lib.inputs.simulate.scenarios import NOISE, effect
 
 SHAPES = ("none", "straight", "curved", "broken")
 YEARS = np.arange(2001, 2024)

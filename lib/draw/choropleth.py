@@ -19,7 +19,7 @@ from rasterio.features import rasterize
 
 from lib.draw.maps import HALO, finish_map, map_outlines, map_raster
 from lib.draw.style import BLUE, WIDTH
-from lib.raster import Raster, blank_raster
+from lib.geo.raster import Raster, blank_raster
 
 CANVAS_PIXELS = 1000
 MAX_DISTRICTS = 30

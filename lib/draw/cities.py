@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from lib.draw.maps import HALO, finish_map, map_cells
 from lib.draw.style import PALETTE, WIDTH, panels
-from lib.panel import local_crs
+from lib.geo.cities import local_crs
 
 MARKERS = "osD^vXph"
 

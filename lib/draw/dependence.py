@@ -11,8 +11,8 @@ from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from lib.draw.style import BLACK, BLUE, GREEN, GREY, RED
-from lib.prose import figures
-from lib.smoothing import Curve
+from lib.models.lowess import Curve
+from lib.prose import significant_digits
 
 _CURVE: dict[str, Any] = {"color": BLUE, "linewidth": 1.4}
 _RULE: dict[str, Any] = {"color": RED, "linewidth": 1, "linestyle": "--"}
@@ -43,7 +43,7 @@ def mark_thresholds(axis: Axes, thresholds: Iterable[float], mean: float | None 
     if 0 <= (across := (mean - left) / (right - left)) <= 1:
         axis.axvline(mean, **_MEAN)
         return
-    words = f"mean {figures(mean)}".replace("-", "−")
+    words = f"mean {significant_digits(mean)}".replace("-", "−")
     edge, side, text = (0.02, "left", f"← {words}") if across < 0 else (0.98, "right", f"{words} →")
     axis.text(edge, 0.97, text, ha=side, va="top", size=6, transform=axis.transAxes)
 
@@ -58,7 +58,7 @@ def mark_break(axis: Axes, verdict: Any) -> None:
 def verdict_in_words(verdict: Any) -> str:
     """'break at 0.041', 'curve', 'no evidence' or 'too few'."""
     found = verdict.verdict
-    return f"break at {figures(verdict.location)}" if found == "break" else found
+    return f"break at {significant_digits(verdict.location)}" if found == "break" else found
 
 
 def dependence_legend(

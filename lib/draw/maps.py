@@ -1,4 +1,4 @@
-"""Maps: coloured cells and rasters, outlines, scale bars, coastlines and optional basemaps."""
+"""Maps: coloured cells and rasters, outlines, scale bars and coastlines."""
 
 from typing import Any
 
@@ -12,8 +12,8 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from lib.draw.style import PALE
+from lib.geo.raster import Raster
 from lib.project import DATA
-from lib.raster import Raster
 
 HALO = [withStroke(linewidth=2, foreground="white")]
 
@@ -78,32 +78,3 @@ def map_land(axis: Axes, bounds: ArrayLike) -> None:
     axis.xaxis.set_major_formatter(lambda x, _: f"{abs(x):g}°{'W' if x < 0 else 'E'}")
     axis.yaxis.set_major_formatter(lambda y, _: f"{abs(y):g}°{'S' if y < 0 else 'N'}")
     axis.spines[:].set_visible(True)
-
-
-def add_basemap(axis: Axes, crs: Any, tiles: str, timeout: float = 3) -> str:
-    """Put tiles under a map, with their credit. Returns why not, or "" if they were drawn.
-
-    `tiles` is a contextily provider such as "OpenStreetMap.Mapnik", or a URL with {z}/{x}/{y}.
-    """
-    from urllib.parse import urlsplit
-
-    import contextily
-    import requests
-
-    from lib.case.files import cache_folder
-    from lib.fetch.web import routed
-
-    limits = axis.axis()
-    contextily.set_cache_dir(str(cache_folder() / "tiles"))
-    try:
-        source: Any = tiles if "://" in tiles else contextily.providers.query_name(tiles)
-        source = routed(source) if "://" in tiles else source(url=routed(source["url"]))
-        credit = f"Tiles: {urlsplit(tiles).hostname}" if "://" in tiles else None
-        contextily.add_basemap(
-            axis, crs=crs, source=source, attribution=credit, attribution_size=5, zorder=0.5,
-            timeout=timeout, headers={"user-agent": "urban-thresholds"},
-        )  # fmt: skip
-    except (requests.RequestException, OSError, ValueError) as error:
-        axis.axis(limits)
-        return f"The basemap could not be fetched ({type(error).__name__}), so the map has none."
-    return ""

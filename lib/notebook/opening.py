@@ -6,10 +6,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from lib.case.load import Case, case_path, load_case
 from lib.draw.style import use_style
 from lib.errors import InputError
-from lib.inputs import overrides_of, settings_digest
+from lib.inputs.case.load import Case, case_path, load_case
+from lib.inputs.prepare import overrides_of, settings_digest
 from lib.notebook import show
 from lib.notebook.study import Study
 from lib.parameters import (

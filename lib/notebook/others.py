@@ -4,13 +4,12 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-import joblib
 import pandas as pd
 
-from lib.inputs import settings_digest
+from lib.inputs.prepare import settings_digest
 from lib.notebook.study import Study
 from lib.project import RUNNER_VARIABLE, STUDIES, notebooks_of
-from lib.store.stage import Stage
+from lib.store.stage import Record, Stage, kept_record
 
 _NAMES = dict.fromkeys(["group", "feature", "response", "city", "zone"], str)
 
@@ -25,15 +24,12 @@ class Results:
 
     @property
     def facts(self) -> dict[str, Any]:
-        """All that its notebooks kept with `study.record`."""
+        """All that its notebooks handed on as facts."""
         return {k: v for stage in self.stages for k, v in stage.record().get("facts", {}).items()}
 
-    def load(self, name: str) -> Any:
-        """The last value saved under a name."""
-        for stage in reversed(self.stages):
-            if (path := stage.folder / f"{name}.pickle").exists():
-                return joblib.load(path)
-        raise KeyError(name)
+    def take(self, kind: type[Record]) -> Record | None:
+        """One notebook's record, or None if the study ended before it."""
+        return kept_record(self.stages, kind)
 
     def table(self, name: str) -> pd.DataFrame:
         """An exported table, such as "thresholds"."""

@@ -1,6 +1,5 @@
 """The `study` object of a notebook."""
 
-import json
 import os
 import warnings
 from collections.abc import Callable
@@ -14,15 +13,16 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lib.case.load import Case
 from lib.draw.style import save_figure
 from lib.errors import InputError
-from lib.inputs import prepare_inputs
+from lib.inputs.case.load import Case
+from lib.inputs.prepare import prepare_inputs
 from lib.notebook import show
+from lib.notebook.records import facts_of
 from lib.project import DATA, RUNNER_VARIABLE
 from lib.store.exports import write_csv, write_gis
 from lib.store.fingerprints import file_checksum
-from lib.store.stage import Stage
+from lib.store.stage import Record, Stage, kept_record
 
 
 @dataclass
@@ -45,28 +45,29 @@ class Study:
     @cached_property
     def inputs(self) -> Any:
         """This study's block of the case, with every file generated or fetched."""
+        kept = [*self.earlier, self.stage][0].folder / "inputs.pickle"
         if not self.earlier:
             folder = self.stage.output.private / "inputs" / self.name
-            self.save(
-                "inputs", prepare_inputs(self.case, self.name, folder, self.quick, self._tell)
-            )
-        return self.load("inputs")
+            joblib.dump(prepare_inputs(self.case, self.name, folder, self.quick, self._tell), kept)
+        return joblib.load(kept)
 
     @property
     def place(self) -> str:
         """What to call the study area."""
         return self.inputs.place or self.case.title
 
-    def save(self, name: str, value: Any) -> None:
-        """Hand a value on to later notebooks."""
-        joblib.dump(value, self.stage.folder / f"{name}.pickle")
+    def hand_on(self, record: Any) -> None:
+        """Keep this notebook's record, from `lib.notebook.records`, for those that follow."""
+        self.stage.keep(record)
+        self.stage.update(facts=facts_of(record))
 
-    def load(self, name: str) -> Any:
-        """A value that this or an earlier notebook saved."""
-        for stage in [self.stage, *reversed(self.earlier)]:
-            if (path := stage.folder / f"{name}.pickle").exists():
-                return joblib.load(path)
-        raise InputError(f"No earlier notebook saved '{name}'. Run the {self.name} study again.")
+    def take(self, kind: type[Record]) -> Record:
+        """The record of a kind that an earlier notebook handed on."""
+        if (record := kept_record(self.earlier, kind)) is None:
+            raise InputError(
+                f"No earlier notebook handed on {kind.__name__}. Run the {self.name} study again."
+            )
+        return record
 
     def reference(self, name: str) -> Path:
         """A file of the project's `data` folder. A change to it reruns this notebook."""
@@ -93,11 +94,6 @@ class Study:
     def say(self, *paragraphs: str) -> None:
         """Show sentences built from the run's values."""
         show.paragraphs(paragraphs)
-
-    def record(self, **facts: Any) -> None:
-        """Keep named numbers or words for the scorecard, parameter sweeps and `run.json`."""
-        plain = json.dumps(facts, default=lambda value: value.tolist())
-        self._add("facts", json.loads(plain, parse_constant=lambda _: None))
 
     def figure(self, figure: Figure, name: str, caption: str, alt: str, label: str = "") -> None:
         """Save a figure as PNG and PDF, and show it. `label` replaces the case's kind of data."""

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 
-from lib.inputs import MANIFEST, downloads_for, named_files, settings_digest
+from lib.inputs.prepare import MANIFEST, downloads_for, named_files, settings_digest
 from lib.parameters import cells_of, changed_values
 from lib.project import DATA, notebooks_of
 from lib.run.plan import Plan

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from lib.case.load import Case, case_path, load_case, parse_yaml
 from lib.errors import InputError, nearest_choice
-from lib.inputs import overrides_of
+from lib.inputs.case.load import Case, case_path, load_case, parse_yaml
+from lib.inputs.prepare import overrides_of
 from lib.parameters import all_parameters, checked_overrides, parameter_called
 from lib.project import STUDIES, notebooks_of
 from lib.store.output import Output

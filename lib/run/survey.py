@@ -5,20 +5,20 @@ from typing import Any
 
 import geopandas as gpd
 
-from lib.case.files import cache_folder
-from lib.case.open_data import AREA_KEYS
-from lib.coordinates import WGS84
 from lib.errors import InputError
-from lib.fetch.cache import NotCached
-from lib.fetch.files import in_bytes
-from lib.fetch.web import Web
-from lib.inputs import downloads_for
-from lib.read.downloads import located
+from lib.geo.coordinates import WGS84
+from lib.inputs.case.files import cache_folder
+from lib.inputs.case.open_data import AREA_KEYS
+from lib.inputs.fetch.cache import NotCached
+from lib.inputs.fetch.files import in_bytes
+from lib.inputs.fetch.web import Web
+from lib.inputs.prepare import downloads_for
+from lib.inputs.read.downloads import located
+from lib.inputs.sources.catalogue import ROUTES
+from lib.inputs.sources.circle import circle
+from lib.inputs.sources.gather import OPTIONAL, areas_of, in_order, job_for, run_job, with_layers
+from lib.inputs.sources.job import NoData
 from lib.run.plan import Plan
-from lib.sources.catalogue import ROUTES
-from lib.sources.circle import circle
-from lib.sources.gather import OPTIONAL, areas_of, in_order, job_for, run_job, with_layers
-from lib.sources.job import NoData
 
 ASSUMED_RADIUS_KM = 20
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lib.errors import InputError
-from lib.inputs import named_files
+from lib.inputs.prepare import named_files
 from lib.project import BOOK, STUDIES
 from lib.run.execute import execute
 from lib.run.freshness import outdated, results_digest
@@ -57,7 +57,7 @@ def _refuse_losses(plan: Plan) -> None:
 
 def run(plan: Plan) -> None:
     """Run the notebooks, build the book, and only then replace what the output folder holds."""
-    from lib.report.build import build_book
+    from lib.run.book.build import build_book
     from lib.run.provenance import describe
 
     output = plan.output
@@ -73,7 +73,7 @@ def run(plan: Plan) -> None:
         home = output.private / "book"
         prose = [file_checksum(path) for path in files_under(BOOK).values()]
         results = [results_digest(study) for study in stages.values()]
-        key = digest(results, provenance, prose, code_digest("import lib.report.build"))
+        key = digest(results, provenance, prose, code_digest("import lib.run.book.build"))
         if plan.book and read_json(home / "key.json") != key:
             print("Building the book ...", flush=True)
             build_book(plan.case, stages, provenance, home)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from lib.raster import Raster
+from lib.geo.raster import Raster
 
 _FORMULA = r"^(?=\s*[=@]|[\t\r]|\s*[-+](?![\d.]*$))"
 

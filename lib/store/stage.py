@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import joblib
 
 from lib.store.output import Output, files_under, read_json, write_json
+
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,18 @@ class Stage:
         """Add to the record."""
         write_json(self.folder / "record.json", self.record() | entries)
 
+    def keep(self, record: Any) -> None:
+        """Store the dataclass that the notebook hands on."""
+        joblib.dump(vars(record), self.folder / f"{type(record).__name__}.pickle")
+
     def files(self) -> dict[str, Path]:
         """The public files, by their names in the output folder."""
         return files_under(self.public)
+
+
+def kept_record(stages: list[Stage], kind: type[Record]) -> Record | None:
+    """The record of a kind that one of the stages kept, or None if its notebook was left out."""
+    for stage in stages:
+        if (path := stage.folder / f"{kind.__name__}.pickle").exists():
+            return kind(**joblib.load(path))
+    return None

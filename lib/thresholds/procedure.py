@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from lib.thresholds.cells import Cells, complete_cells, pooled, standardised
-from lib.thresholds.evidence import search_p_value
 from lib.thresholds.regression import Regression
+from lib.thresholds.search import search_p_value
 from lib.thresholds.shapes import candidate_locations, hinges, rival_families, span
 from lib.thresholds.verdicts import LEVEL, BreakTest, Verdict
 from lib.thresholds.whitening import EXACT_UP_TO

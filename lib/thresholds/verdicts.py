@@ -11,6 +11,8 @@ from lib.errors import InputError
 
 Verdict = Literal["break", "curve", "no evidence", "too few"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+SHARP = ["break"]  # the verdicts that come with a location
+BENT = [*SHARP, "curve"]
 LEVEL = 0.05
 
 
@@ -58,12 +60,16 @@ class BreakTest:
 
 
 def verdict_table(
-    results: Mapping[tuple[str, str], BreakTest], level: float = LEVEL
+    results: Mapping[tuple[str, str], BreakTest],
+    level: float = LEVEL,
+    rule: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """One row per (group, feature), with Benjamini-Hochberg control across all of them.
 
     A bend whose q-value exceeds `level` becomes `no evidence`. Tests with `too few` are not
     counted. Only a `break` keeps its location, interval and slopes.
+
+    `rule` has what a paper's rule made of the same (group, feature) pairs: `paper_rule` and more.
     """
     from scipy.stats import false_discovery_control  # slow to import
 
@@ -82,4 +88,8 @@ def verdict_table(
         table.loc[tested, "q_value"] = false_discovery_control(table.loc[tested, "p_value"])
     table.loc[table["q_value"] > level, "verdict"] = "no evidence"
     table.loc[table["verdict"] != "break", of_a_break] = nan
-    return table
+    table = table.set_index(["group", "feature"])
+    if rule is None:
+        return table
+    beside = rule.reindex(table.index)
+    return pd.concat([beside.pop("paper_rule"), table, beside], axis="columns")

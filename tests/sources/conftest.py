@@ -1,8 +1,8 @@
 import pytest
 
-from lib.case.load import load_case
-from lib.fetch import web
-from lib.inputs import MANIFEST, prepare_inputs
+from lib.inputs.case.load import load_case
+from lib.inputs.fetch import web
+from lib.inputs.prepare import MANIFEST, prepare_inputs
 from lib.store.output import read_json
 from tests.sources.server import Server
 

@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import pytest
 from PIL import Image
 
-from lib.draw.maps import add_basemap
+from lib.inputs.basemap import add_basemap
 from tests.sources.server import PAGE, Reply
 
 VIEWS = {"EPSG:32650": (510e3, 525e3, 4325e3, 4340e3), "EPSG:4326": (85, 130, 18, 48)}

@@ -6,16 +6,16 @@ import geopandas as gpd
 import pytest
 import shapely
 
-from lib.case.load import load_case
-from lib.case.sources import SETTINGS
 from lib.errors import InputError
-from lib.inputs import prepare_inputs
+from lib.inputs.case.load import load_case
+from lib.inputs.case.sources import SETTINGS
+from lib.inputs.prepare import prepare_inputs
+from lib.inputs.sources.catalogue import ROUTES
 from lib.parameters import checked_overrides
-from lib.report.reference import case_keys
+from lib.run.book.reference import case_keys
 from lib.run.cli import _dispatch, parser
 from lib.run.freshness import keys, outdated
 from lib.run.plan import make_plan
-from lib.sources.catalogue import ROUTES
 from tests.sources import services
 from tests.sources.server import PAGE
 

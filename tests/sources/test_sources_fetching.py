@@ -10,11 +10,11 @@ import pytest
 import rasterio
 from affine import Affine
 
-from lib.case.files import Download
 from lib.errors import InputError
-from lib.fetch import files, web
-from lib.fetch.cache import Cache
-from lib.read.downloads import fetch
+from lib.inputs.case.files import Download
+from lib.inputs.fetch import files, web
+from lib.inputs.fetch.cache import Cache
+from lib.inputs.read.downloads import fetch
 from tests.sources.server import PAGE, Reply
 
 URL = "https://data.example.org/set/a.zip"
@@ -43,8 +43,8 @@ def waits(monkeypatch):
 def test_a_download_killed_halfway_is_resumed(server, cache):
     server.fail("a.zip", stop_after=300_000, hang=True)
     script = (
-        "import sys; from pathlib import Path; from lib.fetch.cache import Cache; "
-        "from lib.fetch.web import Web; "
+        "import sys; from pathlib import Path; from lib.inputs.fetch.cache import Cache; "
+        "from lib.inputs.fetch.web import Web; "
         f"Cache(Path(sys.argv[1]), Web()).file({URL!r}, 'a.zip', 'zip')"
     )
     part = cache.folder / ".a.zip.part"

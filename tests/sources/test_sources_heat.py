@@ -6,14 +6,14 @@ import pytest
 import rasterio
 import shapely
 
-from lib import spectral
-from lib.case.open_data import DEFAULTS
 from lib.errors import InputError
-from lib.read.footprints import read_footprints
-from lib.read.landsat import list_scenes, read_composite
-from lib.read.population import read_density
-from lib.read.rasters import read_raster
-from lib.read.thermal import read_months, study_area
+from lib.indicators import spectral
+from lib.inputs.case.open_data import DEFAULTS
+from lib.inputs.read.footprints import read_footprints
+from lib.inputs.read.landsat import list_scenes, read_composite
+from lib.inputs.read.population import read_density
+from lib.inputs.read.rasters import read_raster
+from lib.inputs.read.thermal import read_months, study_area
 from tests.sources import services, world
 from tests.sources.server import PAGE
 

@@ -7,13 +7,13 @@ import pytest
 import shapely
 import xarray as xr
 
-from lib.case.load import load_case
 from lib.errors import InputError
-from lib.inputs import overrides_of
-from lib.read.cities import read_cities
-from lib.read.climate import annual_climate, climate_samplers
-from lib.read.modis import GreenupFiles
-from lib.sources.mcd12q2 import southern_springs
+from lib.inputs.case.load import load_case
+from lib.inputs.prepare import overrides_of
+from lib.inputs.read.cities import read_cities
+from lib.inputs.read.climate import annual_climate, climate_samplers
+from lib.inputs.read.modis import GreenupFiles
+from lib.inputs.sources.mcd12q2 import southern_springs
 from tests.sources import services, world
 from tests.sources.server import PAGE
 

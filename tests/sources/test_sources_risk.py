@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import shapely
 
-from lib.case.load import load_case
 from lib.errors import InputError
-from lib.read.rasters import read_raster
-from lib.read.stations import read_network
-from lib.read.vectors import read_polygons
+from lib.inputs.case.load import load_case
+from lib.inputs.read.rasters import read_raster
+from lib.inputs.read.stations import read_network
+from lib.inputs.read.vectors import read_polygons
 from tests.sources import services, world
 
 NINGBO = (121.55, 29.87)

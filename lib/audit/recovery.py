@@ -1,0 +1,40 @@
+"""Mark a paper's rule and the calibrated test against a planted truth."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from lib.thresholds.verdicts import BENT, SHARP
+
+KEYS = ["group", "feature"]
+# A truth file may name a shape by the verdict that it deserves.
+_SHAPE_OF_VERDICT = {"break": "broken", "curve": "curved"}
+# What each method made of a plot. `marked` adds these columns, and `counts` sums them.
+MARKS = ["rule_reports", "rule_covers", "test_finds_bend", "test_finds_break", "test_covers"]
+
+
+def read_truth(path: Path) -> pd.DataFrame:
+    """A case's truth file by group and feature: each `shape`, and where a break is `planted`."""
+    truth = pd.read_csv(path, converters=dict.fromkeys(KEYS, str)).set_index(KEYS)
+    truth["shape"] = truth["shape"].replace(_SHAPE_OF_VERDICT)
+    return truth.rename(columns={"location": "planted"})
+
+
+def marked(thresholds: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
+    """A `verdict_table` with its truth and the `MARKS`. What was not planted has the shape "none"."""
+    table = thresholds.join(truth[["shape", "planted"]]).fillna({"shape": "none"})
+    rule = table.reindex(columns=["paper_rule", "paper_low", "paper_high"])
+    reports = rule["paper_rule"].notna()
+    return table.assign(
+        rule_reports=reports,
+        rule_covers=reports & table["planted"].between(rule["paper_low"], rule["paper_high"]),
+        test_finds_bend=table["verdict"].isin(BENT),
+        test_finds_break=table["verdict"].isin(SHARP),
+        test_covers=table["planted"].between(table["low"], table["high"]),
+    )
+
+
+def counts(table: pd.DataFrame, by: str | list[str] = "shape") -> pd.DataFrame:
+    """For each shape in a `marked` table: its plots, and how many of them have each mark."""
+    groups = table.groupby(by)
+    return groups.size().to_frame("plots").join(groups[MARKS].sum())

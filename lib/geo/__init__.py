@@ -1,0 +1,1 @@
+"""Rasters, grids, coordinate systems, zonal means and interpolation."""

@@ -1,0 +1,75 @@
+"""Yearly series for the cells of several cities."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from lib.errors import InputError
+from lib.geo.coordinates import WGS84, transform_xy, utm_crs
+from lib.geo.grids import MAX_CELLS, centres, pixel_cells, square_cells
+from lib.geo.raster import Raster
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`cells` has city, zone, cell, lon, lat and a polygon. Each series is cells × years."""
+
+    cells: gpd.GeoDataFrame
+    series: dict[str, pd.DataFrame]
+
+    def long(self) -> pd.DataFrame:
+        """One row a cell and year."""
+        years = self.series["sos"].columns.to_numpy("int16")
+        labels = self.cells[["city", "zone", "cell", "lon", "lat"]].astype({"cell": "category"})
+        rows = labels.iloc[np.repeat(np.arange(len(labels)), len(years))].reset_index(drop=True)
+        values = {name: wide.to_numpy("float32").ravel() for name, wide in self.series.items()}
+        return rows.assign(year=np.tile(years, len(labels)), **values)
+
+
+def local_crs(shapes: gpd.GeoSeries | gpd.GeoDataFrame) -> object:
+    """The UTM zone in the middle of shapes that are in degrees."""
+    return utm_crs(*shapes.total_bounds.reshape(2, 2).mean(axis=0))
+
+
+def in_metres(cells: gpd.GeoDataFrame) -> np.ndarray:
+    """The centres of one city's cells in its UTM zone."""
+    lonlat = cells[["lon", "lat"]].to_numpy()
+    return transform_xy(lonlat, WGS84, utm_crs(*lonlat.mean(axis=0)))
+
+
+def city_cells(outline: gpd.GeoSeries, grid: float | Raster) -> gpd.GeoDataFrame:
+    """The cells whose centre is in a city: squares of a size in metres, or a raster's pixels."""
+    if isinstance(grid, Raster):
+        cells = pixel_cells(grid, outline)
+    else:
+        cells = square_cells(outline.to_crs(local_crs(outline)), grid)
+    lon, lat = transform_xy(centres(cells), cells.crs, WGS84).T
+    names = [f"r{row:04}c{column:04}" for row, column in zip(cells.row, cells.column, strict=True)]
+    fields = {"cell": pd.array(names, "str"), "lon": lon, "lat": lat}
+    return gpd.GeoDataFrame(fields, geometry=cells.geometry.to_crs(WGS84))
+
+
+def with_city_order(cells: gpd.GeoDataFrame, cities: pd.DataFrame) -> gpd.GeoDataFrame:
+    """Cities and zones as categories, so that every table and figure lists them zone by zone."""
+    zones = pd.Categorical(cities.zone, cities.zone.unique())
+    order = cities.city.iloc[np.argsort(zones.codes, kind="stable")]
+    return cells.assign(
+        city=pd.Categorical(cells.city, order), zone=pd.Categorical(cells.zone, zones.categories)
+    )
+
+
+def join_cities(cities: pd.DataFrame, parts: Iterable[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
+    """One table of all cells, from the cells of each row of `cities`."""
+    named, count = [], 0
+    for city, cells in zip(cities.itertuples(), parts, strict=True):
+        if cells.empty:
+            raise InputError(f"The outline of {city.city} is too small to hold a cell's centre.")
+        if (count := count + len(cells)) > MAX_CELLS:
+            raise InputError(f"The cities have more cells than the limit of {MAX_CELLS:,}.")
+        named.append(cells.assign(city=city.city, zone=city.zone))
+    return with_city_order(
+        pd.concat(named).sort_values(["city", "cell"], ignore_index=True), cities
+    )

@@ -1,0 +1,1 @@
+"""Predictors and indices computed from layers and weather records."""

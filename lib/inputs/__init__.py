@@ -1,0 +1,1 @@
+"""From a case file to arrays and frames."""

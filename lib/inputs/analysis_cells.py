@@ -1,0 +1,83 @@
+"""Choose the cells and the predictors that a response is modelled on."""
+
+from collections.abc import Mapping
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from lib.errors import InputError
+from lib.geo.grids import centres, pixel_cells, square_cells
+from lib.geo.metres import pixel_size
+from lib.geo.raster import Raster
+from lib.models.screening import varies
+
+MIN_CELLS, MAX_CELLS = 30, 20_000
+
+
+def check_cell_count(count: int, subject: str) -> None:
+    """Refuse too few cells to validate on, and too many to fit one model for each."""
+    if not MIN_CELLS <= count <= MAX_CELLS:
+        raise InputError(
+            f"{subject} {count:,} cells, but the study takes from {MIN_CELLS} to {MAX_CELLS:,}. "
+            f"Use {'smaller' if count < MIN_CELLS else 'larger'} cells; for rasters, set "
+            "`heat.cell_size` in metres."
+        )
+
+
+def from_north_west(xy: np.ndarray) -> np.ndarray:
+    """An order of cells that their places decide, whatever order they came in."""
+    return np.lexsort((xy[:, 0], -xy[:, 1]))
+
+
+def coverage_of(cells: gpd.GeoSeries, area: gpd.GeoSeries) -> pd.Series:
+    """The share of each cell that lies in an area."""
+    outline, share = area.union_all(), pd.Series(1.0, cells.index)
+    shapely.prepare(outline)
+    cut = cells[~shapely.contains(outline, cells.values)]
+    share[cut.index] = (cut.intersection(outline).area / cut.area).round(9)
+    return share
+
+
+def analysis_cells(thermal: Raster, area: gpd.GeoSeries, size: float = 0) -> gpd.GeoDataFrame:
+    """The thermal pixels, or squares of `size` metres, that meet an area, with their `coverage`."""
+    native = pixel_size(thermal)
+    if 0 < size < 0.8 * native:
+        raise InputError(
+            f"Cells of {size:g} m are finer than the thermal pixels of {native:.0f} m, so one "
+            "observation would count many times. Raise `heat.cell_size`, or set it to 0."
+        )
+    expected = round(area.area.sum() / (size or native) ** 2)
+    check_cell_count(expected, f"At {size or native:.0f} m, the study area has about")
+    found = square_cells(area, size, "overlap") if size else pixel_cells(thermal, area, "overlap")
+    shapes = found.geometry.to_crs(area.crs)
+    xy = centres(shapes).round(3)
+    coverage = coverage_of(shapes, area)
+    cells = gpd.GeoDataFrame({"x": xy[:, 0], "y": xy[:, 1], "coverage": coverage}, geometry=shapes)
+    return cells.iloc[from_north_west(xy)].reset_index(drop=True).rename_axis("cell")
+
+
+def unusable(X: pd.DataFrame, max_missing: float = 0.5) -> dict[str, str]:
+    """The predictors that are too empty to impute or that never change, each with the reason."""
+    empty = X.isna().mean()
+    reasons = dict.fromkeys(X.columns[~varies(X)], "the same in every cell")
+    return reasons | {
+        name: f"empty in {empty[name]:.0%} of cells" for name in X.columns[empty > max_missing]
+    }
+
+
+def check_response(name: str, y: pd.Series, predictors: int, lost: Mapping[str, int]) -> None:
+    """Refuse a response that cannot be modelled. `lost` counts the cells that each rule removed."""
+    if len(y) < MIN_CELLS:
+        causes = "; ".join(f"{count:,} with {cause}" for cause, count in lost.items() if count)
+        raise InputError(
+            f"The response '{name}' keeps {len(y)} cells and needs {MIN_CELLS}. Removed: {causes}."
+        )
+    if not varies(y).all():
+        raise InputError(
+            f"The response '{name}' is constant, {y.iloc[0]:g} in every cell, so there is nothing "
+            "to explain. Check its column or layer."
+        )
+    if not predictors:
+        raise InputError(f"Every predictor of '{name}' is constant or mostly empty.")

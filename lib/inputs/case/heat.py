@@ -1,0 +1,212 @@
+"""The `heat` block of a case."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from lib.errors import nearest_choice
+from lib.inputs.case.files import Files, Section
+from lib.inputs.case.layers import (
+    Name,
+    PlacedTable,
+    RasterLayer,
+    RasterSeries,
+    StudyInputs,
+    VectorLayer,
+)
+
+EVERY_RESPONSE = "*"
+MAX_RESPONSES = 12
+MAX_PREDICTORS = 100
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _by_response(block: Any) -> Any:
+    """One layer stands for the same layer under every response."""
+    return block if isinstance(block, dict) and "path" not in block else {EVERY_RESPONSE: block}
+
+
+def _named_by_themselves(block: Any) -> Any:
+    return block if isinstance(block, dict) else {name: name for name in map(str, _as_list(block))}
+
+
+def _in_one_category(block: Any) -> Any:
+    return block if isinstance(block, dict) else {"Predictors": block}
+
+
+Names = Annotated[list[Name], BeforeValidator(_as_list), Field(min_length=1)]
+Codes = Annotated[list[int], BeforeValidator(_as_list), Field(min_length=1)]
+Months = Annotated[
+    list[Annotated[int, Field(ge=1, le=12)]], BeforeValidator(_as_list), Field(min_length=1)
+]
+ByResponse = Annotated[dict[Name, RasterLayer], BeforeValidator(_by_response)]
+
+
+def _check_responses(key: str, given: Any, responses: Any) -> None:
+    """A seasonal block may name only responses that exist."""
+    for name in given:
+        if name not in responses and name != EVERY_RESPONSE:
+            raise ValueError(f"{key}: '{name}' is no response. {nearest_choice(name, responses)}")
+
+
+class CellTable(PlacedTable):
+    """A ready table with one row for each cell."""
+
+    responses: Annotated[dict[Name, Name], BeforeValidator(_named_by_themselves)] = Field(
+        min_length=1, max_length=MAX_RESPONSES
+    )
+    """Each response's name and its column."""
+    predictors: Annotated[dict[Name, Names], BeforeValidator(_in_one_category)] = Field(
+        min_length=1
+    )
+    """The predictors of each category."""
+    seasonal: dict[Name, dict[Name, Name]] = Field({})
+    """For a predictor that differs by response, its column under each response."""
+    labels: dict[Name, Name] = Field({})
+    """What a predictor measures, with its unit, for tables and axes."""
+
+    @property
+    def names(self) -> list[str]:
+        """Every predictor, in the order given."""
+        return [name for names in self.predictors.values() for name in names]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "CellTable":
+        if len(self.names) > MAX_PREDICTORS:
+            raise ValueError(f"{len(self.names)} predictors are over the limit of {MAX_PREDICTORS}")
+        columns = [*self.names, *(c for by in self.seasonal.values() for c in by.values())]
+        measured = {column.casefold() for column in self.responses.values()}
+        for name in columns:
+            if [other.casefold() for other in self.names].count(name.casefold()) > 1:
+                raise ValueError(f"the predictor '{name}' is listed twice")
+            if name.casefold() in measured:
+                raise ValueError(f"'{name}' is a response, so it cannot also be a predictor")
+        for key in ("seasonal", "labels"):
+            for name in sorted(getattr(self, key).keys() - set(self.names)):
+                hint = nearest_choice(name, self.names)
+                raise ValueError(f"{key}: '{name}' is not under 'predictors'. {hint}")
+        for name, by_response in self.seasonal.items():
+            _check_responses(f"seasonal.{name}", by_response, self.responses)
+        return self
+
+
+class Thermal(RasterSeries):
+    """Monthly thermal rasters in °C. GloUTCI-M needs `scale: 0.01`."""
+
+    first_month: Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")] | None = None
+    """Use the twelve months from this one, as in 2021-03. By default, every complete season."""
+
+
+class LandCover(RasterLayer):
+    """A raster of class codes."""
+
+    classes: dict[Literal["shrub", "tree", "soil", "water"], Codes] = Field({})
+    """The codes of shrub, tree, bare land (soil) and water. Any other code is its own class."""
+    legend: dict[int, Name] = Field({})
+    """Names for those other codes, for the map."""
+
+    @model_validator(mode="after")
+    def _one_class_a_code(self) -> "LandCover":
+        codes = [code for codes in self.classes.values() for code in set(codes)]
+        for code in codes:
+            if codes.count(code) > 1:
+                raise ValueError(f"the code {code} is in two classes")
+        return self
+
+
+class Buildings(VectorLayer):
+    """Building footprints. Without `height` or `floors` they give building density alone."""
+
+    height: Name | None = None
+    """The field of heights in metres."""
+    floors: Name | None = None
+    """The field of floor counts."""
+
+
+class Population(Section):
+    """People per pixel. The files of a group, such as WorldPop's ages and sexes, are added up."""
+
+    elderly: RasterLayer | None = None
+    """People aged 65 and over."""
+    child: RasterLayer | None = None
+    """People under 15."""
+
+
+class HeatInputs(StudyInputs):
+    """Urban heat: a ready `table`, or `thermal` or `responses` with any of the other layers."""
+
+    quantity: Name = "Temperature"
+    """What the responses measure, such as UTCI. They are in °C."""
+    table: CellTable | None = None
+    """A ready table, in place of every layer but `boundary`."""
+    boundary: VectorLayer | None = None
+    """The study area. By default, all that the thermal rasters cover."""
+    thermal: Thermal | None = None
+    """Monthly rasters, averaged into one response for each of the `seasons`."""
+    responses: dict[Name, RasterLayer] = Field({}, max_length=MAX_RESPONSES)
+    """One ready raster for each response, in place of `thermal`."""
+    seasons: dict[Name, Months] = Field({}, max_length=MAX_RESPONSES)
+    """Each response's months, in order. By default, the four seasons of the place's hemisphere."""
+    dem: RasterLayer | None = None
+    """Elevation in metres."""
+    canopy: RasterLayer | None = None
+    """Canopy height in metres."""
+    land_cover: LandCover | None = None
+    """Land cover, for the landscape metrics."""
+    landscapes: VectorLayer | None = None
+    """Polygons to measure landscape metrics in, such as blocks. By default, the cells."""
+    landsat: Files | None = None
+    """Landsat 8/9 Level 2 files under their own names: SR_B2, 4, 5, 6, 7 and QA_PIXEL."""
+    ndvi: ByResponse = Field({})
+    """Ready NDVI in place of `landsat`: one raster, or one for each response."""
+    albedo: ByResponse = Field({})
+    """Ready albedo, in the same way."""
+    et: ByResponse = Field({})
+    """Evapotranspiration, in the same way and in any unit."""
+    et_monthly: RasterSeries | None = None
+    """Monthly evapotranspiration in place of `et`, averaged over each response's months."""
+    buildings: Buildings | None = None
+    """Footprints, for building form and the sky view factor."""
+    population: Population | None = None
+    """Residents by age."""
+    sources: dict[Name, str] = Field({})
+    """Who produced each layer, by its key, for the table of data sources."""
+
+    @model_validator(mode="after")
+    def _table_or_layers(self) -> "HeatInputs":
+        if self.simulate:
+            return self
+        layers = [key for key in PREDICTOR_LAYERS if getattr(self, key)]
+        others = [k for k in ("thermal", "responses", "seasons", "landscapes") if getattr(self, k)]
+        if self.table:
+            if layers or others:
+                raise ValueError(
+                    f"'table' replaces the layers, so remove '{[*others, *layers][0]}'"
+                )
+            return self
+        if bool(self.thermal) == bool(self.responses):
+            raise ValueError("give one of 'table', 'thermal' and 'responses'")
+        if not layers:
+            raise ValueError(f"give at least one of {', '.join(PREDICTOR_LAYERS)}")
+        for one, other in [("landsat", "ndvi"), ("landsat", "albedo"), ("et", "et_monthly")]:
+            if one in layers and other in layers:
+                raise ValueError(f"give either '{one}' or '{other}', not both")
+        if self.landscapes and not self.land_cover:
+            raise ValueError("'landscapes' needs 'land_cover'")
+        names = self.responses or self.seasons or SEASONS
+        for key in ("seasons", "ndvi", "albedo", "et"):
+            _check_responses(key, getattr(self, key), names)
+        for name in names if self.landsat or self.et_monthly else ():
+            if name not in self.seasons and name not in SEASONS:
+                raise ValueError(f"seasons: give the months of '{name}', to choose its scenes")
+        return self
+
+
+SEASONS = {"summer": [6, 7, 8], "autumn": [9, 10, 11], "winter": [12, 1, 2], "spring": [3, 4, 5]}
+PREDICTOR_LAYERS = (
+    "dem", "canopy", "land_cover", "landsat", "ndvi", "albedo", "et", "et_monthly", "buildings",
+    "population",
+)  # fmt: skip

@@ -1,0 +1,142 @@
+"""The kinds of input that the studies share: rasters, vector files and tables."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from lib.inputs.case.files import File, Files, Section
+
+
+def _known_crs(text: str) -> str:
+    from pyproj import CRS
+    from pyproj.exceptions import CRSError
+
+    try:
+        CRS.from_user_input(text)
+    except CRSError:
+        raise ValueError(f"'{text}' is no known coordinate system; write e.g. EPSG:4326") from None
+    return text
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
+Crs = Annotated[str, BeforeValidator(_as_text), AfterValidator(_known_crs)]
+Longitude = Annotated[float, Field(ge=-180, le=180)]
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+
+
+class Layer(Section):
+    """An input with a `path`. The path alone may stand for the whole block."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _path_alone(cls, block: Any) -> Any:
+        return block if isinstance(block, dict | Layer) else {"path": block}
+
+
+class RasterLayer(Layer):
+    """A raster in any format that GDAL reads, whole or in tiles."""
+
+    path: Files
+    """A file, a pattern or a list of them."""
+    crs: Crs | None = None
+    """The coordinate system, for files that carry none."""
+    band: int = Field(1, ge=1)
+    """The band to read, counted from 1."""
+    nodata: float | None = None
+    """A stored value that means missing, besides the file's own."""
+    scale: float | None = None
+    """Factor from stored to physical values. It replaces the file's own."""
+    offset: float | None = None
+    """Added after scaling. It replaces the file's own."""
+
+
+class RasterSeries(RasterLayer):
+    """Rasters through time: NetCDF, or files or bands with their dates in their names."""
+
+    variable: str | None = None
+    """The NetCDF variable, or the name that the wanted bands of a stack carry."""
+    start: Annotated[str, BeforeValidator(_as_text), Field(pattern=r"^\d{4}(-\d\d)?$")] | None = (
+        None
+    )
+    """For a stack of undated bands: the first band's year (2001) or month (2001-01)."""
+
+
+class VectorLayer(Layer):
+    """Polygons in any format that GDAL reads."""
+
+    path: File
+    """The file."""
+    layer: Name | None = None
+    """The layer, in a file that has several."""
+    crs: Crs | None = None
+    """The coordinate system, for a file that carries none."""
+    name: Name | None = None
+    """The field that names each polygon."""
+    where: dict[Name, list[Name]] = {}
+    """Keep only the features whose field has one of these values."""
+    gcj02: bool = False
+    """The coordinates are GCJ-02, as from Gaode or DataV, and must be shifted to WGS 84."""
+
+
+class TableLayer(Layer):
+    """A table: delimited text, Excel, Parquet or the attributes of a vector file."""
+
+    path: File
+    """The file."""
+    columns: dict[str, Name] = {}
+    """Your header for each expected column that you call something else."""
+    sheet: Name | None = None
+    """The Excel sheet. By default, the one that has the columns."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, needed only where numbers such as 1,234 leave it open."""
+    day_first: bool | None = None
+    """Whether 01/02/2020 is 1 February, needed only where the dates leave it open."""
+    missing: list[Name] = []
+    """Values that mean missing, such as -9999."""
+
+
+class PlacedTable(TableLayer):
+    """A table with one row for each cell."""
+
+    x: Name | None = None
+    """The column of eastings or longitudes. A file of polygons needs neither `x` nor `y`."""
+    y: Name | None = None
+    """The column of northings or latitudes."""
+    crs: Crs | None = None
+    """The coordinate system of `x` and `y`."""
+
+    @model_validator(mode="after")
+    def _both_coordinates(self) -> "PlacedTable":
+        if (self.x is None) != (self.y is None) or (self.x and self.x == self.y):
+            raise ValueError("give two different columns as 'x' and 'y'")
+        return self
+
+
+class Simulation(Section):
+    """Generated inputs with a planted truth, in place of files."""
+
+    seed: int = Field(1, ge=0)
+    """The seed of the generator."""
+    size: float = Field(1, ge=0.05, le=10)
+    """The number of cells, as a multiple of the paper's."""
+
+
+class StudyInputs(Section):
+    """The keys that every study has."""
+
+    simulate: Simulation | None = None
+    """Generate the study's inputs. No other key may then be given."""
+    place: str = ""
+    """What the book calls the study area."""
+    truth: File | None = None
+    """Planted effects to compare with: a CSV of `group, feature, shape, location`."""
+
+    @model_validator(mode="after")
+    def _simulated_or_given(self) -> "StudyInputs":
+        if self.simulate and (others := self.model_fields_set - {"simulate", "place"}):
+            raise ValueError(f"'simulate' makes every input, so remove '{min(others)}'")
+        return self

@@ -1,0 +1,163 @@
+"""Read a case file and check all of it."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import PrivateAttr, TypeAdapter, ValidationError
+
+from lib.errors import InputError, nearest_choice
+from lib.inputs.case import open_data
+from lib.inputs.case.files import Download, Section
+from lib.inputs.case.heat import HeatInputs
+from lib.inputs.case.layers import Name, StudyInputs, VectorLayer
+from lib.inputs.case.phenology import PhenologyInputs
+from lib.inputs.case.risk import RiskInputs
+from lib.inputs.case.sources import Circle, GeoBoundaries
+from lib.project import DATA, STUDIES
+
+
+class Case(Section):
+    """The top level of a case file."""
+
+    title: Name
+    """The name of the case, shown in the book."""
+    kind: Literal["observed", "papers"] = "observed"
+    """`papers` says that the data cover the papers' own places, so their numbers are scored."""
+    based_on: Name | None = None
+    """A bundled case, such as `papers`, that supplies every layer that this file does not name."""
+    boundary: VectorLayer | Circle | GeoBoundaries | None = None
+    """The area of all studies. Each layer that the case lacks then comes from an open source.
+    `false` in place of a layer or a study leaves it out."""
+    downloads: dict[str, Download] = {}
+    """Named sets of files to fetch. A path such as `prism:*.bil` picks files from a set."""
+    heat: HeatInputs | None = None
+    """The inputs of the heat study."""
+    phenology: PhenologyInputs | None = None
+    """The inputs of the phenology study."""
+    risk: RiskInputs | None = None
+    """The inputs of the risk study."""
+    parameters: dict[str, Any] = {}
+    """Method parameters, as `heat.bandwidth: 80` or nested under each study."""
+
+    _wanted: dict[str, dict[str, open_data.Wanted]] = PrivateAttr(default_factory=dict)
+
+    def wanted(self, study: str) -> dict[str, open_data.Wanted]:
+        """The layers of a study that come from open sources. Its block has placeholders there."""
+        return self._wanted.get(study, {})
+
+    def inputs(self, study: str) -> StudyInputs | None:
+        """A study's block. The audit has none."""
+        return getattr(self, study, None)
+
+    def kind_of(self, study: str) -> str:
+        """A study's kind of data. The audit's is "simulated" only if every study's is."""
+        blocks = [self.inputs(name) for name in ([study] if self.inputs(study) else STUDIES)]
+        return "simulated" if all(block.simulate for block in blocks if block) else self.kind
+
+    def label_of(self, study: str) -> str:
+        """A study's kind of data, in words."""
+        if self.kind_of(study) == "simulated":
+            return "Simulated data"
+        inputs = self.inputs(study)
+        mixed = not inputs and any(
+            self.inputs(s) and self.kind_of(s) == "simulated" for s in STUDIES
+        )
+        place = inputs.place if inputs and inputs.place else self.title
+        return f"Observed {'and simulated ' if mixed else ''}data: {place}"
+
+    def overrides(self) -> dict[str, Any]:
+        """The `parameters` block with every name in the form STUDY.PARAMETER."""
+        flat: dict[str, Any] = {}
+        for key, value in self.parameters.items():
+            nested = isinstance(value, dict) and "." not in key
+            flat |= {f"{key}.{name}": value[name] for name in value} if nested else {key: value}
+        return flat
+
+
+class _AsTyped(yaml.SafeLoader):
+    """YAML without its surprises: 061 and NO stay text, and a key may not repeat."""
+
+    yaml_implicit_resolvers: dict = {}
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        keys = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in keys[:position]:
+                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is repeated", key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {
+    "merge": r"<<",
+    "null": r"~|null|",
+    "bool": r"true|false|True|False|TRUE|FALSE",
+    "int": r"[-+]?(0|[1-9]\d*)",
+    "float": r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+)",
+}.items():
+    _AsTyped.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
+
+
+def parse_yaml(text: str | bytes, origin: str) -> Any:
+    """The value of some YAML, with names left as they were typed."""
+    try:
+        return yaml.load(text, _AsTyped)
+    except yaml.YAMLError as error:
+        raise InputError(f"{origin} is not valid UTF-8 YAML: {error}") from None
+
+
+def case_path(name: str) -> Path:
+    """The file of a bundled case, or the path as given."""
+    bundled = {path.stem: path for path in (DATA / "cases").glob("*.yml")}
+    if name in bundled:
+        return bundled[name]
+    if not Path(name).is_file():
+        choices = [*bundled, *Path(name).parent.glob("*.y*ml")]
+        raise InputError(f"There is no case '{name}'. {nearest_choice(name, choices)}")
+    return Path(name).absolute()
+
+
+def load_case(name: str) -> Case:
+    """A checked case. Every local file that it names exists."""
+    path = case_path(name)
+    content = parse_yaml(path.read_bytes(), path.name)
+    if not isinstance(content, dict):
+        raise InputError(f"{path.name} must hold keys such as 'title' and 'heat'.")
+    if (base := content.get("based_on")) is not None:
+        bundled = [one.stem for one in (DATA / "cases").glob("*.yml")]
+        if base not in bundled:
+            raise InputError(f"{path.name}: based_on: {nearest_choice(base, bundled)}")
+        content = open_data.based_on(parse_yaml(case_path(base).read_bytes(), base), content)
+    within: tuple[str, ...] = ("downloads",)
+    try:
+        downloads = TypeAdapter(dict[str, Download]).validate_python(content.get("downloads", {}))
+        within = ()
+        context = {"folder": path.parent, "downloads": downloads}
+        content, wanted = open_data.take_sources(content, context)
+        case = Case.model_validate(content, context=context)
+        case._wanted = wanted
+        for study in wanted:
+            open_data.check_together(study, case.inputs(study), wanted[study])
+        return case
+    except open_data.Misplaced as error:
+        cause = error.__cause__
+        found = cause.errors() if isinstance(cause, ValidationError) else []
+        lines = [_explain(one, (error.place,)) for one in found] or [f"{error.place}: {error}"]
+        raise InputError(f"{path.name}: " + "\n".join(lines)) from None
+    except ValidationError as error:
+        problems = (_explain(problem, within) for problem in error.errors())
+        raise InputError(f"{path.name}: " + "\n".join(problems)) from None
+
+
+def _explain(problem: Any, within: tuple[str, ...]) -> str:
+    place = ".".join(str(part) for part in (*within, *problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "missing":
+        message = "this key is required"
+    elif problem["type"] == "literal_error":
+        choices = re.findall(r"'(.*?)'", problem["ctx"]["expected"])
+        message += f", not {problem['input']!r}. {nearest_choice(problem['input'], choices)}"
+    elif problem["type"] != "value_error" and not isinstance(problem["input"], dict | list):
+        message += f", not {problem['input']!r}"
+    return f"{place}: {message}" if place else message

@@ -1,0 +1,87 @@
+"""The `phenology` block of a case."""
+
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from lib.inputs.case.files import Section
+from lib.inputs.case.layers import (
+    Latitude,
+    Longitude,
+    Name,
+    RasterSeries,
+    StudyInputs,
+    TableLayer,
+    VectorLayer,
+)
+
+MAX_CITIES = 60
+
+
+class City(Section):
+    """A city: the outline that holds its point."""
+
+    lon: Longitude
+    """Longitude of a point in the city."""
+    lat: Latitude
+    """Latitude of that point."""
+    zone: Name | None = None
+    """Its climate zone."""
+
+
+class Greenup(RasterSeries):
+    """Yearly green-up dates, as in MCD12Q2."""
+
+    encoding: Literal["days since 1970", "day of year"] = "days since 1970"
+    """How dates are stored."""
+
+
+class Climate(Section):
+    """Monthly or yearly climate: `pre`, and either `tem` or both `tmax` and `tmin`."""
+
+    tem: RasterSeries | None = None
+    """Mean air temperature, °C."""
+    tmax: RasterSeries | None = None
+    """Mean daily maximum, °C."""
+    tmin: RasterSeries | None = None
+    """Mean daily minimum, °C."""
+    pre: RasterSeries
+    """Precipitation, mm in each month or year."""
+    vpd: RasterSeries | None = None
+    """Vapour pressure deficit, kPa, for the extended model."""
+
+    @model_validator(mode="after")
+    def _one_temperature(self) -> "Climate":
+        given = [name for name in ("tem", "tmax", "tmin") if getattr(self, name)]
+        if given not in (["tem"], ["tmax", "tmin"]):
+            raise ValueError("give either 'tem' or both 'tmax' and 'tmin'")
+        return self
+
+
+class PhenologyInputs(StudyInputs):
+    """Spring green-up: a ready `panel`, or `outlines`, `greenup` and `climate`."""
+
+    panel: TableLayer | None = None
+    """Columns city, cell, lon, lat, year, sos, tem and pre; zone and vpd are optional."""
+    outlines: VectorLayer | None = None
+    """Urban outlines, named by their `name` field or by `cities`."""
+    cities: dict[Name, City] = Field({}, max_length=MAX_CITIES)
+    """Each city's name, point and zone."""
+    greenup: Greenup | None = None
+    """First-cycle green-up dates."""
+    qa_overall: RasterSeries | None = None
+    """MCD12Q2's overall quality. Found by itself in a NetCDF file or stack that holds it."""
+    qa_detailed: RasterSeries | None = None
+    """MCD12Q2's bit-packed quality. Found in the same way."""
+    climate: Climate | None = None
+    """The climate rasters."""
+
+    @model_validator(mode="after")
+    def _panel_or_rasters(self) -> "PhenologyInputs":
+        raw = {"outlines": self.outlines, "greenup": self.greenup, "climate": self.climate}
+        absent = [name for name, layer in raw.items() if layer is None]
+        if self.panel and (len(absent) < len(raw) or self.cities):
+            raise ValueError("give either 'panel' or outlines and rasters, not both")
+        if absent and not (self.panel or self.simulate):
+            raise ValueError(f"'{absent[0]}' is needed unless a ready 'panel' is given")
+        return self

@@ -1,0 +1,214 @@
+"""The `risk` block of a case."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from lib.inputs.case.files import Files, Section
+from lib.inputs.case.layers import (
+    Crs,
+    Latitude,
+    Longitude,
+    Name,
+    PlacedTable,
+    RasterLayer,
+    Simulation,
+    StudyInputs,
+    TableLayer,
+    VectorLayer,
+)
+
+Year = Annotated[int, Field(ge=1800, le=2200)]
+Element = Literal["tmax", "rain", "humidity", "wind"]
+
+# Cropland, snow, bare ground and wetland are "other".
+CLCD = {"built": [8], "green": [2, 3, 4], "water": [5], "other": [1, 6, 7, 9], "outside": [0]}
+
+
+class Station(Section):
+    """Where a weather station stands."""
+
+    lon: Longitude
+    """Longitude in decimal degrees."""
+    lat: Latitude
+    """Latitude in decimal degrees."""
+    name: Name | None = None
+    """What the book calls it."""
+
+
+class DailyUnits(Section):
+    """The units of a daily table, after its `scale`."""
+
+    tmax: Literal["C", "F", "K"] = "C"
+    """Of the daily maximum temperature."""
+    rain: Literal["mm", "cm", "in"] = "mm"
+    """Of the daily precipitation."""
+    humidity: Literal["percent", "fraction"] = "percent"
+    """Of the daily mean relative humidity."""
+    wind: Literal["m/s", "km/h", "knots", "mph"] = "m/s"
+    """Of the day's highest sustained wind."""
+
+
+class DailyTables(TableLayer):
+    """Daily records: columns station, date, tmax, rain, humidity and wind; lon and lat optional."""
+
+    path: Files  # type: ignore[assignment]
+    """A file, a pattern or a list. A file without a station column is named after its station."""
+    units: DailyUnits = DailyUnits()
+    """The unit of each element."""
+    scale: dict[Element, Annotated[float, Field(gt=0)]] = Field({})
+    """Factor from stored values to those units, such as 0.1 for tenths."""
+    trace: float | None = None
+    """The stored rain value that means a trace, such as -1."""
+    absent: list[Element] = Field([])
+    """Elements that these tables do not have."""
+
+
+class StationRecords(Section):
+    """Stations of one period: `normals`, `daily`, `isd_lite` or `gsod`."""
+
+    years: tuple[Year, Year]
+    """The first and last year."""
+    normals: TableLayer | None = None
+    """Columns station, HotDays35, R50mm, DrySpell, RH and Wind10; name, lon and lat optional."""
+    daily: DailyTables | None = None
+    """Daily tables."""
+    isd_lite: Files | None = None
+    """NOAA ISD-Lite files under NOAA's names, such as 584770-99999-2015.gz."""
+    gsod: Files | None = None
+    """NOAA GSOD files. Beside `isd_lite`, they supply only the rain."""
+    day_ends_utc: Literal[0, 6, 12, 18] | None = None
+    """The hour at which ISD-Lite days end. By default, the one nearest to local midnight."""
+    stations: dict[Name, Station] = Field({}, max_length=2000)
+    """Each station's position by its id (for NOAA files, the six-character USAF number)."""
+    positions: TableLayer | None = None
+    """The same as a table: columns station, lon and lat; name optional."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> "StationRecords":
+        given = [name for name in ("normals", "daily", "isd_lite", "gsod") if getattr(self, name)]
+        if len(given) != 1 and given != ["isd_lite", "gsod"]:
+            raise ValueError("give one of 'normals', 'daily', 'isd_lite' and 'gsod'")
+        if self.years[0] > self.years[1]:
+            raise ValueError("'years' must give the first year and then the last")
+        if self.isd_lite and not (self.stations or self.positions or self.gsod):
+            raise ValueError("ISD-Lite files hold no positions, so give 'stations' or 'positions'")
+        return self
+
+
+class RecentRecords(StationRecords):
+    """Stations of the recent period, which correct the baseline."""
+
+    held_out: list[Name] = Field([])
+    """Ids of stations that stay out of the correction and test it."""
+
+
+class ClassMap(Section):
+    """The codes of a land-cover raster. Every code in the area must be listed once."""
+
+    built: list[int]
+    """Built-up land."""
+    green: list[int]
+    """Green space and forest."""
+    water: list[int]
+    """Water."""
+    other: list[int] = Field([])
+    """Other land. It counts towards a cell's area."""
+    outside: list[int] = Field([])
+    """Not mapped. It does not count towards a cell's area."""
+
+    @model_validator(mode="after")
+    def _each_code_once(self) -> "ClassMap":
+        codes = [code for _, listed in self for code in listed]
+        for code in codes:
+            if codes.count(code) > 1:
+                raise ValueError(f"the code {code} is listed twice")
+        return self
+
+
+def _named_map(value: Any) -> Any:
+    if isinstance(value, str) and value.lower() != "clcd":
+        raise ValueError("write 'clcd', or list the codes under built, green, water and other")
+    return CLCD if isinstance(value, str) else value
+
+
+class LandClasses(RasterLayer):
+    """Land cover as one raster of class codes."""
+
+    classes: Annotated[ClassMap, BeforeValidator(_named_map)]
+    """What the codes mean, or `clcd` for the China Land Cover Dataset."""
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Shares = Annotated[list[RasterLayer], BeforeValidator(_listed)]
+
+
+class LandShares(Section):
+    """Land cover as rasters of shares on one grid. The rasters listed for a class are added."""
+
+    built: Shares = Field(min_length=1)
+    """Built-up land."""
+    green: Shares = Field(min_length=1)
+    """Green space and forest."""
+    water: Shares = Field(min_length=1)
+    """Water."""
+    other: Shares = Field([])
+    """All other land. If given, what no raster claims is not mapped; if not, it is other land."""
+    crs: Crs | None = None
+    """The coordinate system, for files that carry none."""
+    full: float = Field(1, gt=0)
+    """The value of a fully covered pixel: 1, or 100 for percentages."""
+
+
+class RiskTable(PlacedTable):
+    """One row a cell: HotDays35, R50mm, DrySpell, RH, Wind10, BuiltPct, GreenPct and WaterPct."""
+
+    district: Name | None = None
+    """A column that names each cell's district."""
+
+
+class RiskSimulation(Simulation):
+    """A generated coastal region with known hazard fields."""
+
+    effect: Literal["none", "straight", "broken"] = "none"
+    """How the true hazard depends on the built-up share. `broken` rises and then turns flat."""
+    location: float = Field(30, ge=5, le=80)
+    """The built-up share, in percent, at which a `broken` effect turns flat."""
+
+
+class RiskInputs(StudyInputs):
+    """Climate risk: a ready `table`, or `boundary`, `baseline` and land cover."""
+
+    simulate: RiskSimulation | None = None
+    """Generate the study's inputs. No other key may then be given."""
+    table: RiskTable | None = None
+    """The eight indicators by cell."""
+    boundary: VectorLayer | None = None
+    """The study area. With `name`, its polygons are the districts."""
+    baseline: StationRecords | None = None
+    """The stations of the long-term baseline."""
+    recent: RecentRecords | None = None
+    """The stations of the recent correction. Without them, the baseline stands."""
+    land_classes: LandClasses | None = None
+    """Land cover as class codes."""
+    land_shares: LandShares | None = None
+    """Land cover as shares, in place of `land_classes`."""
+    true_hazard: RasterLayer | None = None
+    """Known hazard fields to compare with: one band an indicator, in the order of `table`."""
+
+    @model_validator(mode="after")
+    def _table_or_raw(self) -> "RiskInputs":
+        land = self.land_classes or self.land_shares
+        if self.land_classes and self.land_shares:
+            raise ValueError("give either 'land_classes' or 'land_shares', not both")
+        if self.table and (self.baseline or self.recent or land):
+            raise ValueError("give either 'table' or stations and land cover, not both")
+        raw = {"'boundary'": self.boundary, "'baseline'": self.baseline}
+        absent = [name for name, layer in raw.items() if layer is None]
+        absent += [] if land else ["'land_classes' or 'land_shares'"]
+        if absent and not (self.table or self.simulate):
+            raise ValueError(f"{absent[0]} is needed unless a ready 'table' is given")
+        return self

@@ -1,0 +1,87 @@
+"""Make a study's files exist: generate the simulated ones and fetch the remote ones."""
+
+import importlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from lib.inputs.case.files import Download, files_in
+from lib.inputs.case.layers import StudyInputs
+from lib.inputs.case.load import Case
+from lib.inputs.case.open_data import PENDING
+from lib.project import MIRROR_VARIABLE
+from lib.store.fingerprints import code_digest, digest
+from lib.store.output import emptied, read_json, write_json
+
+# Imported by name, so that a run without open sources does not depend on their code.
+_GATHER = "lib.inputs.sources.gather"
+MANIFEST = "sources.json"
+
+
+def downloads_for(case: Case, inputs: StudyInputs | None) -> list[Download]:
+    """The download sets that a study's files come from."""
+    files = files_in(inputs)
+    sets = case.downloads.values()
+    return [one for one in sets if any(file.is_relative_to(one.folder) for file in files)]
+
+
+def named_files(case: Case, study: str) -> list[Path]:
+    """The files that a case names for a study. Those of open sources are not known yet."""
+    settings = [one.settings for one in case.wanted(study).values()]
+    return [file for file in files_in([case.inputs(study), settings]) if file != PENDING]
+
+
+def overrides_of(case: Case) -> dict[str, Any]:
+    """The case's parameters. Open green-up dates south of the equator get a southern spring."""
+    wanted, inputs = case.wanted("phenology"), case.phenology
+    if "greenup" not in wanted or not inputs or not inputs.outlines:
+        return case.overrides()
+    area = wanted["outlines"].settings.model_dump() if "outlines" in wanted else {}
+    latitudes = [city.lat for city in inputs.cities.values()]
+    latitudes += [area["lat"]] if "lat" in area else [lat for _, lat in area.get("points", [])]
+    if not latitudes and inputs.outlines.path.exists():
+        from lib.inputs.read.vectors import read_polygons
+
+        latitudes = [read_polygons(inputs.outlines).to_crs(4326).total_bounds[1::2].mean()]
+    # The paper's days 30 to 150, half a year on.
+    spring = {"phenology.first_day": 212, "phenology.last_day": 332}
+    return (spring if latitudes and max(latitudes) < 0 else {}) | case.overrides()
+
+
+def settings_digest(case: Case, study: str) -> str:
+    """A checksum of all that the case says about a study's inputs, short of local files' bytes."""
+    inputs = case.inputs(study)
+    generator = inputs and inputs.simulate and code_digest(f"import lib.inputs.simulate.{study}")
+    pinned = [download.model_dump() for download in downloads_for(case, inputs)]
+    sources = [
+        (key, one.settings.model_dump(), one.named, code_digest(f"import {_GATHER}"))
+        for key, one in case.wanted(study).items()
+    ]
+    block = inputs and inputs.model_dump()
+    return digest(case.title, case.kind, block, generator, pinned, sources)
+
+
+def prepare_inputs(
+    case: Case, study: str, folder: Path, quick: bool, tell: Callable[[str], None] = print
+) -> StudyInputs:
+    """A study's block with all its files on disk. Generated files go into `folder`."""
+    from lib.inputs.read.downloads import fetch
+
+    inputs = case.inputs(study)
+    assert inputs is not None
+    for download in downloads_for(case, inputs):
+        fetch(download, os.environ.get(MIRROR_VARIABLE, ""), tell)
+    if case.wanted(study):
+        inputs, manifest = importlib.import_module(_GATHER).gather(case, study, tell)
+        write_json(emptied(folder) / MANIFEST, manifest)
+        return inputs
+    if not inputs.simulate:
+        return inputs
+    key, index = digest(settings_digest(case, study), quick), folder / "inputs.json"
+    if read_json(index).get("key") != key:
+        generate = importlib.import_module(f"lib.inputs.simulate.{study}").generate
+        block = generate(emptied(folder), inputs.simulate, quick)
+        write_json(index, {"key": key, "block": block})
+    block = read_json(index)["block"] | ({"place": inputs.place} if inputs.place else {})
+    return type(inputs).model_validate(block, context={"folder": folder})

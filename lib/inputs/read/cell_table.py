@@ -1,0 +1,47 @@
+"""Read a ready table of cells with their responses and predictors."""
+
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from lib.inputs.analysis_cells import check_cell_count, from_north_west
+from lib.inputs.case.heat import CellTable
+from lib.inputs.read.places import table_cells
+from lib.inputs.read.tables import read_table
+
+
+class Table(NamedTuple):
+    """Frames that share one index of cells. `cells` has x, y and `row`, the row in the file."""
+
+    cells: gpd.GeoDataFrame
+    responses: pd.DataFrame
+    predictors: dict[str, pd.DataFrame]
+
+
+def read_cell_table(table: CellTable) -> Table:
+    """The table in a metric system, in an order that the cells' places decide."""
+    columns = {response: _columns_under(table, response) for response in table.responses}
+    wanted = [*table.responses.values(), *(c for own in columns.values() for c in own.values())]
+    place = [name for name in (table.x, table.y) if name]
+    frame = read_table(table, numbers=[*place, *wanted])
+    check_cell_count(len(frame), f"{table.path.name} has")
+    cells = table_cells(table, frame).assign(row=frame.index)
+    order = from_north_west(cells[["x", "y"]].to_numpy())
+    index = pd.RangeIndex(len(frame), name="cell")
+    frame = frame.replace([np.inf, -np.inf], np.nan).iloc[order].set_axis(index)
+
+    def renamed(names: dict[str, str]) -> pd.DataFrame:
+        return frame[list(names.values())].set_axis(list(names), axis=1)
+
+    predictors = {response: renamed(own) for response, own in columns.items()}
+    return Table(cells.iloc[order].set_axis(index), renamed(table.responses), predictors)
+
+
+def _columns_under(table: CellTable, response: str) -> dict[str, str]:
+    """Each predictor's column. A seasonal one with no column for this response is left out."""
+    columns = {
+        name: table.seasonal.get(name, {response: name}).get(response) for name in table.names
+    }
+    return {name: column for name, column in columns.items() if column}

@@ -1,0 +1,52 @@
+"""Turn monthly or yearly climate rasters into one value a year."""
+
+import numpy as np
+import pandas as pd
+
+from lib.errors import InputError
+from lib.inputs.case.phenology import Climate
+from lib.inputs.read.series import Sampler
+
+# Wider than any place on Earth, and narrow enough to catch kelvin or an unapplied scale.
+PLAUSIBLE = {
+    "tem": (-60, 45, "°C"),
+    "pre": (0, 27_000, "mm"),
+    "vpd": (0, 8, "kPa"),
+}
+
+
+def refuse_implausible(name: str, yearly: np.ndarray, origin: str, remedy: str) -> None:
+    """Stop at yearly values that cannot be in the expected unit."""
+    low, high, unit = PLAUSIBLE[name]
+    if (wrong := yearly[(yearly < low) | (yearly > high)]).size:
+        raise InputError(f"{origin}: a yearly '{name}' of {wrong[0]:g} cannot be {unit}. {remedy}")
+
+
+def annual(values: pd.DataFrame, total: bool) -> pd.DataFrame:
+    """Points × years from points × (year, month). A year needs all twelve months."""
+    years = {}
+    for year in values.columns.unique("year"):
+        months = values[year]
+        if list(months) == [0]:
+            years[year] = months[0]
+        else:
+            whole = months.reindex(columns=range(1, 13)).to_numpy(float)
+            years[year] = whole.sum(axis=1) if total else whole.mean(axis=1)
+    # Rounded, so that equal totals tie in a rank test whatever the order of summing.
+    return pd.DataFrame(years).round(5)
+
+
+def climate_samplers(climate: Climate, years: range) -> dict[str, Sampler]:
+    """The listed files of each variable that the case gives."""
+    return {name: Sampler.of(layer, years=years) for name, layer in climate if layer}
+
+
+def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str, pd.DataFrame]:
+    """`tem`, `pre` and, if given, `vpd` under each point, each as points × years."""
+    found = {name: annual(one.at(lonlat), name == "pre") for name, one in samplers.items()}
+    if "tem" not in found:
+        found["tem"] = (found.pop("tmax") + found.pop("tmin")) / 2
+    for name, values in found.items():
+        origin = samplers.get(name, samplers.get("tmax", samplers["pre"])).layer.path[0].name
+        refuse_implausible(name, values.to_numpy(), origin, "Set the layer's `scale` or `offset`.")
+    return found

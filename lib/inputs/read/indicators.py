@@ -1,0 +1,52 @@
+"""Read a ready table of hazard and land-use indicators."""
+
+import geopandas as gpd
+
+from lib.errors import InputError
+from lib.geo.grids import MAX_CELLS
+from lib.indicators.weather import INDICATORS
+from lib.inputs.case.risk import RiskTable
+from lib.inputs.read.places import table_cells
+from lib.inputs.read.stations import INDICATOR_RANGES, refuse_outside
+from lib.inputs.read.tables import read_table
+
+SHARES = ["BuiltPct", "GreenPct", "WaterPct"]
+MIN_CELLS = 50
+# Other studies define a dry spell over the whole year.
+_RANGES = INDICATOR_RANGES | {"DrySpell": (0, 366)} | dict.fromkeys(SHARES, (0, 100))
+
+
+def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFrame:
+    """The complete rows as cells in a metric system, ordered by position, shares in percent.
+
+    `attrs["incomplete"]` counts the rows left out; `attrs["fractions"]` lists the columns that
+    were given as fractions.
+    """
+    origin, wanted = layer.path.name, [*hazards, *SHARES]
+    named = {key: name for key in ("x", "y", "district") if (name := getattr(layer, key))}
+    table = read_table(
+        layer.model_copy(update={"columns": layer.columns | named}),
+        numbers=[*(key for key in ("x", "y") if key in named), *INDICATORS, *SHARES],
+        text=["district"] if layer.district else [],
+        optional=[name for name in INDICATORS if name not in hazards],
+    )
+    if len(table) > MAX_CELLS:
+        raise InputError(f"{origin} has {len(table):,} rows, over the limit of {MAX_CELLS:,}.")
+    ranges = {name: _RANGES[name] for name in wanted}
+    remedy = "Give days and percent, and list codes for no data under `missing`."
+    refuse_outside(table[wanted].round(3), ranges, origin, remedy)
+    complete = table.dropna(subset=wanted)
+    if len(complete) < MIN_CELLS:
+        raise InputError(
+            f"{origin} has {len(complete)} complete rows, and at least {MIN_CELLS} are needed. "
+            f"The column with the fewest values is {table[wanted].count().idxmin()}."
+        )
+    renamed = layer.model_copy(update={key: key for key in ("x", "y") if key in named})
+    cells = table_cells(renamed, complete).join(complete.filter(["district", *wanted]))
+    groups = [SHARES, *([["RH"]] if "RH" in hazards else [])]
+    fractions = [name for group in groups if cells[group].max(axis=None) <= 1.001 for name in group]
+    cells[fractions] = (100 * cells[fractions]).round(10)
+    cells = cells.sort_values(["y", "x"], ignore_index=True)
+    cells = cells.filter(["x", "y", "district", *wanted, "geometry"])
+    cells.attrs = {"incomplete": len(table) - len(complete), "fractions": fractions}
+    return cells

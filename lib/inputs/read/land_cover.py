@@ -1,0 +1,131 @@
+"""Read land cover, as class codes or as shares, into the area of each group in each cell."""
+
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from lib.errors import InputError
+from lib.geo.coordinates import transformer
+from lib.geo.grids import centres, tile_labels
+from lib.geo.raster import Raster, blank_raster
+from lib.geo.zonal import overlaps
+from lib.inputs.case.layers import RasterLayer
+from lib.inputs.case.risk import LandClasses, LandShares
+from lib.inputs.read.rasters import missed, mosaic, opened, position, read_bands, window_over
+from lib.prose import listing
+
+GROUPS = ["built", "green", "water", "other"]
+WINDOW_PIXELS = 1200  # along each side
+PICTURE_PIXELS = 900
+
+
+class LandCover(NamedTuple):
+    """`areas`: m² of each group by cell. `picture`: the main group's number, thinned for a map."""
+
+    areas: pd.DataFrame
+    picture: Raster
+
+
+def _window(layer: RasterLayer, area: gpd.GeoSeries) -> Raster | None:
+    tiles = [tile for path in layer.path if (tile := read_bands(path, [layer.band], layer, area))]
+    if not tiles:
+        return None
+    whole = mosaic(tiles)
+    return whole.holding(whole.values[0])
+
+
+def _class_shares(codes: Raster, source: LandClasses, used: np.ndarray) -> np.ndarray:
+    found = pd.unique(codes.values.ravel()[used])
+    listed = [code for _, group in source.classes for code in group]
+    if len(unknown := np.setdiff1d(found[~np.isnan(found)], listed)):
+        raise InputError(
+            f"{source.path[0].name} holds the unknown land class "
+            f"{listing(f'{code:g}' for code in unknown)}. In `classes`, list every code under "
+            "built, green, water, other or outside."
+        )
+    return np.array([np.isin(codes.values, getattr(source.classes, group)) for group in GROUPS])
+
+
+def _share_layers(source: LandShares) -> list[tuple[int, RasterLayer]]:
+    return [
+        (number, layer.model_copy(update={"crs": layer.crs or source.crs}))
+        for number, group in enumerate(GROUPS)
+        for layer in getattr(source, group)
+    ]
+
+
+def _added_shares(
+    first: Raster, source: LandShares, area: gpd.GeoSeries, used: np.ndarray
+) -> np.ndarray:
+    shares, mapped = np.zeros((len(GROUPS), *first.shape)), np.zeros(first.shape, bool)
+    for group, layer in _share_layers(source):
+        part, name = _window(layer, area), layer.path[0].name
+        if (
+            not part
+            or part.shape != first.shape
+            or not np.allclose(part.bounds, first.bounds, 1e-9)
+        ):
+            raise InputError(f"{name} is not on the same grid as the other land-share rasters.")
+        if (part.values.ravel()[used] < 0).any():
+            raise InputError(f"{name} holds negative shares. Give its `nodata` value in the case.")
+        shares[group] += np.nan_to_num(part.values) / source.full
+        mapped |= ~np.isnan(part.values)
+    total = shares.sum(axis=0)
+    if (most := total.ravel()[used].max(initial=0)) > 1.05:
+        raise InputError(
+            f"The land shares add up to {most * source.full:.3g} in a pixel, over `full: "
+            f"{source.full:g}`. Check `full` and `nodata`, and that no raster is listed twice."
+        )
+    if not source.other:
+        shares[-1] = mapped * np.maximum(1 - total, 0)
+    return shares
+
+
+def _window_side(layer: RasterLayer, cells: gpd.GeoSeries) -> float:
+    """The metres that `WINDOW_PIXELS` of a layer span."""
+    with opened(layer.path[0]) as dataset:
+        grid, crs, _ = position(dataset, layer)
+    if not np.isfinite(transformer(cells.crs, crs).transform_bounds(*cells.total_bounds)).all():
+        raise missed(layer)
+    window = window_over(cells, grid, crs)
+    metres = np.ptp(cells.total_bounds.reshape(2, 2), axis=0).max()
+    return WINDOW_PIXELS * metres / max(window.width, window.height)
+
+
+def read_land_cover(source: LandClasses | LandShares, cells: gpd.GeoSeries) -> LandCover:
+    """Land cover by exact area in cells of an equal-area system, read one window at a time.
+
+    Area that the source does not map belongs to no group.
+    """
+    layer = source if isinstance(source, LandClasses) else _share_layers(source)[0][1]
+    areas = np.zeros((len(cells), len(GROUPS)))
+    step = np.ptp(cells.total_bounds.reshape(2, 2), axis=0).max() / PICTURE_PIXELS
+    picture = blank_raster(cells.total_bounds, step, cells.crs)
+    picture = picture.holding(picture.values.copy())
+    x, y = picture.centres()
+    tiles = tile_labels(centres(cells), _window_side(layer, cells))
+    for tile in range(tiles.max() + 1):
+        own = cells[tiles == tile]
+        if not (window := _window(layer, own)):
+            continue
+        zones = own.to_crs(window.crs)
+        weights = overlaps(window, zones)
+        if isinstance(source, LandClasses):
+            shares = _class_shares(window, source, weights.indices)
+        else:
+            shares = _added_shares(window, source, own, weights.indices)
+        # A pixel's ground area follows from each cell's area in the two systems.
+        pixel = abs(window.transform.determinant) * own.area / shapely.area(zones.values)
+        pixels = np.column_stack([weights @ group.ravel() for group in shares])
+        areas[tiles == tile] = pixels * pixel.to_numpy()[:, None]
+
+        west, south, east, north = own.total_bounds
+        near = (x >= west) & (x <= east) & (y >= south) & (y <= north)
+        drawn = window.holding(shares.astype("float32")).at(np.c_[x[near], y[near]], cells.crs)
+        picture.values[near] = np.where(drawn.sum(axis=0) > 0, drawn.argmax(axis=0), np.nan)
+    if not areas.any():
+        raise missed(layer)
+    return LandCover(pd.DataFrame(areas, cells.index, GROUPS), picture)

@@ -1,0 +1,205 @@
+"""Read rasters through time, from NetCDF or from dated files and bands."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from affine import Affine
+
+from lib.errors import InputError, nearest_choice
+from lib.geo.coordinates import WGS84
+from lib.geo.raster import Raster
+from lib.inputs.case.layers import RasterSeries
+from lib.inputs.read import netcdf, rasters
+
+Period = tuple[int, int]  # year and month; month 0 is the whole year
+
+_YEAR = r"(?<!\d)((?:19|20)\d\d)"
+_DATE_PATTERNS = [
+    rf"YEAR_{_YEAR}_MONTH_(\d\d?)",
+    rf"(?:doy|\.A){_YEAR}001()",
+    rf"{_YEAR}[-_.]?(0[1-9]|1[0-2])(?:[-_.]?[0-3]\d)?(?!\d)",
+    rf"{_YEAR}(?!\d)()",
+]
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One moment of one file: a band, or a step along a NetCDF variable's time axis."""
+
+    path: Path
+    index: int
+    period: Period
+    position: rasters.Position
+
+
+def period_in(name: str) -> Period | None:
+    """The date in a file's or band's name. A name with two different years has none."""
+    for pattern in _DATE_PATTERNS:
+        if found := re.findall(pattern, name, re.IGNORECASE):
+            year, month = found[0]
+            return (int(year), int(month or 0)) if len({y for y, _ in found}) == 1 else None
+    return None
+
+
+def names_in(path: Path) -> list[str]:
+    """The variables of a NetCDF file, or the band descriptions of another raster."""
+    if netcdf.is_netcdf(path):
+        return netcdf.variables(path)
+    with rasters.opened(path) as source:
+        return [name or "" for name in source.descriptions]
+
+
+def is_named(name: str, variable: str) -> bool:
+    """Whether a band or variable carries a name: Greenup_1 is not in MidGreenup_1."""
+    return bool(re.search(rf"(?<![A-Za-z]){re.escape(variable)}(?![A-Za-z\d])", name))
+
+
+def list_slices(layer: RasterSeries, yearly: bool | None = None) -> list[Slice]:
+    """Every dated slice of a series. `yearly` says whether the month in a date means nothing."""
+    found = [piece for path in layer.path for piece in _slices_of(path, layer)]
+    months = {piece.period[1] for piece in found}
+    # Yearly products are stamped with one and the same month, usually January.
+    if yearly is None:
+        yearly = len(months) == 1 and len({piece.period for piece in found}) > 1
+    if yearly:
+        found = [replace(piece, period=(piece.period[0], 0)) for piece in found]
+    return found
+
+
+def _slices_of(path: Path, layer: RasterSeries) -> list[Slice]:
+    if netcdf.is_netcdf(path):
+        periods, position = netcdf.describe(path, layer)
+        dated = dict(enumerate(periods))
+    else:
+        with rasters.opened(path) as source:
+            position = rasters.position(source, layer)
+        dated = _band_periods(path, layer)
+    return [Slice(path, index, period, position) for index, period in dated.items()]
+
+
+def _band_periods(path: Path, layer: RasterSeries) -> dict[int, Period]:
+    bands = dict(enumerate(names_in(path), start=1))
+    if layer.variable and any(bands.values()):
+        named = {band: name for band, name in bands.items() if is_named(name, layer.variable)}
+        if not named:
+            hint = nearest_choice(layer.variable, bands.values())
+            raise InputError(f"{path.name} has no band called '{layer.variable}'. {hint}")
+        bands = named
+    if layer.start:
+        year, month = int(layer.start[:4]), int(layer.start[5:] or 0)
+        steps = [
+            (year + (month - 1 + step) // 12, (month - 1 + step) % 12 + 1)
+            if month
+            else (year + step, 0)
+            for step in range(len(bands))
+        ]
+        return dict(zip(bands, steps, strict=True))
+    dated = {band: when for band, name in bands.items() if (when := period_in(name))}
+    if len(dated) == len(bands):
+        return dated
+    period = period_in(path.stem)
+    if period and not period[1] and len(bands) == 12:
+        return {band: (period[0], month) for month, band in enumerate(bands, start=1)}
+    # Two bands are MCD12Q2's two cycles; more, undated, would be a stack read as one moment.
+    if period is None or (len(bands) > 2 and "band" not in layer.model_fields_set):
+        raise InputError(
+            f"{path.name}: neither its name nor its bands' names give each band one date. Put "
+            "2020 or 2020-03 in the name or, for a stack, add `start` to the layer in the case."
+        )
+    return {min(bands) if len(bands) == 1 else layer.band: period}
+
+
+def _read_file(pieces: list[Slice], layer: RasterSeries, area: rasters.Area) -> Raster | None:
+    path, (grid, crs, shape) = pieces[0].path, pieces[0].position
+    if (
+        crs == "EPSG:4326"
+        and grid.c + grid.a * shape[1] > 181
+        and area.to_crs(crs).total_bounds[2] < 0
+    ):
+        grid = Affine(grid.a, 0, grid.c - 360, 0, grid.e, grid.f)  # longitude counted to 360
+    window = rasters.clipped(rasters.window_over(area, grid, crs), shape, len(pieces), path.name)
+    if window is None:
+        return None
+    indices = [piece.index for piece in pieces]
+    if not netcdf.is_netcdf(path):
+        return rasters.read_bands(path, indices, layer, area)
+    return rasters.north_up(netcdf.read_steps(path, indices, window, layer), grid, window, crs)
+
+
+def read_series(
+    layer: RasterSeries, area: rasters.Area, slices: list[Slice] | None = None
+) -> tuple[list[Period], Raster]:
+    """The periods found over an area, in order, and their rasters as periods × rows × columns.
+
+    `slices`, from `list_slices`, limits the periods and spares listing them for each area.
+    """
+    by_file: dict[Path, list[Slice]] = defaultdict(list)
+    for piece in list_slices(layer) if slices is None else slices:
+        by_file[piece.path].append(piece)
+    read = []
+    for path, pieces in by_file.items():
+        periods = [piece.period for piece in pieces]
+        if len(set(periods)) < len(periods):
+            raise InputError(
+                f"{path.name} has several bands or steps for one date. It must be monthly or "
+                "yearly; if it holds several quantities, name one with `variable`."
+            )
+        if tile := _read_file(pieces, layer, area):
+            read.append((path, periods, tile))
+    if not read:
+        raise rasters.missed(layer)
+
+    order = sorted({period for _, periods, _ in read for period in periods})
+    grids = {(tile.transform, tile.shape): tile.holding(tile.values[0]) for *_, tile in read}
+    whole = rasters.mosaic(list(grids.values()))
+    stack = np.full((len(order), *whole.shape), np.nan, whole.values.dtype)
+    for path, periods, tile in read:
+        values = (tile if len(grids) == 1 else tile.warped(whole)).values
+        at = [order.index(period) for period in periods]
+        if np.any(np.abs(stack[at] - values) > 1e-3):
+            raise InputError(
+                f"{path.name} and another file give different values for one place and date. "
+                "Narrow the layer's `path` to one quantity, one cycle and one version."
+            )
+        stack[at] = np.where(np.isnan(values), stack[at], values)
+    return order, whole.holding(stack)
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """A series whose files are listed once and then read for one area after another."""
+
+    layer: RasterSeries
+    slices: list[Slice]
+
+    @classmethod
+    def of(
+        cls, layer: RasterSeries, yearly: bool | None = None, years: range | None = None
+    ) -> "Sampler":
+        """The slices of a layer, within `years` if given."""
+        slices = [s for s in list_slices(layer, yearly) if years is None or s.period[0] in years]
+        if years and not slices:
+            raise InputError(f"{layer.path[0].name} has no data for {years[0]} to {years[-1]}.")
+        return cls(layer, slices)
+
+    @property
+    def years(self) -> list[int]:
+        """The years that have a slice."""
+        return sorted({piece.period[0] for piece in self.slices})
+
+    def grid(self, area: rasters.Area) -> Raster:
+        """The series' own pixels around an area."""
+        return read_series(self.layer, area, self.slices)[1]
+
+    def at(self, lonlat: np.ndarray) -> pd.DataFrame:
+        """The pixel under each point: points × (year, month)."""
+        area = gpd.GeoSeries([shapely.box(*lonlat.min(axis=0), *lonlat.max(axis=0))], crs=WGS84)
+        periods, stack = read_series(self.layer, area, self.slices)
+        columns = pd.MultiIndex.from_tuples(periods, names=["year", "month"])
+        return pd.DataFrame(stack.at(lonlat, WGS84).T, columns=columns)

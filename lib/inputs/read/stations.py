@@ -1,0 +1,186 @@
+"""Read a period's weather stations: their positions, and their days or normals."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from lib.errors import InputError, nearest_choice
+from lib.geo.coordinates import WGS84, check_coordinates
+from lib.indicators.weather import ELEMENTS, INDICATORS, daily_from_hourly, hour_nearest_midnight
+from lib.inputs.case.layers import TableLayer
+from lib.inputs.case.risk import DailyTables, StationRecords
+from lib.inputs.read.noaa import isd_lite_files, read_gsod, read_isd_lite, usaf_number
+from lib.inputs.read.tables import read_table
+
+# Each unit as (zero, factor): the metric value is (value − zero) × factor.
+_TO_METRIC = {
+    "F": (32, 1 / 1.8),
+    "K": (273.15, 1),
+    "cm": (0, 10),
+    "in": (0, 25.4),
+    "fraction": (0, 100),
+    "km/h": (0, 1 / 3.6),
+    "knots": (0, 1852 / 3600),
+    "mph": (0, 0.44704),
+}
+_DAILY_RANGES = {"tmax": (-90, 60), "rain": (0, 2000), "humidity": (0, 105), "wind": (0, 115)}
+INDICATOR_RANGES = dict.fromkeys(INDICATORS, (0, 366)) | {"DrySpell": (0, 31), "RH": (0, 100)}
+_POSITION = ["name", "lon", "lat"]
+
+
+class Network(NamedTuple):
+    """`stations` has name, lon and lat by id. Either `days` or `normals` holds their records."""
+
+    stations: pd.DataFrame
+    days: pd.DataFrame | None = None
+    normals: pd.DataFrame | None = None
+
+
+def refuse_outside(
+    table: pd.DataFrame, ranges: Mapping[str, tuple[int, int]], origin: str, remedy: str
+) -> None:
+    """Stop at the first value that a quantity cannot take."""
+    for name, (low, high) in ranges.items():
+        if len(wrong := table[name][(table[name] < low) | (table[name] > high)]):
+            raise InputError(
+                f"{origin}, row {wrong.index[0]}: {name} is {wrong.iloc[0]:g}, "
+                f"but must lie between {low} and {high}. {remedy}"
+            )
+
+
+def _with_ids(table: pd.DataFrame, origin: str) -> pd.DataFrame:
+    for name in {"station", "date"} & set(table):
+        if (blank := table[name].isna() | (table[name] == "")).any():
+            raise InputError(f"{origin}, row {blank.idxmax()} has no {name}.")
+    return table.assign(
+        station=table["station"].map({s: usaf_number(s) for s in table["station"].unique()})
+    )
+
+
+def _station_table(layer: TableLayer, numbers: list[str], optional: list[str]) -> pd.DataFrame:
+    table = read_table(layer, text=["station", "name"], numbers=numbers, optional=optional)
+    return _with_ids(table, layer.path.name)
+
+
+def read_normals(layer: TableLayer) -> pd.DataFrame:
+    """One row a station, with the five indicators and whatever it says of its position."""
+    table = _station_table(layer, ["lon", "lat", *INDICATORS], _POSITION).drop_duplicates()
+    remedy = "Give days a year and percent, and list codes for no data under `missing`."
+    refuse_outside(table, INDICATOR_RANGES, layer.path.name, remedy)
+    if table["RH"].max() <= 1:
+        table["RH"] *= 100
+    if (twice := table["station"].duplicated()).any():
+        raise InputError(
+            f"{layer.path.name} has two different rows for station "
+            f"'{table['station'][twice].iloc[0]}'. Keep one period for each station."
+        )
+    return table
+
+
+def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
+    """Rows of station, date and the elements in °C, mm, percent and m/s."""
+    elements = [name for name in ELEMENTS if name not in layer.absent]
+    table = read_table(
+        layer.model_copy(update={"path": path}),
+        text=["station", "name"],
+        dates=["date"],
+        numbers=["lon", "lat", *elements],
+        optional=["station", *_POSITION],
+    )
+    table = _with_ids(table.assign(station=table.get("station", path.stem)), path.name)
+    table = table.assign(**dict.fromkeys(layer.absent, float("nan")))
+    table["rain"] = table["rain"].mask(table["rain"] == layer.trace, 0)
+    for element, scale in layer.scale.items():
+        table[element] *= scale
+    for name, unit in layer.units:
+        zero, factor = _TO_METRIC.get(unit, (0, 1))
+        # Converted values were measured in tenths; the others need only their float error removed.
+        table[name] = ((table[name] - zero) * factor).round(1 if unit in _TO_METRIC else 6)
+    remedy = "Check `units`, `scale`, `trace` and `missing` in the case."
+    refuse_outside(table, _DAILY_RANGES, path.name, remedy)
+    if table["humidity"].max() <= 1:
+        raise InputError(f"{path.name}: humidity never exceeds 1%. {remedy}")
+    return table
+
+
+def _positions(
+    records: StationRecords, ids: Iterable[str], beside: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """From the case, or else the table of positions, or else the rows `beside` the records."""
+    listed = [{"station": usaf_number(key), **dict(one)} for key, one in records.stations.items()]
+    layer = records.positions
+    table = _station_table(layer, ["lon", "lat"], ["name"]) if layer else None
+    found: dict[str, dict] = {}
+    for source in (pd.DataFrame(listed), table, beside):
+        if source is None:
+            continue
+        rows = source.reindex(columns=["station", *_POSITION]).dropna(subset=["lon", "lat"])
+        rows = rows[rows["station"].isin(set(ids) - set(found))].drop_duplicates()
+        for station, own in rows.sort_values(["lon", "lat", "name"]).groupby("station"):
+            if (own[["lon", "lat"]].max() - own[["lon", "lat"]].min()).max() > 0.1:
+                raise InputError(f"Station '{station}' has two positions. Give one in `stations`.")
+            found[station] = own.iloc[0].to_dict()
+    for station in sorted(set(ids) - set(found)):
+        raise InputError(f"Station '{station}' has no position. Add it to `stations` in the case.")
+    stations = pd.DataFrame(found.values()).set_index("station").sort_index()
+    check_coordinates(stations[["lon", "lat"]], WGS84, "The stations")
+    named = stations["name"].notna() & (stations["name"] != "")
+    return stations.assign(name=stations["name"].astype(object).where(named, stations.index))
+
+
+def _one_row_a_day(days: pd.DataFrame, period: tuple[int, int]) -> pd.DataFrame:
+    kept = days.loc[days["date"].dt.year.between(*period), ["station", "date", *ELEMENTS]]
+    if kept.empty:
+        raise InputError(
+            f"The station files cover {days['date'].min():%Y}–{days['date'].max():%Y}, "
+            f"but `years` asks for {period[0]}–{period[1]}."
+        )
+    kept = kept.drop_duplicates().sort_values(["station", "date"], ignore_index=True)
+    if len(twice := kept[kept.duplicated(["station", "date"])]):
+        station, date = twice.iloc[0][["station", "date"]]
+        raise InputError(f"Station '{station}' has two different rows for {date:%Y-%m-%d}.")
+    return kept
+
+
+def read_network(records: StationRecords, unreported_dry: bool = False) -> Network:
+    """Every station that a period's files hold, with its days inside the period or its normals."""
+    if records.normals:
+        table = read_normals(records.normals)
+        normals = table.set_index("station").sort_index()[INDICATORS]
+        return Network(_positions(records, normals.index, table), normals=normals)
+    tables = [read_gsod(path, unreported_dry) for path in records.gsod or []]
+    if records.daily:
+        tables = [read_daily(path, records.daily) for path in records.daily.path]
+    given = pd.concat(tables, ignore_index=True) if tables else None
+    if not records.isd_lite:
+        assert given is not None
+        stations = _positions(records, given["station"].unique(), given)
+        return Network(stations, _one_row_a_day(given, records.years))
+
+    files = isd_lite_files(records.isd_lite)
+    stations, by_station = _positions(records, files, given), {}
+    for station, paths in files.items():
+        midnight = hour_nearest_midnight(stations.loc[station, "lon"])
+        ends = midnight if records.day_ends_utc is None else records.day_ends_utc
+        by_station[station] = daily_from_hourly(read_isd_lite(paths), ends)
+    days = _one_row_a_day(pd.concat(by_station, names=["station"]).reset_index(), records.years)
+    if given is not None:
+        rain = _one_row_a_day(given, records.years)[["station", "date", "rain"]]
+        if not (replaced := days["station"].isin(rain["station"])).any():
+            raise InputError("The `gsod` files share no station with the `isd_lite` files.")
+        days = days.assign(rain=days["rain"].mask(replaced)).set_index(["station", "date"])
+        rain = rain[rain["station"].isin(files)].set_index(["station", "date"])
+        days = days.combine_first(rain)[ELEMENTS].reset_index()
+    return Network(stations, days)
+
+
+def known_ids(ids: Iterable[str], stations: pd.DataFrame) -> list[str]:
+    """The ids as the network spells them. One that it lacks is an error."""
+    spelt = [usaf_number(station) for station in ids]
+    for station in sorted(set(spelt) - set(stations.index)):
+        raise InputError(
+            f"No file holds station '{station}'. {nearest_choice(station, stations.index)}"
+        )
+    return spelt

@@ -1,0 +1,173 @@
+"""Simulated green-up and climate for 31 cities, written as MCD12Q2 and TerraClimate files.
+
+Only the cities' names, places and zones are real. The trend in green-up falls with the warming
+rate and flattens beyond a break, and falls with wetting in a straight line. Vapour pressure
+deficit has no effect of its own.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+import xarray as xr
+
+from lib.geo.coordinates import WGS84, equal_area_crs, transform_xy
+from lib.geo.raster import Raster, blank_raster
+from lib.inputs.case.layers import Simulation
+from lib.inputs.read.modis import FILL
+from lib.inputs.simulate.fields import flattening, smooth_field
+from lib.project import DATA
+from lib.store.exports import write_geotiff
+from lib.trends import mann_kendall
+
+YEARS = np.arange(2001, 2024)
+CELLS, CELL_AREA = 115_000, 500**2
+WARMING_BREAK, WARMING_EFFECT = 0.04, -40  # °C a year; days a year for each °C a year
+WETTING_EFFECT = -0.08  # days a year for each mm a year
+
+SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m +no_defs"
+MODIS_PIXEL, CLIMATE_PIXEL = 463.312716528, 1 / 24
+
+
+def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any]:
+    """Write the files, and return the case block that names them."""
+    cities = pd.read_csv(DATA / "reference" / "capitals.csv")
+    rng = np.random.default_rng(simulation.seed)
+    shares = rng.lognormal(0, 0.5, len(cities))
+    areas = shares / shares.sum() * CELLS * CELL_AREA * simulation.size * (0.2 if quick else 1)
+    # Even ten times as large, neighbours must not meet.
+    xy = transform_xy(cities[["lon", "lat"]], WGS84, equal_area_crs(105, 35))
+    nearest = np.sort(np.linalg.norm(xy[:, None] - xy, axis=2))[:, 1]
+    radii = np.minimum(np.sqrt(areas / np.pi), 0.3 * nearest)
+
+    outlines, warming = [], {}
+    for city, radius, own in zip(cities.itertuples(), radii, rng.spawn(len(cities)), strict=True):
+        outline = _outline(city.lon, city.lat, radius, own)
+        outlines.append(outline.to_crs(WGS84)[0])
+        slopes = _write_climate(folder / f"terraclimate_{city.Index:02}.nc", outline, city.lat, own)
+        path = folder / f"mcd12q2_{city.Index:02}.tif"
+        warming[city.city] = _write_greenup(path, outline, city.lat, slopes, own)
+    gpd.GeoSeries(outlines, crs=WGS84).to_file(folder / "outlines.gpkg")
+    warming["All cities"] = np.concatenate(list(warming.values()))
+    _truth(warming).to_csv(folder / "truth.csv", index=False)
+
+    variables = {"tmax": "tmax", "tmin": "tmin", "pre": "ppt", "vpd": "vpd"}
+    return {
+        "place": "simulated cities at the sites of China's provincial capitals",
+        "outlines": "outlines.gpkg",
+        "cities": cities.set_index("city")[["lon", "lat", "zone"]].to_dict("index"),
+        "greenup": "mcd12q2_*.tif",
+        "climate": {k: {"path": "terraclimate_*.nc", "variable": v} for k, v in variables.items()},
+        "truth": "truth.csv",
+    }
+
+
+def _outline(lon: float, lat: float, radius: float, rng: np.random.Generator) -> gpd.GeoSeries:
+    angle, lobes = np.linspace(0, 2 * np.pi, 120, endpoint=False), np.arange(2, 9)[:, None]
+    waves = np.cos(lobes * angle + rng.uniform(0, 2 * np.pi, lobes.shape)) * 0.2 / lobes
+    edge = radius * (1 + waves.sum(axis=0))
+    ring = np.column_stack([edge * np.cos(angle), edge * np.sin(angle)])
+    return gpd.GeoSeries([shapely.Polygon(ring)], crs=equal_area_crs(lon, lat))
+
+
+def _grid_around(
+    outline: gpd.GeoSeries, margin: float, size: float, crs: Any
+) -> tuple[Raster, np.ndarray]:
+    """A product's grid over a city, and which of its pixels are within `margin` metres of it."""
+    around = outline.buffer(margin).to_crs(crs)
+    grid = blank_raster(around.total_bounds, size, crs)
+    return grid, shapely.contains_xy(around[0], *grid.centres())
+
+
+def _write_climate(
+    path: Path, outline: gpd.GeoSeries, lat: float, rng: np.random.Generator
+) -> Raster:
+    """Monthly, packed NetCDF. Returns the Sen slopes of temperature and rain that it holds."""
+    grid, near = _grid_around(outline, 6000, CLIMATE_PIXEL, WGS84)
+    first, second = (smooth_field(grid.shape, 1.5, rng) for _ in range(2))
+    warming = rng.normal(0.04, 0.012) + 0.012 * first
+    wetting = rng.normal(1, 3) + 2.5 * (0.8 * second - 0.6 * first)
+    elapsed = (YEARS - YEARS.mean())[:, None, None, None]
+    season = -np.cos(np.pi * (np.arange(12) + 0.5) / 6)[:, None, None]
+
+    def weather(spread: float) -> np.ndarray:
+        """Each year's anomaly: mostly shared by the city, a little each pixel's own."""
+        shared = rng.normal(0, spread, elapsed.shape)
+        return shared + rng.normal(0, spread / 8, (len(YEARS), 1, *grid.shape))
+
+    anomaly = warming * elapsed + weather(0.35)
+    tem = 38 - 0.7 * lat + 0.35 * lat * season + anomaly
+    rain = np.maximum(2400 - 42 * lat + wetting * elapsed + weather(60), 0)
+    monthly = {
+        "tmax": (tem + 5, 0.01, "degC"),
+        "tmin": (tem - 5, 0.01, "degC"),
+        "ppt": (rain * (1 + 0.8 * season) / 12, 0.1, "mm"),
+        "vpd": (0.9 + 0.4 * season + 0.05 * anomaly + weather(0.04), 0.001, "kPa"),
+    }
+    x, y = grid.centres()
+    time = pd.date_range(f"{YEARS[0]}", periods=12 * len(YEARS), freq="MS")
+    data = xr.Dataset(
+        coords={"time": time, "lat": y[:, 0], "lon": x[0]}, attrs={"title": "Simulated"}
+    )
+    for name, (values, scale, unit) in monthly.items():
+        months = np.where(near, values, np.nan).reshape(-1, *grid.shape)
+        data[name] = ("time", "lat", "lon"), months, {"units": unit}
+        data[name].encoding = {"dtype": "int16", "scale_factor": scale, "_FillValue": -32768}
+    data.to_netcdf(path, encoding={"time": {"units": "days since 1900-01-01"}})
+    yearly = (values.reshape(len(YEARS), -1).T for values in (tem.mean(axis=1), rain))
+    slopes = [mann_kendall(values, YEARS).slope.to_numpy() for values in yearly]
+    return grid.holding(np.reshape(slopes, (2, *grid.shape)))
+
+
+def _write_greenup(
+    path: Path, outline: gpd.GeoSeries, lat: float, slopes: Raster, rng: np.random.Generator
+) -> np.ndarray:
+    """A stack as Earth Engine exports it. Returns the warming rate of the city's pixels."""
+    grid, near = _grid_around(outline, 1000, MODIS_PIXEL, SINUSOIDAL)
+    xy = np.column_stack([axis[near] for axis in grid.centres()])
+    warming, wetting = slopes.at(xy, grid.crs)
+    shape = len(YEARS), len(xy)
+    ground = blank_raster(outline.buffer(1500).total_bounds, MODIS_PIXEL, outline.crs)
+
+    def field(scale: float) -> np.ndarray:
+        # Drawn on the ground, since the sinusoidal grid would shear it into streaks.
+        return ground.holding(smooth_field(ground.shape, scale, rng)).at(xy, grid.crs)
+
+    trend = WARMING_EFFECT * (flattening(warming, WARMING_BREAK) - WARMING_BREAK)
+    trend += WETTING_EFFECT * wetting - 0.5 + 0.25 * field(5) + rng.normal(0, 0.2, len(xy))
+    usual = 45 + 1.5 * lat + rng.normal(0, 5) + 5 * field(6)
+    noise = 5 * rng.standard_normal(shape) + rng.normal(0, 2, (len(YEARS), 1))
+    for year in range(1, len(YEARS)):
+        noise[year] += 0.15 * noise[year - 1]
+    day = usual + np.outer(YEARS - YEARS.mean(), trend) + noise
+
+    overall, own_grade = (rng.choice(4, shape, p=[0.86, 0.1, 0.02, 0.02]) for _ in range(2))
+    day += np.where(np.maximum(overall, own_grade) == 3, rng.normal(0, 25, shape), 0)
+    day += np.where(rng.random(shape) < 0.01, rng.choice([-110, 110], shape), 0)  # wrong season
+    detailed = own_grade + 4 * rng.integers(0, 4**6, shape)
+    no_cycle = rng.random(shape) < np.where(field(3) > 1.6, 0.6, 0.04)  # mostly sealed ground
+    first_days = (YEARS - 1970).astype("datetime64[Y]").astype("datetime64[D]").astype(int)
+    layers = {
+        "Greenup_1": first_days[:, None] + day.round() - 1,
+        "QA_Overall_1": overall,
+        "QA_Detailed_1": detailed,
+    }
+    stack = np.full((len(layers), len(YEARS), *grid.shape), FILL, "int16")
+    stack[:, :, near] = np.where(no_cycle, FILL, list(layers.values()))
+    names = [f"{year}_01_01_{layer}" for layer in layers for year in YEARS]
+    write_geotiff(grid.holding(stack), path, FILL, names)
+    return warming
+
+
+def _truth(warming: dict[str, np.ndarray]) -> pd.DataFrame:
+    """A city has the break only if its cells lie on both sides; with few on one, it is `edge`."""
+    rows = []
+    for city, rates in warming.items():
+        fewer = min(np.mean(rates < WARMING_BREAK), np.mean(rates > WARMING_BREAK))
+        shape = "broken" if fewer >= 0.15 else "edge" if fewer else "straight"
+        rows.append((city, "tem_slope", shape, WARMING_BREAK if fewer else np.nan))
+        rows.append((city, "pre_slope", "straight", np.nan))
+    return pd.DataFrame(rows, columns=["group", "feature", "shape", "location"])

@@ -1,0 +1,50 @@
+"""The China Land Cover Dataset: one national GeoTIFF for each year, on Zenodo."""
+
+from dataclasses import replace
+from typing import Any
+
+import rasterio
+
+from lib.inputs.case.risk import CLCD
+from lib.inputs.case.sources import Clcd
+from lib.inputs.fetch.windows import Elsewhere
+from lib.inputs.sources import zenodo
+from lib.inputs.sources.job import About, Job, NoData
+
+CLASSES = {"heat": {"tree": [2], "shrub": [3], "soil": [7], "water": [5]}, "risk": CLCD}
+LEGEND = {1: "Crops", 4: "Grass", 6: "Snow", 8: "Impervious", 9: "Wetland"}
+
+ABOUT = About(
+    "China Land Cover Dataset",
+    "Zenodo 12779975",
+    "CC BY 4.0",
+    "Yang and Huang (2021), doi:10.5194/essd-13-3907-2021",
+    (f"{zenodo.RECORDS}/12779975", "JSON"),
+)
+
+
+def size(job: Job, settings: Clcd) -> float:
+    """Bytes to expect, if the server sends windows."""
+    return 1e6 + job.km2(15) * 1111 * 0.15
+
+
+def fetch(job: Job, settings: Clcd) -> dict[str, Any]:
+    """The area's window, with the classes that the study needs."""
+    job.about = replace(ABOUT, version=f"{settings.year}, Zenodo {settings.record}")
+    name = f"CLCD_v01_{settings.year}_albert.tif"
+    url = zenodo.named(zenodo.listing(job.cache, settings.record), name).url
+    outside = NoData("It covers only China. Use `source: worldcover`.")
+    try:
+        path = job.cache.window(url, name, job.bounds())
+    except Elsewhere:
+        raise outside from None
+    with rasterio.open(path) as raster:
+        if not raster.read(1).any():
+            raise outside
+    layer = {"path": path, "nodata": 0, "classes": settings.classes or CLASSES[job.study]}
+    if job.study == "heat":
+        job.notes.append(
+            "Land cover is CLCD at 30 m, in place of EcoVision. Landscape metrics depend on the "
+            "pixel size, so their thresholds cannot be set against the paper's."
+        )
+    return {job.key: layer | ({"legend": LEGEND} if job.study == "heat" else {})}

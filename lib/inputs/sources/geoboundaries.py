@@ -1,0 +1,83 @@
+"""geoBoundaries: one file for each country and administrative level."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import shapely
+
+from lib.errors import InputError, nearest_choice
+from lib.geo.coordinates import equal_area_crs
+from lib.inputs.case.layers import VectorLayer
+from lib.inputs.case.sources import GeoBoundaries
+from lib.inputs.fetch.web import Absent
+from lib.inputs.read.vectors import read_polygons
+from lib.inputs.sources.job import About, Job
+from lib.prose import listing
+
+API = "https://www.geoboundaries.org/api/current/gbOpen"
+
+ABOUT = About(
+    "geoBoundaries",
+    "gbOpen, current",
+    "open, and stated for each country",
+    "Runfola et al. (2020), doi:10.1371/journal.pone.0231866",
+    (f"{API}/CHN/ADM2/", "JSON"),
+)
+
+
+def size(job: Job, settings: GeoBoundaries) -> float:
+    """Bytes to expect."""
+    return 20e6
+
+
+def _chosen(units: gpd.GeoDataFrame, settings: GeoBoundaries) -> gpd.GeoDataFrame:
+    rows: set[int] = set()
+    for name in settings.names:
+        found = units.index[units["name"].str.casefold() == name.casefold()]
+        if len(found) > 1:
+            raise InputError(f"{len(found)} units are called '{name}'. Choose by `points`.")
+        if not len(found):
+            raise InputError(f"No unit is called '{name}'. {nearest_choice(name, units['name'])}")
+        rows |= set(found)
+    for lon, lat in settings.points:
+        if not len(found := units.index[units.intersects(shapely.Point(lon, lat))]):
+            raise InputError(f"No unit holds the point at longitude {lon:g}, latitude {lat:g}.")
+        rows.add(found[0])
+    if settings.points:
+        rings = shapely.get_exterior_ring(shapely.get_parts(units.loc[sorted(rows)].union_all()))
+        filled = shapely.union_all(shapely.polygons(rings))
+        rows |= set(units.index[units.representative_point().within(filled)])
+    return units.loc[sorted(rows), ["name", "geometry"]]
+
+
+def fetch(job: Job, settings: GeoBoundaries) -> dict[str, Any]:
+    """The chosen units, with their names."""
+    level = f"{settings.country}/ADM{settings.level}"
+    try:
+        about = job.cache.reply(f"{API}/{level}/")
+    except Absent:
+        raise InputError(f"It has no {level}. Check `country` and `level`.") from None
+    version = f"{about.get('boundaryID', level)}, of {about.get('boundaryYearRepresented', '?')}"
+    job.about = replace(ABOUT, version=version, licence=about.get("boundaryLicense", ABOUT.licence))
+
+    def write(path: Path) -> None:
+        file = job.cache.file(about["gjDownloadURL"], f"{level}.geojson", "JSON")
+        units = _chosen(read_polygons(VectorLayer(path=file, name="shapeName")), settings)
+        units.to_file(path, layer="units")
+
+    path = job.cache.made("geoBoundaries.gpkg", [level, settings.names, settings.points], write)
+    units = gpd.read_file(path)
+    km2 = units.to_crs(equal_area_crs(*units.union_all().centroid.coords[0])).area.sum() / 1e6
+    if settings.area_km2 and abs(km2 / settings.area_km2 - 1) > 0.2:
+        raise InputError(
+            f"The units {', '.join(units['name'])} cover {km2:,.0f} km², but `area_km2` expects "
+            f"{settings.area_km2:,.0f}. Choose other units, or give a boundary file."
+        )
+    if settings.points:
+        job.notes.append(
+            f"The area is {km2:,.0f} km² of these units: {listing(units['name'], most=30)}."
+        )
+    # Together the units are one city, unless the study lists its cities.
+    return {job.key: {"path": path} | ({} if job.study == "phenology" else {"name": "name"})}

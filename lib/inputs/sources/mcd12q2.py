@@ -1,0 +1,161 @@
+"""MCD12Q2 from ORNL's subset service: a box around a point, one band, ten years at a time."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+import geopandas as gpd
+import numpy as np
+import rasterio
+import shapely
+from affine import Affine
+
+from lib.errors import InputError
+from lib.geo.coordinates import WGS84, transform_xy
+from lib.inputs.case.sources import Mcd12q2
+from lib.inputs.fetch.web import Web
+from lib.inputs.read.modis import FILL
+from lib.inputs.sources.job import About, Job
+
+SERVICE = "https://modis.ornl.gov/rst/api/v1/MCD12Q2"
+SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m"
+BANDS = {"greenup": "Greenup", "qa_overall": "QA_Overall", "qa_detailed": "QA_Detailed"}
+DATES_A_REQUEST = 10
+WIDEST_KM = 100  # half of what the service is known to allow
+SERVICE_KM = 926.6  # metres, should the service count a kilometre as two "500 m" pixels
+
+ABOUT = About(
+    "MODIS MCD12Q2",
+    "Collection 6.1",
+    "no restrictions",
+    "Friedl, Gray and Sulla-Menashe (2022), doi:10.5067/MODIS/MCD12Q2.061, through the ORNL DAAC",
+    (f"{SERVICE}/dates?latitude=39.13&longitude=117.2", "JSON"),
+)
+
+
+class Box(NamedTuple):
+    """A subset, as the service takes it."""
+
+    latitude: float
+    longitude: float
+    kmAboveBelow: int
+    kmLeftRight: int
+
+
+def _boxes(area: shapely.Geometry) -> Iterator[Box]:
+    # Measured in the product's own projection, which shears a city far from Greenwich.
+    shape = gpd.GeoSeries([area.segmentize(0.02)], crs=WGS84).to_crs(SINUSOIDAL)[0].buffer(1000)
+    west, south, east, north = shape.bounds
+    xs = np.linspace(west, east, math.ceil((east - west) / 1000 / WIDEST_KM) + 1)
+    ys = np.linspace(south, north, math.ceil((north - south) / 1000 / WIDEST_KM) + 1)
+    width, height = xs[1] - xs[0], ys[1] - ys[0]
+    for x, y in product(xs[:-1], ys[:-1]):
+        if shape.intersects(shapely.box(x, y, x + width, y + height)):
+            lon, lat = transform_xy([[x + width / 2, y + height / 2]], SINUSOIDAL, WGS84)[0]
+            reach = (math.ceil(side / 2 / SERVICE_KM) + 1 for side in (height, width))
+            yield Box(round(float(lat), 5), round(float(lon), 5), *reach)
+
+
+def size(job: Job, settings: Mcd12q2) -> float:
+    """Bytes to expect, as JSON."""
+    km2 = sum(
+        4 * box.kmAboveBelow * box.kmLeftRight * (2 if area.centroid.y < 0 else 1)
+        for area in job.areas
+        for box in _boxes(area)
+    )
+    return km2 * 4.7 * (settings.years[1] - settings.years[0] + 1) * 14
+
+
+def _subset(url: str, band: str, years: list[int], box: Box, web: Web) -> dict[str, Any]:
+    """A reply, checked before it is cached. Its numbers may come as text."""
+    web.tell(f"{band}, {years[0]}–{years[-1]}, at {box.longitude:.2f}, {box.latitude:.2f}")
+    reply = web.json(url)
+    rows, columns, step = int(reply["nrows"]), int(reply["ncols"]), float(reply["cellsize"])
+    west, south = float(reply["xllcorner"]), float(reply["yllcorner"])
+    data = {int(one["modis_date"][1:5]): one["data"] for one in reply["subset"]}
+    for year in years:
+        if len(data.get(year, [])) != rows * columns:
+            raise InputError(f"The reply lacks {band} of {year}, or part of it.")
+    x, y = transform_xy([[box.longitude, box.latitude]], WGS84, SINUSOIDAL)[0]
+    across = min(x - west, west + columns * step - x) / SERVICE_KM - box.kmLeftRight
+    up = min(y - south, south + rows * step - y) / SERVICE_KM - box.kmAboveBelow
+    if min(across, up) < -1:
+        raise InputError("The reply does not cover the box that was asked for.")
+    grid = [step, 0, west, 0, -step, south + rows * step]  # the corner given is the lower one
+    return {"grid": grid, "shape": [rows, columns], "data": [data[year] for year in years]}
+
+
+def _band(job: Job, box: Box, band: str, years: list[int]) -> tuple[np.ndarray, Affine]:
+    parts = []
+    for start in range(0, len(years), DATES_A_REQUEST):
+        some = years[start : start + DATES_A_REQUEST]
+        dates = {"band": band, "startDate": f"A{some[0]}001", "endDate": f"A{some[-1]}001"}
+        url = f"{SERVICE}/subset?{urlencode(box._asdict() | dates)}"
+        reply = job.cache.reply(url, partial(_subset, url, band, some, box))
+        parts.append(np.array(reply["data"], "int16").reshape(-1, *reply["shape"]))
+    return np.concatenate(parts), Affine(*reply["grid"])
+
+
+def southern_springs(cycles: np.ndarray, first_year: int) -> np.ndarray:
+    """Each year's first green-up from July on, with its quality, as bands × years × pixels.
+
+    `cycles` is bands × cycles × years × pixels, with the dates first and one year to spare. The
+    product files a cycle under the year of its peak, which in the south is often the next one.
+    """
+    springs = []
+    for step in range(cycles.shape[2] - 1):
+        near = cycles[:, :, step : step + 2].reshape(len(cycles), -1, *cycles.shape[3:])
+        start, end = (
+            np.datetime64(f"{first_year + step}-{d}").astype(int) for d in ("07-01", "12-31")
+        )
+        dates = np.where((near[0] >= start) & (near[0] <= end), near[0], FILL)
+        chosen = np.take_along_axis(near, dates.argmin(axis=0)[None, None], axis=1)[:, 0]
+        springs.append(np.where(dates.min(axis=0) == FILL, FILL, chosen))
+    return np.stack(springs, axis=1)
+
+
+def _write(job: Job, box: Box, years: list[int], south: bool, target: Path) -> None:
+    needed = [*years, years[-1] + 1] if south else years
+    url = f"{SERVICE}/dates?latitude={box.latitude}&longitude={box.longitude}"
+
+    def offered(web: Web) -> list[int]:
+        found = [int(one["modis_date"][1:5]) for one in web.json(url)["dates"]]
+        if absent := sorted(set(needed) - set(found)):
+            why = ", which holds part of the southern spring before it" * (absent[0] > years[-1])
+            raise InputError(f"It has no {absent[0]}{why}. Ask for other `years`.")
+        return found
+
+    job.cache.reply(url, offered, needed)
+    read = [
+        [_band(job, box, f"{name}.Num_Modes_0{cycle + 1}", needed) for cycle in range(1 + south)]
+        for name in BANDS.values()
+    ]
+    cycles = np.array([[values for values, _ in band] for band in read])
+    stack = southern_springs(cycles, years[0]) if south else cycles[:, 0]
+    *_, height, width = stack.shape
+    with rasterio.open(
+        target, "w", "GTiff", width, height, len(BANDS) * len(years), SINUSOIDAL, read[0][0][1],
+        "int16", FILL, compress="deflate", interleave="band",
+    ) as raster:  # fmt: skip
+        raster.write(stack.reshape(-1, height, width))
+        raster.descriptions = [f"{name} {year}" for name in BANDS.values() for year in years]
+
+
+def fetch(job: Job, settings: Mcd12q2) -> dict[str, Any]:
+    """One stack of dates and quality for each box."""
+    years, paths = list(range(settings.years[0], settings.years[1] + 1)), []
+    southern = [bool(area.centroid.y < 0) for area in job.areas]
+    for area, south in zip(job.areas, southern, strict=True):
+        for box in _boxes(area):
+            make = partial(_write, job, box, years, south)
+            paths.append(job.cache.made("MCD12Q2.tif", [box, years, south], make))
+    if any(southern):
+        job.notes.append(
+            "South of the equator, a year's green-up is its first from 1 July on, from either "
+            "cycle. The product itself files a cycle under the year of its peak."
+        )
+    return {key: {"path": paths, "variable": name} for key, name in BANDS.items()}

@@ -1,0 +1,183 @@
+"""NOAA's GSOD and ISD-Lite: one file for each station and year, and a history of the stations."""
+
+import gzip
+import math
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from lib.errors import InputError
+from lib.geo.coordinates import WGS84, equal_area_crs
+from lib.inputs.case.sources import Noaa
+from lib.inputs.fetch.web import Absent, Passing
+from lib.inputs.read.noaa import usaf_number
+from lib.inputs.sources.job import About, Job, NoData, padded
+from lib.prose import counted, listing
+
+ISD = "https://noaa-isd-pds.s3.amazonaws.com"
+GSOD = "https://noaa-gsod-pds.s3.amazonaws.com"
+COLUMNS = ["USAF", "WBAN", "STATION NAME", "LAT", "LON", "BEGIN", "END"]
+_TERMS = "free to use; data from outside the US, and products of them, may not be passed on"
+
+ABOUT_GSOD = About(
+    "NOAA GSOD",
+    "as retired in August 2025",
+    _TERMS,
+    "Global Summary of the Day, NOAA NCEI",
+    (f"{GSOD}/2015/58477099999.csv", "data"),
+)
+ABOUT_ISD_LITE = About(
+    "NOAA ISD-Lite",
+    "as retired in August 2025",
+    _TERMS,
+    "Integrated Surface Database and Global Summary of the Day, NOAA NCEI",
+    (f"{ISD}/isd-lite/data/2015/584770-99999-2015.gz", "gzip"),
+)
+
+
+def size(job: Job, settings: Noaa) -> float:
+    """Bytes to expect."""
+    files = (len(settings.stations) or settings.count) * (settings.years[1] - settings.years[0] + 1)
+    return 3e6 + files * (90e3 if settings.source == "gsod" else 160e3)
+
+
+def _check_history(path: Path) -> None:
+    if absent := set(COLUMNS) - set(pd.read_csv(path, nrows=0, encoding="latin-1")):
+        raise InputError(f"The station history has no column {min(absent)}.")
+
+
+def _check_gsod(path: Path) -> None:
+    content = path.read_bytes()
+    if b"STATION" not in content[:20]:
+        raise InputError("A GSOD file does not begin with its header.")
+
+
+def _check_gzip(path: Path) -> None:
+    try:
+        gzip.decompress(path.read_bytes())
+    except (EOFError, OSError, zlib.error):
+        raise Passing("a broken reply") from None
+
+
+def _history(job: Job) -> pd.DataFrame:
+    """One row for each pair of ids that has a position."""
+    path = job.cache.file(f"{ISD}/isd-history.csv", "isd-history.csv", "data", None, _check_history)
+    rows = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="latin-1")
+    rows = rows.assign(
+        lon=pd.to_numeric(rows.LON, errors="coerce"),
+        lat=pd.to_numeric(rows.LAT, errors="coerce"),
+        id=rows.USAF + "-" + rows.WBAN,
+    )
+    placed = (rows.lon.abs() <= 180) & (rows.lat.abs() <= 90) & ((rows.lon != 0) | (rows.lat != 0))
+    rows = rows[placed & rows.id.str.fullmatch(r"\w{6}-\d{5}")]
+    return rows.assign(station=rows.id.map(usaf_number)).sort_values(["END", "id"], ascending=False)
+
+
+def _nearest(job: Job, history: pd.DataFrame, settings: Noaa) -> list[str]:
+    """Stations within reach. Those inside the area come in the order that spreads them best."""
+    west, south, east, north = padded(job.areas.total_bounds, settings.max_km)
+    near = history[history.lon.between(west, east) & history.lat.between(south, north)]
+    near = near.drop_duplicates("station").set_index("station").sort_index()
+    crs = equal_area_crs((west + east) / 2, (south + north) / 2)
+    points = gpd.GeoSeries.from_xy(near.lon, near.lat, crs=WGS84).to_crs(crs)
+    area = job.areas.to_crs(crs).union_all()
+    km = (points.distance(area) / 1000).sort_values(kind="stable")
+    gaps, inside = points[km.index[km == 0]].distance(area.centroid) * -1, []
+    while len(gaps):
+        inside.append(gaps.idxmax())
+        further = points[gaps.index].distance(points[inside[-1]])
+        gaps = (further if len(inside) == 1 else gaps.clip(upper=further)).drop(inside[-1])
+    return inside + list(km.index[(km > 0) & (km <= settings.max_km)])
+
+
+def _ids_by_year(rows: pd.DataFrame, years: range) -> dict[int, list[str]]:
+    """A station changes its second id now and then. The one that covers most of a year leads."""
+    spans = [(row.id, int(row.BEGIN), int(row.END)) for row in rows.itertuples()]
+    found = {}
+    for year in years:
+        cover = {
+            i: min(end, year * 10**4 + 1231) - max(begin, year * 10**4) for i, begin, end in spans
+        }
+        if ids := sorted((i for i in cover if cover[i] > 0), key=lambda i: -cover[i]):
+            found[year] = ids
+    return found
+
+
+def _files(job: Job, ids: dict[int, list[str]], product: str) -> list[Path]:
+    paths = []
+    for year, candidates in ids.items():
+        for one in candidates:
+            with suppress(Absent):  # the history does not promise every year
+                if product == "gsod":
+                    name = f"{year}/{one.replace('-', '')}.csv"
+                    path = job.cache.file(
+                        f"{GSOD}/{name}", f"gsod/{name}", "data", None, _check_gsod
+                    )
+                else:
+                    name = f"isd-lite/data/{year}/{one}-{year}.gz"
+                    path = job.cache.file(f"{ISD}/{name}", name, "gzip", None, _check_gzip)
+                paths.append(path)
+                break
+    return paths
+
+
+def fetch(job: Job, settings: Noaa) -> dict[str, Any]:
+    """The files and positions of the listed stations, or of the nearest with enough years."""
+    history, years = _history(job), range(settings.years[0], settings.years[1] + 1)
+    listed = [usaf_number(station) for station in settings.stations]
+    needed = 1 if listed else math.ceil(len(years) / 2)
+    files: dict[str, list[Path]] = {"gsod": [], "isd-lite": []}
+    stations: dict[str, dict[str, Any]] = {}
+    for station in listed or _nearest(job, history, settings):
+        if (rows := history[history.station == station]).empty:
+            raise InputError(
+                f"The station history has no '{station}'. Give six-digit USAF numbers."
+            )
+        ids = _ids_by_year(rows, years)
+        if len(ids) >= needed and job.cache.web:
+            job.cache.web.tell(f"station {station}")
+        own = _files(job, ids, settings.source) if len(ids) >= needed else []
+        if len(own) >= needed:
+            files[settings.source] += own
+            files["gsod"] += _files(job, ids, "gsod") if settings.source != "gsod" else []
+            row = rows.iloc[0]
+            stations[station] = {
+                "lon": row.lon,
+                "lat": row.lat,
+                "name": row["STATION NAME"].title() or None,
+            }
+        elif listed:
+            raise InputError(f"Station {station} has no file for {years[0]} to {years[-1]}.")
+        if not listed and len(stations) == settings.count:
+            break
+    if not stations:
+        raise NoData(
+            f"No station within {settings.max_km:g} km has files for half of {years[0]} to "
+            f"{years[-1]}. Change `years` or `max_km`."
+        )
+    _note(job, settings, [one["name"] or key for key, one in stations.items()])
+    layer: dict[str, Any] = {
+        "years": settings.years,
+        "stations": stations,
+        "day_ends_utc": settings.day_ends_utc,
+    }
+    layer |= {name.replace("-", "_"): paths for name, paths in files.items() if paths}
+    return {job.key: layer | ({"held_out": settings.held_out} if settings.held_out else {})}
+
+
+def _note(job: Job, settings: Noaa, names: list[str]) -> None:
+    if job.key == "baseline":
+        job.notes.append(
+            f"The baseline is counted from the NOAA records of {counted(len(names), 'station')}: "
+            f"{listing(names)}. The paper used China's climate normals at 11 stations, which need "
+            "an account."
+        )
+    if settings.source == "isd-lite":
+        job.notes.append(
+            f"In the {job.key} period, rain comes from GSOD's daily totals at each station that "
+            "has them, because ISD-Lite leaves out totals over 12 and 24 hours."
+        )

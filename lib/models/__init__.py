@@ -1,0 +1,1 @@
+"""Folds, screening, tree models and their SHAP values."""

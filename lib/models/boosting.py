@@ -1,0 +1,40 @@
+"""The one way in which XGBoost is fitted."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xgboost
+from numpy.typing import ArrayLike
+
+Settings = Mapping[str, Any]
+
+
+def fit_booster(
+    X: pd.DataFrame,
+    y: ArrayLike,
+    settings: Settings,
+    weights: ArrayLike | None = None,
+    gradients: Callable | None = None,
+) -> xgboost.Booster:
+    """The model that `XGBRegressor(**settings)` would fit, on one core and without its overhead.
+
+    With `objective="binary:logistic"` among the settings, it is `XGBClassifier`'s. `gradients`
+    replaces those of the objective.
+    """
+    options = dict(settings) | {"nthread": 1}
+    trees = options.pop("n_estimators")
+    data = xgboost.DMatrix(X.to_numpy(np.float32), y, weight=weights, nthread=1)
+    booster = xgboost.Booster(options, [data])
+    for tree in range(trees):
+        booster.update(data, tree, gradients)
+    # Named only now, since XGBoost would compare the names in every round.
+    booster.feature_names = [str(name) for name in X.columns]
+    return booster
+
+
+def predict(booster: xgboost.Booster, X: pd.DataFrame, trees: int = 0) -> np.ndarray:
+    """Values, or a classifier's probabilities, from the first `trees` trees or from all."""
+    rows = X.rename(columns=str)[booster.feature_names].to_numpy(np.float32)
+    return booster.inplace_predict(rows, (0, trees), validate_features=False).astype(float)

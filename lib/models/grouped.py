@@ -1,0 +1,149 @@
+"""XGBoost regression for many cells that share few distinct rows of predictors.
+
+Under squared error a tree sees only sums of gradients, so one row with the count and mean of its
+cells trains the same model as the cells do, at a fraction of the cost.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xgboost
+
+from lib.models.explain import tree_shap
+from lib.models.folds import regression_scores
+from lib.parallel import parallel_map
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Cells by their distinct rows. Each `part`, such as a zone, gets a model of its own."""
+
+    rows: pd.DataFrame
+    part: np.ndarray
+    row_of_cell: np.ndarray
+    y: np.ndarray
+
+    @classmethod
+    def of(cls, X: pd.DataFrame, y: pd.Series, parts: pd.Series | None = None) -> "Sample":
+        """From one row a cell. Missing predictors stay missing, for XGBoost to route."""
+        part = np.zeros(len(X), int) if parts is None else pd.factorize(parts, sort=True)[0]
+        row = X.groupby([part, *X.columns], dropna=False).ngroup().to_numpy()
+        first = np.unique(row, return_index=True)[1]
+        return cls(X.iloc[first].reset_index(drop=True), part[first], row, y.to_numpy(float))
+
+    def still_modelled(self, test: np.ndarray) -> np.ndarray:
+        """The held-out cells whose part keeps some training cells, and so has a model."""
+        part = self.part[self.row_of_cell]
+        return test & np.isin(part, part[~test])
+
+
+@dataclass(frozen=True)
+class Model:
+    """A booster for each part that had training cells, and the mean for any other."""
+
+    boosters: dict[int, xgboost.Booster]
+    mean: float
+
+    def predict(self, sample: Sample, trees: int = 0) -> np.ndarray:
+        """A value for every cell, from the first `trees` trees or from all."""
+        values, rows = np.full(len(sample.rows), self.mean), sample.rows.to_numpy(float)
+        for part, booster in self.boosters.items():
+            own = sample.part == part
+            values[own] = booster.inplace_predict(rows[own], iteration_range=(0, trees))
+        return values[sample.row_of_cell]
+
+    def shap(self, sample: Sample) -> pd.DataFrame:
+        """TreeSHAP values for every cell, from its own part's booster."""
+        found = [
+            tree_shap(one, sample.rows[sample.part == part])[0]
+            for part, one in self.boosters.items()
+        ]
+        return pd.concat(found).reindex(sample.row_of_cell).reset_index(drop=True)
+
+
+def _squared_error(
+    count: np.ndarray, mean: np.ndarray, variance: np.ndarray, subsample: float, seed: int
+) -> Callable:
+    """The gradients of a random `subsample` of cells, summed for each row.
+
+    XGBoost's own subsampling would keep or drop a whole row. Here each round draws how many of a
+    row's cells are kept, and their sum with the mean and variance that sampling them would give.
+    """
+    rng = np.random.default_rng(seed)
+
+    def gradients(predicted: np.ndarray, _: xgboost.DMatrix) -> tuple[np.ndarray, np.ndarray]:
+        kept = rng.binomial(count, subsample)
+        spread = np.sqrt(variance * kept * (count - kept) / np.maximum(count - 1, 1))
+        return kept * (predicted - mean) + spread * rng.standard_normal(len(count)), kept
+
+    return gradients
+
+
+def fit(sample: Sample, train: np.ndarray, settings: Settings, seed: int) -> Model:
+    """Train on the cells of a mask. `settings` has `XGBRegressor`'s names."""
+    row, y, size = sample.row_of_cell[train], sample.y[train], len(sample.rows)
+    count = np.bincount(row, minlength=size)
+    mean = np.bincount(row, y, size) / np.maximum(count, 1)
+    variance = np.bincount(row, (y - mean[row]) ** 2, size) / np.maximum(count, 1)
+    options = dict(settings) | {"nthread": 1, "seed": seed}
+    trees, subsample = options.pop("n_estimators"), options.pop("subsample", 1)
+    boosters = {}
+    for part in np.unique(sample.part[count > 0]):
+        own = (sample.part == part) & (count > 0)
+        data = xgboost.DMatrix(
+            sample.rows[own].to_numpy(float), mean[own], weight=count[own], nthread=1
+        )
+        start = {"base_score": np.average(mean[own], weights=count[own])}
+        objective = _squared_error(count[own], mean[own], variance[own], subsample, seed)
+        custom = objective if subsample < 1 else None
+        boosters[int(part)] = xgboost.train(options | start, data, trees, obj=custom)
+    return Model(boosters, float(y.mean()))
+
+
+def _predict_held_out(
+    sample: Sample, settings: Settings, seed: int, test: np.ndarray
+) -> np.ndarray:
+    return fit(sample, ~test, settings, seed).predict(sample)[test]
+
+
+def held_out_predictions(
+    sample: Sample, tests: list[np.ndarray], settings: Settings, seed: int
+) -> list[np.ndarray]:
+    """For each mask, its cells as predicted by a model trained on all the others."""
+    return parallel_map(partial(_predict_held_out, sample, settings, seed), tests)
+
+
+def _validate(
+    sample: Sample, folds: list[np.ndarray], sizes: list[int], seed: int, settings: Settings
+) -> list[float]:
+    """Mean R² over the folds for each number of trees; a short model is the start of a long one."""
+    scores, used = [], np.any(folds, axis=0)
+    for test in folds:
+        model = fit(sample, used & ~test, {**settings, "n_estimators": max(sizes)}, seed)
+        predictions = (model.predict(sample, trees)[test] for trees in sizes)
+        scores.append([regression_scores(sample.y[test], one)["r2"] for one in predictions])
+    return np.mean(scores, axis=0).tolist()
+
+
+def grid_search(
+    sample: Sample, folds: list[np.ndarray], grid: Mapping[str, list], seed: int
+) -> pd.DataFrame:
+    """Every combination in the grid with its `cv_r2`, best first. Cells in no fold are not used."""
+    sizes, others = grid["n_estimators"], {k: v for k, v in grid.items() if k != "n_estimators"}
+    candidates = [dict(zip(others, values, strict=True)) for values in product(*others.values())]
+    scores = parallel_map(partial(_validate, sample, folds, sizes, seed), candidates)
+    rows = [
+        {"n_estimators": trees, **candidate, "cv_r2": score}
+        for candidate, by_size in zip(candidates, scores, strict=True)
+        for trees, score in zip(sizes, by_size, strict=True)
+    ]
+    return pd.DataFrame(rows).sort_values(
+        "cv_r2", ascending=False, kind="stable", ignore_index=True
+    )

@@ -1,0 +1,74 @@
+"""Fill gaps and drop redundant predictors, from training rows alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lib.errors import InputError
+
+
+@dataclass(frozen=True)
+class Screen:
+    """The training median of each kept predictor, and why each other one was dropped."""
+
+    medians: pd.Series
+    dropped: dict[str, str]
+
+    @property
+    def kept(self) -> list[str]:
+        """The kept predictors, sorted by name."""
+        return list(self.medians.index)
+
+    def apply(self, X: pd.DataFrame) -> pd.DataFrame:
+        """The kept columns of any rows, with their gaps filled."""
+        return X[self.kept].fillna(self.medians)
+
+
+def varies(values: pd.DataFrame | pd.Series) -> pd.Series:
+    """Whether each column changes by more than rounding."""
+    values = pd.DataFrame(values)
+    return values.max() - values.min() > 1e-9 * values.abs().max()
+
+
+def screen(train: pd.DataFrame, max_correlation: float = 0.8, max_vif: float = 10) -> Screen:
+    """Impute medians, thin out correlated pairs, then drop the largest VIF until all are small.
+
+    Of the most correlated pair, the one more correlated with the rest goes. Ties go against the
+    later name, so the order of the columns does not matter.
+    """
+    train = train[sorted(train.columns)].astype(float)
+    usable = varies(train)
+    dropped = dict.fromkeys(train.columns[~usable], "constant")
+    if not usable.any():
+        raise InputError("No predictor varies among the training cells.")
+    medians = train.loc[:, usable].median()
+    filled = train.loc[:, usable].fillna(medians)
+
+    r = np.abs(np.atleast_2d(np.corrcoef(filled, rowvar=False))).round(9)
+    np.fill_diagonal(r, 0)
+    while r.max() > max_correlation:
+        first, second = np.unravel_index(r.argmax(), r.shape)
+        if round(r[first].sum() - r[second].sum(), 6) > 0:
+            first, second = second, first
+        dropped[filled.columns[second]] = f"correlated with {filled.columns[first]}"
+        r[second, :] = r[:, second] = 0
+    filled = filled.drop(columns=list(dropped), errors="ignore")
+
+    while filled.shape[1] > 1 and (factors := vif(filled)).max() >= max_vif:
+        worst = factors.clip(upper=1e6).round(6)[::-1].idxmax()
+        dropped[worst] = "VIF"
+        filled = filled.drop(columns=worst)
+    return Screen(medians[filled.columns], dropped)
+
+
+def vif(X: pd.DataFrame) -> pd.Series:
+    """Variance inflation factors over the complete rows: huge if collinear, NaN if constant."""
+    X = X.dropna()
+    varying = X.loc[:, X.nunique() > 1]
+    if varying.empty:
+        return pd.Series(np.nan, X.columns)
+    # The diagonal of the inverse correlation matrix, with a floor in place of a zero eigenvalue.
+    sizes, directions = np.linalg.eigh(np.atleast_2d(np.corrcoef(varying, rowvar=False)))
+    factors = (directions**2 / np.maximum(sizes, 1e-12)).sum(axis=1)
+    return pd.Series(factors, varying.columns).reindex(X.columns)

@@ -1,0 +1,1 @@
+"""The papers' three rules for reading a threshold off SHAP values."""

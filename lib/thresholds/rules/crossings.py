@@ -1,0 +1,127 @@
+"""Thresholds as the places where a smoothed SHAP curve crosses zero."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from lib.models.lowess import Curve, lowess
+
+CURVE_POINTS = 200
+COHERENT = 0.75  # share of an interval over which the curve must stay on one side of zero
+
+
+@dataclass(frozen=True)
+class CrossingRule:
+    """How crossings are screened. Distances are shares of the predictor's range."""
+
+    fraction: float = 0.4
+    merge_distance: float = 0.05
+    support_window: float = 0.05
+    min_support: int = 50
+    secondary_ratio: float = 0.85
+    min_separation: float = 0.15
+
+
+def zero_crossings(curve: Curve) -> np.ndarray:
+    """Each x at which the curve changes sign. Touching zero is not crossing it."""
+    signed = np.flatnonzero(curve.y)
+    turns = np.flatnonzero(np.diff(np.sign(curve.y[signed])))
+    before, after = signed[turns], signed[turns + 1]
+    share = curve.y[before] / (curve.y[before] - curve.y[after])
+    return curve.x[before] + share * (curve.x[after] - curve.x[before])
+
+
+def merged(crossings: np.ndarray, distance: float) -> np.ndarray:
+    """Each run of crossings less than `distance` apart, replaced by its median."""
+    if len(crossings) < 2:
+        return crossings
+    runs = np.split(crossings, np.flatnonzero(np.diff(crossings) >= distance) + 1)
+    return np.array([np.median(run) for run in runs])
+
+
+def support_and_score(
+    candidates: np.ndarray, curve: Curve, x: np.ndarray, counts: np.ndarray, window: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cells within `window` of each candidate, and that times the curve's change across it."""
+    support = (np.abs(x - candidates[:, None]) <= window) @ counts
+    change = np.interp(candidates + window, *curve) - np.interp(candidates - window, *curve)
+    return support, support * np.abs(change)
+
+
+def screened(curve: Curve, x: np.ndarray, counts: np.ndarray, rule: CrossingRule) -> list[float]:
+    """The dominant crossing and, if one is nearly as strong and far enough off, a second."""
+    crossings = zero_crossings(curve)
+    if len(crossings) < 2:  # a lone crossing stands, supported or not
+        return crossings.tolist()
+    span = curve.x[-1] - curve.x[0]
+    candidates = merged(crossings, rule.merge_distance * span)
+    support, score = support_and_score(candidates, curve, x, counts, rule.support_window * span)
+    if (supported := support >= rule.min_support).any():
+        candidates, score = candidates[supported], score[supported]
+    order = np.argsort(-score, kind="stable")
+    candidates, score = candidates[order], score[order]
+    rivals = (score >= rule.secondary_ratio * score[0]) & (score > 0)
+    rivals &= np.abs(candidates - candidates[0]) >= rule.min_separation * span
+    return [float(candidates[0]), *candidates[1:][rivals[1:]][:1].tolist()]
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """A SHAP dependence plot as its distinct points, with the number of cells at each."""
+
+    x: np.ndarray
+    shap: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, x: pd.Series | np.ndarray, shap: pd.Series | np.ndarray) -> "Dependence":
+        """From one value a cell. Cells without a value of the predictor have no place on it."""
+        points = np.column_stack([x, shap]).astype(float)
+        points, counts = np.unique(
+            points[~np.isnan(points).any(axis=1)], axis=0, return_counts=True
+        )
+        return cls(points[:, 0], points[:, 1], counts)
+
+    @property
+    def mean(self) -> float:
+        """The predictor's mean over the cells."""
+        return float(np.average(self.x, weights=self.counts))
+
+    def curve(self, fraction: float) -> Curve:
+        """The LOWESS curve."""
+        return lowess(self.x, self.shap, fraction, self.counts, points=CURVE_POINTS)
+
+    def thresholds(self, rule: CrossingRule) -> list[float]:
+        """None, one or two screened crossings, the dominant one first."""
+        return screened(self.curve(rule.fraction), self.x, self.counts, rule)
+
+    def threshold(self, rule: CrossingRule) -> float:
+        """The dominant crossing, or NaN."""
+        return next(iter(self.thresholds(rule)), np.nan)
+
+    def bootstrap(
+        self, rule: CrossingRule, replicates: int, seed: int, by_point: bool = False
+    ) -> np.ndarray:
+        """The dominant crossing in each resample of cells or, `by_point`, of whole points."""
+        units = np.ones_like(self.counts) if by_point else self.counts
+        draws = np.random.default_rng(seed).multinomial(
+            units.sum(), units / units.sum(), replicates
+        )
+        draws = draws * self.counts if by_point else draws
+        return np.array([Dependence(self.x, self.shap, drawn).threshold(rule) for drawn in draws])
+
+    def sensitive_intervals(self, thresholds: list[float], curve: Curve) -> pd.DataFrame:
+        """The ranges that the thresholds delimit: `start`, `end` and their cells' `mean_shap`.
+
+        `direction` is the sign of that mean, or 0 where much of the curve says the opposite.
+        """
+        cuts = sorted(thresholds)
+        part, parts = np.searchsorted(cuts, self.x), len(cuts) + 1
+        cells = pd.Series(np.bincount(part, self.counts, parts))
+        found = pd.DataFrame(pairwise([self.x[0], *cuts, self.x[-1]]), columns=["start", "end"])
+        found["mean_shap"] = np.bincount(part, self.counts * self.shap, parts) / cells
+        signs = np.sign(found["mean_shap"].fillna(0).to_numpy())
+        along = np.interp(np.linspace(found["start"], found["end"], CURVE_POINTS), *curve)
+        return found.assign(direction=signs * ((np.sign(along) == signs).mean(axis=0) >= COHERENT))
