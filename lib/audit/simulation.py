@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from lib.audit.answers import CALIBRATED
 from lib.audit.calibration import package_version
-from lib.audit.pipelines import CALIBRATED, RULES, calibrated_test, marked
+from lib.audit.pipelines import RULES, marked
 from lib.audit.planted import data_sets
 from lib.audit.rates import rates
 from lib.parallel import parallel_map
