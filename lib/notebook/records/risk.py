@@ -1,0 +1,98 @@
+"""What the risk notebooks hand on, in their order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from lib.notebook.records import fact
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+    import pandas as pd
+    import xgboost
+
+    from lib.draw.choropleth import Canvas
+    from lib.geo.raster import Raster
+    from lib.models.classifiers import ModelSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyArea:
+    """The districts, with either the stations' indicators or the cells of a ready table."""
+
+    hazards: list[str]
+    meaning: dict[str, str]
+    districts: gpd.GeoDataFrame
+    table_cells: gpd.GeoDataFrame | None = None
+    station_table: pd.DataFrame | None = None  # by period and station
+    area_km2: float | None = fact(optional=True)
+    stations: dict[str, int] | None = fact(optional=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HazardSurfaces:
+    """Each indicator's interpolated surface. Only simulated data have `true_surfaces`."""
+
+    surfaces: dict[str, Raster]
+    true_surfaces: dict[str, Raster]
+    idw_skill: dict[str, float] = fact()
+    correction_helps: dict[str, list[str]] = fact()
+    indicator_ranges: dict[str, list[float]] = fact()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fishnet:
+    """Each cell's district, hazard indicators and land-use shares, measured or from a table."""
+
+    cells: gpd.GeoDataFrame
+    canvas: Canvas
+    land_use_pct: dict[str, float] | None = fact(optional=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Indices:
+    """Each cell's scaled indicators, indices and labels, and the class rule behind the labels."""
+
+    scaled: pd.DataFrame
+    index: pd.DataFrame
+    labels: pd.DataFrame
+    risk_parts: pd.DataFrame  # the two terms that add up to the risk index
+    classes: int
+    high_classes: int
+    cells: int = fact()
+    weights: dict[str, float] = fact()
+    cuts: dict[str, float] = fact()
+    high_share: dict[str, float] = fact()
+    hazard_range: list[float] = fact()
+    share_above_paper_cut: float = fact()
+    highest_district: dict[str, str] = fact()
+    largest_label_change_pct: float = fact()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classifiers:
+    """Each label's XGBoost model, how it was trained, and the scores of all three classifiers."""
+
+    boosters: dict[str, xgboost.Booster]
+    settings: ModelSettings
+    no_effect: bool  # a simulation in which land use does nothing to the hazard
+    scores: dict[str, dict[str, dict[str, float]]] = fact()
+    best_model: dict[str, str] = fact()
+    xgboost_auc: dict[str, dict[str, float]] = fact()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drivers:
+    """What SHAP and the calibrated test say of each share. Nested facts go by label first."""
+
+    importance: dict[str, dict[str, float]] = fact()
+    turning_points: dict[str, dict[str, float]] = fact()
+    turning_points_scaled: dict[str, dict[str, float]] = fact()
+    verdicts: dict[str, str] = fact()
+    shap_slope_sign: dict[str, dict[str, float]] = fact()
+    interaction_strength: dict[str, dict[str, float]] = fact()
+    interaction_share: dict[str, dict[str, float]] = fact()
+    varied_shares: list[str] = fact()
+    median_cover: dict[str, float] = fact()
+    planted_verdicts: dict[str, str] = fact()
