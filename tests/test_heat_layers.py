@@ -9,8 +9,8 @@ import shapely
 from affine import Affine
 
 from lib.errors import InputError
-from lib.geo.metres import in_metres, metric_crs, pixel_size
-from lib.geo.raster import Raster
+from lib.geo.coordinates import metric_crs
+from lib.geo.raster import Raster, in_metres, pixel_size
 from lib.indicators import spectral, terrain
 from lib.indicators.buildings import building_form, with_storeys, without_overlaps
 from lib.indicators.landscape import area_weighted, landscape_metrics, merge_classes, zonal_metrics

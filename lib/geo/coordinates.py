@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pyproj import CRS, Transformer
+from pyproj import CRS, Geod, Transformer
 
 from lib.errors import InputError
 
 WGS84 = CRS.from_epsg(4326)
+SCALE_ERROR = 0.005
 
 
 @lru_cache(maxsize=256)
@@ -38,6 +39,23 @@ def utm_crs(lon: float, lat: float) -> CRS:
 def equal_area_crs(lon: float, lat: float) -> CRS:
     """Lambert's azimuthal equal-area projection around a point."""
     return CRS.from_proj4(f"+proj=laea +lon_0={lon:.2f} +lat_0={lat:.2f} +datum=WGS84 +units=m")
+
+
+def unit_lengths(point: ArrayLike, crs: Any, step: float) -> np.ndarray:
+    """Metres on the ground for each unit along x and along y."""
+    lon, lat = transform_xy(np.asarray(point) + step * np.eye(3, 2, -1), crs, WGS84).T
+    return Geod(ellps="WGS84").inv(lon[[0, 0]], lat[[0, 0]], lon[1:], lat[1:])[2] / step
+
+
+def metric_crs(bounds: ArrayLike, crs: Any) -> CRS:
+    """The system itself if it measures true metres within the bounds, or else their UTM zone.
+
+    Degrees, feet and Web Mercator all fail that test.
+    """
+    crs, centre = CRS.from_user_input(crs), np.reshape(bounds, (2, 2)).mean(axis=0)
+    if crs.is_projected and np.allclose(unit_lengths(centre, crs, 1), 1, atol=SCALE_ERROR):
+        return crs
+    return utm_crs(*transform_xy([centre], crs, WGS84)[0])
 
 
 def check_coordinates(xy: ArrayLike, crs: Any, origin: str) -> None:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from affine import Affine
 from numpy.typing import ArrayLike
+from pyproj import CRS
 
-from lib.geo.coordinates import transform_xy
+from lib.geo.coordinates import transform_xy, transformer, unit_lengths
 
 
 @dataclass(frozen=True)
@@ -73,3 +74,18 @@ def blank_raster(bounds: ArrayLike, size: float, crs: Any) -> Raster:
     shape = int(np.ceil(north) - np.floor(south)), int(np.ceil(east) - np.floor(west))
     grid = Affine(size, 0, np.floor(west) * size, 0, -size, np.ceil(north) * size)
     return Raster(np.broadcast_to(np.float32("nan"), shape), grid, crs)
+
+
+def pixel_size(raster: Raster) -> float:
+    """The side in metres of a square as large as the middle pixel."""
+    grid, centre = raster.transform, np.reshape(raster.bounds, (2, 2)).mean(axis=0)
+    return float(np.sqrt(abs(grid.determinant) * unit_lengths(centre, raster.crs, grid.a).prod()))
+
+
+def in_metres(raster: Raster, crs: Any, resampling: str = "nearest") -> Raster:
+    """A raster on square pixels of about its own size, in a metric system."""
+    grid = raster.transform
+    if CRS.from_user_input(raster.crs) == crs and np.isclose(grid.a, -grid.e):
+        return raster
+    bounds = transformer(raster.crs, crs).transform_bounds(*raster.bounds)
+    return raster.warped(blank_raster(bounds, float(f"{pixel_size(raster):.2g}"), crs), resampling)

@@ -9,8 +9,7 @@ import shapely
 
 from lib.errors import InputError
 from lib.geo.grids import centres, pixel_cells, square_cells
-from lib.geo.metres import pixel_size
-from lib.geo.raster import Raster
+from lib.geo.raster import Raster, pixel_size
 from lib.models.screening import varies
 
 MIN_CELLS, MAX_CELLS = 30, 20_000

@@ -9,7 +9,7 @@ from typing import Any
 from lib.inputs.case.files import Download, files_in
 from lib.inputs.case.layers import StudyInputs
 from lib.inputs.case.load import Case
-from lib.inputs.case.open_data import PENDING
+from lib.inputs.case.placeholders import PENDING
 from lib.project import MIRROR_VARIABLE
 from lib.store.fingerprints import code_digest, digest
 from lib.store.output import emptied, read_json, write_json
@@ -66,7 +66,7 @@ def prepare_inputs(
     case: Case, study: str, folder: Path, quick: bool, tell: Callable[[str], None] = print
 ) -> StudyInputs:
     """A study's block with all its files on disk. Generated files go into `folder`."""
-    from lib.inputs.read.downloads import fetch
+    from lib.inputs.fetch.pinned import fetch
 
     inputs = case.inputs(study)
     assert inputs is not None

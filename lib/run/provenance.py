@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
+from lib.inputs.fetch.pinned import address
 from lib.inputs.fetch.web import shown
 from lib.inputs.prepare import MANIFEST, downloads_for
-from lib.inputs.read.downloads import address
 from lib.run.freshness import local_checksums, own_files, versions
 from lib.run.plan import Plan
 from lib.store.output import read_json

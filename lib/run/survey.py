@@ -8,12 +8,12 @@ import geopandas as gpd
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84
 from lib.inputs.case.files import cache_folder
-from lib.inputs.case.open_data import AREA_KEYS
+from lib.inputs.case.placeholders import AREA_KEYS
 from lib.inputs.fetch.cache import NotCached
-from lib.inputs.fetch.files import in_bytes
+from lib.inputs.fetch.download import in_bytes
+from lib.inputs.fetch.pinned import located
 from lib.inputs.fetch.web import Web
 from lib.inputs.prepare import downloads_for
-from lib.inputs.read.downloads import located
 from lib.inputs.sources.catalogue import ROUTES
 from lib.inputs.sources.circle import circle
 from lib.inputs.sources.gather import OPTIONAL, areas_of, in_order, job_for, run_job, with_layers

@@ -8,7 +8,7 @@ import shapely
 
 from lib.errors import InputError
 from lib.inputs.case.load import load_case
-from lib.inputs.case.sources import SETTINGS
+from lib.inputs.case.source_settings import SETTINGS
 from lib.inputs.prepare import prepare_inputs
 from lib.inputs.sources.catalogue import ROUTES
 from lib.parameters import checked_overrides

@@ -12,9 +12,9 @@ from affine import Affine
 
 from lib.errors import InputError
 from lib.inputs.case.files import Download
-from lib.inputs.fetch import files, web
+from lib.inputs.fetch import download, web
 from lib.inputs.fetch.cache import Cache
-from lib.inputs.read.downloads import fetch
+from lib.inputs.fetch.pinned import fetch
 from tests.sources.server import PAGE, Reply
 
 URL = "https://data.example.org/set/a.zip"
@@ -61,7 +61,7 @@ def test_a_download_killed_halfway_is_resumed(server, cache):
 
 
 def test_a_line_that_keeps_breaking_still_gets_there(server, cache, told, monkeypatch):
-    monkeypatch.setattr(files, "PROGRESS_SECONDS", -1)
+    monkeypatch.setattr(download, "PROGRESS_SECONDS", -1)
     server.fail("a.zip", times=99, stop_after=70_000)
     assert cache.file(URL, "a.zip", "zip").read_bytes() == CONTENT
     assert len(server.log) > web.ATTEMPTS and "a.zip: 600 kB of 600 kB" in told

@@ -8,7 +8,7 @@ import shapely
 
 from lib.errors import InputError
 from lib.indicators import spectral
-from lib.inputs.case.open_data import DEFAULTS
+from lib.inputs.case.placeholders import DEFAULTS
 from lib.inputs.read.footprints import read_footprints
 from lib.inputs.read.landsat import list_scenes, read_composite
 from lib.inputs.read.population import read_density

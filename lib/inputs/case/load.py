@@ -8,13 +8,13 @@ import yaml
 from pydantic import PrivateAttr, TypeAdapter, ValidationError
 
 from lib.errors import InputError, nearest_choice
-from lib.inputs.case import open_data
+from lib.inputs.case import placeholders
 from lib.inputs.case.files import Download, Section
 from lib.inputs.case.heat import HeatInputs
 from lib.inputs.case.layers import Name, StudyInputs, VectorLayer
 from lib.inputs.case.phenology import PhenologyInputs
 from lib.inputs.case.risk import RiskInputs
-from lib.inputs.case.sources import Circle, GeoBoundaries
+from lib.inputs.case.source_settings import Circle, GeoBoundaries
 from lib.project import DATA, STUDIES
 
 
@@ -41,9 +41,9 @@ class Case(Section):
     parameters: dict[str, Any] = {}
     """Method parameters, as `heat.bandwidth: 80` or nested under each study."""
 
-    _wanted: dict[str, dict[str, open_data.Wanted]] = PrivateAttr(default_factory=dict)
+    _wanted: dict[str, dict[str, placeholders.Wanted]] = PrivateAttr(default_factory=dict)
 
-    def wanted(self, study: str) -> dict[str, open_data.Wanted]:
+    def wanted(self, study: str) -> dict[str, placeholders.Wanted]:
         """The layers of a study that come from open sources. Its block has placeholders there."""
         return self._wanted.get(study, {})
 
@@ -128,19 +128,19 @@ def load_case(name: str) -> Case:
         bundled = [one.stem for one in (DATA / "cases").glob("*.yml")]
         if base not in bundled:
             raise InputError(f"{path.name}: based_on: {nearest_choice(base, bundled)}")
-        content = open_data.based_on(parse_yaml(case_path(base).read_bytes(), base), content)
+        content = placeholders.based_on(parse_yaml(case_path(base).read_bytes(), base), content)
     within: tuple[str, ...] = ("downloads",)
     try:
         downloads = TypeAdapter(dict[str, Download]).validate_python(content.get("downloads", {}))
         within = ()
         context = {"folder": path.parent, "downloads": downloads}
-        content, wanted = open_data.take_sources(content, context)
+        content, wanted = placeholders.take_sources(content, context)
         case = Case.model_validate(content, context=context)
         case._wanted = wanted
         for study in wanted:
-            open_data.check_together(study, case.inputs(study), wanted[study])
+            placeholders.check_together(study, case.inputs(study), wanted[study])
         return case
-    except open_data.Misplaced as error:
+    except placeholders.Misplaced as error:
         cause = error.__cause__
         found = cause.errors() if isinstance(cause, ValidationError) else []
         lines = [_explain(one, (error.place,)) for one in found] or [f"{error.place}: {error}"]

@@ -11,7 +11,7 @@ from filelock import FileLock
 from rasterio.errors import RasterioError
 
 from lib.errors import InputError
-from lib.inputs.fetch.files import beside, download
+from lib.inputs.fetch.download import beside, download
 from lib.inputs.fetch.web import Absent, Damaged, Web, shown
 from lib.inputs.fetch.windows import Bounds, Elsewhere, NoRanges, cut, cut_remote
 from lib.store.fingerprints import digest, file_checksum

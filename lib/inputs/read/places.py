@@ -7,9 +7,8 @@ import shapely
 from scipy.spatial import KDTree
 
 from lib.errors import InputError
-from lib.geo.coordinates import check_coordinates, transform_xy
+from lib.geo.coordinates import check_coordinates, metric_crs, transform_xy
 from lib.geo.grids import centres
-from lib.geo.metres import metric_crs
 from lib.inputs.case.layers import PlacedTable
 from lib.inputs.read.tables import VECTOR_SUFFIXES
 

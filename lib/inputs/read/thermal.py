@@ -5,8 +5,7 @@ import numpy as np
 import shapely
 
 from lib.errors import InputError
-from lib.geo.coordinates import check_coordinates
-from lib.geo.metres import metric_crs
+from lib.geo.coordinates import check_coordinates, metric_crs
 from lib.geo.raster import Raster
 from lib.indicators.seasons import twelve_months
 from lib.inputs.case.heat import HeatInputs, Thermal

@@ -9,7 +9,7 @@ import shapely
 from pyproj import Geod
 
 from lib.geo.coordinates import WGS84, gcj02_to_wgs84
-from lib.inputs.case.sources import Circle
+from lib.inputs.case.source_settings import Circle
 from lib.inputs.sources.job import About, Job
 
 ABOUT = About("A point and a radius", "", "", "")

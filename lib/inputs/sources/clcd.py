@@ -6,7 +6,7 @@ from typing import Any
 import rasterio
 
 from lib.inputs.case.risk import CLCD
-from lib.inputs.case.sources import Clcd
+from lib.inputs.case.source_settings import Clcd
 from lib.inputs.fetch.windows import Elsewhere
 from lib.inputs.sources import zenodo
 from lib.inputs.sources.job import About, Job, NoData

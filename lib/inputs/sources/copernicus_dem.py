@@ -11,7 +11,7 @@ import rasterio
 import shapely
 from affine import Affine
 
-from lib.inputs.case.sources import CopernicusDem
+from lib.inputs.case.source_settings import CopernicusDem
 from lib.inputs.fetch.web import Absent
 from lib.inputs.fetch.windows import Bounds, Elsewhere
 from lib.inputs.sources.job import About, Job, NoData, corner_name

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from lib.inputs.case.sources import EthCanopy
+from lib.inputs.case.source_settings import EthCanopy
 from lib.inputs.fetch.web import Absent
 from lib.inputs.sources.job import About, Job, NoData, corner_name
 

@@ -10,9 +10,9 @@ from lib.errors import InputError
 from lib.geo.coordinates import WGS84
 from lib.inputs.case.files import cache_folder, files_in
 from lib.inputs.case.load import Case
-from lib.inputs.case.open_data import AREA_KEYS
+from lib.inputs.case.placeholders import AREA_KEYS
 from lib.inputs.fetch.cache import Cache
-from lib.inputs.fetch.files import in_bytes
+from lib.inputs.fetch.download import in_bytes
 from lib.inputs.fetch.web import Web
 from lib.inputs.read.cities import read_cities
 from lib.inputs.read.vectors import read_polygons

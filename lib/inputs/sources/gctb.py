@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from lib.errors import InputError
-from lib.inputs.case.sources import Gctb
+from lib.inputs.case.source_settings import Gctb
 from lib.inputs.sources import zenodo
 from lib.inputs.sources.archives import features_in, members
 from lib.inputs.sources.job import About, Job

@@ -10,7 +10,7 @@ import shapely
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import equal_area_crs
 from lib.inputs.case.layers import VectorLayer
-from lib.inputs.case.sources import GeoBoundaries
+from lib.inputs.case.source_settings import GeoBoundaries
 from lib.inputs.fetch.web import Absent
 from lib.inputs.read.vectors import read_polygons
 from lib.inputs.sources.job import About, Job

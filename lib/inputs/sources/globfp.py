@@ -10,7 +10,7 @@ import pandas as pd
 import shapely
 
 from lib.errors import InputError
-from lib.inputs.case.sources import Globfp
+from lib.inputs.case.source_settings import Globfp
 from lib.inputs.read.vectors import field_called
 from lib.inputs.sources.archives import features_in, members
 from lib.inputs.sources.job import About, Job, NoData

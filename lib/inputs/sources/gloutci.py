@@ -7,7 +7,7 @@ from typing import Any
 import rasterio
 
 from lib.errors import InputError
-from lib.inputs.case.sources import Gloutci
+from lib.inputs.case.source_settings import Gloutci
 from lib.inputs.fetch.cache import cut_local
 from lib.inputs.sources import zenodo
 from lib.inputs.sources.archives import members

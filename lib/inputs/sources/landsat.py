@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lib.errors import InputError
-from lib.inputs.case.sources import Landsat
+from lib.inputs.case.source_settings import Landsat
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.fetch.windows import Elsewhere
 from lib.inputs.sources.job import About, Job, NoData

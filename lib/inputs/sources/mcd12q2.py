@@ -16,7 +16,7 @@ from affine import Affine
 
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, transform_xy
-from lib.inputs.case.sources import Mcd12q2
+from lib.inputs.case.source_settings import Mcd12q2
 from lib.inputs.fetch.web import Web
 from lib.inputs.read.modis import FILL
 from lib.inputs.sources.job import About, Job

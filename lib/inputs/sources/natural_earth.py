@@ -6,7 +6,7 @@ from typing import Any
 import shapely
 
 from lib.errors import InputError
-from lib.inputs.case.sources import NaturalEarth
+from lib.inputs.case.source_settings import NaturalEarth
 from lib.inputs.read.vectors import field_called
 from lib.inputs.sources.archives import features_in, members
 from lib.inputs.sources.job import About, Job

@@ -12,7 +12,7 @@ import pandas as pd
 
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, equal_area_crs
-from lib.inputs.case.sources import Noaa
+from lib.inputs.case.source_settings import Noaa
 from lib.inputs.fetch.web import Absent, Passing
 from lib.inputs.read.noaa import usaf_number
 from lib.inputs.sources.job import About, Job, NoData, padded

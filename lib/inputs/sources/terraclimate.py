@@ -13,7 +13,7 @@ from scipy.io import netcdf_file
 from lib.errors import InputError
 from lib.indicators.seasons import Month
 from lib.inputs.case.layers import RasterSeries
-from lib.inputs.case.sources import TerraClimate
+from lib.inputs.case.source_settings import TerraClimate
 from lib.inputs.fetch.web import Passing
 from lib.inputs.fetch.windows import Bounds
 from lib.inputs.read import netcdf

@@ -10,7 +10,7 @@ import shapely
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, equal_area_crs
 from lib.inputs.case.files import files_in
-from lib.inputs.case.sources import OwnOutlines, UrbanOutlines
+from lib.inputs.case.source_settings import OwnOutlines, UrbanOutlines
 from lib.inputs.fetch.windows import Bounds
 from lib.inputs.read.vectors import read_polygons
 from lib.inputs.sources.circle import circle

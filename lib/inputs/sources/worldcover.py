@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from lib.inputs.case.sources import WorldCover
+from lib.inputs.case.source_settings import WorldCover
 from lib.inputs.fetch.web import Absent
 from lib.inputs.sources.job import About, Job, NoData, corner_name
 

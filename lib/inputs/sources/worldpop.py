@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from lib.errors import InputError
-from lib.inputs.case.sources import WorldPop
+from lib.inputs.case.source_settings import WorldPop
 from lib.inputs.fetch.web import Absent
 from lib.inputs.fetch.windows import Elsewhere
 from lib.inputs.sources import natural_earth

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from lib.inputs.case.load import Case
-from lib.inputs.case.sources import SETTINGS
+from lib.inputs.case.source_settings import SETTINGS
 from lib.project import LIB
 
 _PLAIN = {

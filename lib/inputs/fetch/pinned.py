@@ -9,35 +9,35 @@ from filelock import FileLock
 
 from lib.errors import InputError
 from lib.inputs.case.files import Download
-from lib.inputs.fetch import files
+from lib.inputs.fetch.download import beside, download
 from lib.inputs.fetch.web import Web
 from lib.store.fingerprints import file_checksum
 
 
-def address(download: Download, name: str) -> str:
+def address(pinned: Download, name: str) -> str:
     """Where one file of a set is published."""
-    return f"{download.url.rstrip('/')}/{quote(name)}"
+    return f"{pinned.url.rstrip('/')}/{quote(name)}"
 
 
-def located(download: Download, name: str, mirror: str) -> str:
+def located(pinned: Download, name: str, mirror: str) -> str:
     """Where a file is taken from. A `mirror`, a folder or another host, stands in for its host."""
-    path = urlsplit(address(download, name)).path
+    path = urlsplit(address(pinned, name)).path
     if "://" in mirror:
         return mirror.rstrip("/") + path
-    return str(Path(mirror) / unquote(path).lstrip("/")) if mirror else address(download, name)
+    return str(Path(mirror) / unquote(path).lstrip("/")) if mirror else address(pinned, name)
 
 
-def fetch(download: Download, mirror: str = "", tell: Callable[[str], None] = print) -> None:
+def fetch(pinned: Download, mirror: str = "", tell: Callable[[str], None] = print) -> None:
     """Cache each file that is absent or damaged. A file appears only once its checksum is right."""
     web = Web(tell)
-    for number, (name, checksum) in enumerate(download.files.items(), start=1):
-        source, target = located(download, name, mirror), download.folder / name
+    for number, (name, checksum) in enumerate(pinned.files.items(), start=1):
+        source, target = located(pinned, name, mirror), pinned.folder / name
         if target.exists() and file_checksum(target) == checksum.lower():
             continue
         try:
             if "://" in source:
-                tell(f"downloading {number} of {len(download.files)}: {target.name}")
-                files.download(web, source, target, None, checksum.lower())
+                tell(f"downloading {number} of {len(pinned.files)}: {target.name}")
+                download(web, source, target, None, checksum.lower())
             else:
                 _copy(Path(source), target, checksum.lower())
         except InputError as error:
@@ -48,8 +48,8 @@ def _copy(source: Path, target: Path, checksum: str) -> None:
     if not source.is_file():
         raise InputError(f"Could not fetch {source}: there is no such file.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(files.beside(target, "lock")):
-        draft = shutil.copyfile(source, files.beside(target, "copy"))
+    with FileLock(beside(target, "lock")):
+        draft = shutil.copyfile(source, beside(target, "copy"))
         if file_checksum(draft) != checksum:
             draft.unlink()
             raise InputError(f"{source} does not have the SHA-256 that the case pins.")

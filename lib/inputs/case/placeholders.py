@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import VectorLayer
-from lib.inputs.case.sources import (
+from lib.inputs.case.source_settings import (
     SETTINGS,
     Gloutci,
     Landsat,
