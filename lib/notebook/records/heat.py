@@ -1,0 +1,116 @@
+"""What the heat notebooks hand on. A dictionary is by response, unless its comment says otherwise."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from lib.notebook.records import fact
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+    import pandas as pd
+
+    from lib.models.banded import Design, HeldOut
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatCells:
+    """Notebook 10: the kept cells and their responses."""
+
+    cells: gpd.GeoDataFrame
+    observed: pd.DataFrame
+    area: gpd.GeoSeries
+    inside: gpd.GeoSeries  # the part of the area that the landscape polygons cover
+    blocks: gpd.GeoSeries | None
+    seasons: dict[str, list[int]]
+    table_predictors: dict[str, pd.DataFrame] | None  # only from a ready table
+
+    area_km2: float = fact()
+    cell_metres: float = fact()
+    zero_cells: int = fact()
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatVariables:
+    """Notebook 11: each cell's predictors. The facts are absent for a ready table."""
+
+    variables: pd.DataFrame  # each predictor's category, meaning and label
+    values: dict[str, pd.DataFrame]
+    supported: pd.DataFrame
+
+    predictors: int | None = fact(optional=True)
+    predictors_left_out: list[str] | None = fact(optional=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatModels:
+    """Notebook 12: the folds, and what each model made of the held-out cells."""
+
+    designs: dict[str, Design]
+    results: dict[str, dict[str, HeldOut]]  # by model, then response
+    max_correlation: float
+    max_vif: float
+    seed: int
+
+    samples: dict[str, int] = fact()
+    response_min: dict[str, float] = fact()
+    response_max: dict[str, float] = fact()
+    core_minus_fringe: dict[str, float] = fact()
+    training_cells: list[int] = fact()  # the fewest and the most in a fold
+    test_cells: list[int] = fact()
+    r2: dict[str, dict[str, float]] = fact()  # by model, then response
+    mean_scores: dict[str, dict[str, float]] = fact()  # by model, then score
+    best_model: str = fact()
+    residual_morans_i: dict[str, float] = fact()
+    constant_models: int = fact()
+    additivity_gap: float = fact()
+
+    @property
+    def local(self) -> dict[str, HeldOut]:
+        """The results of the paper's own model, GW-XGBoost."""
+        return self.results["gw_xgboost"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatImportance:
+    """Notebook 13: the predictors ranked, and how later figures choose their panels."""
+
+    importance: dict[str, pd.Series]
+    preferred: pd.DataFrame  # the paper's panels, or no rows
+    panel_count: int
+
+    leading_predictors: dict[str, list[str]] = fact()
+    category_shares: dict[str, dict[str, float]] = fact()
+    leading_category: dict[str, str] = fact()
+    peak_contribution: dict[str, dict[str, float]] = fact()
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatBreakpoints:
+    """Notebook 14: the paper's rule beside the calibrated test."""
+
+    verdicts: pd.DataFrame  # a `verdict_table`
+    lowess_fraction: float
+
+    candidates: int = fact()
+    paper_breakpoints: int = fact()
+    calibrated_breaks: int = fact()
+    breakpoints: dict[str, dict[str, dict[str, Any]]] = fact()  # then by predictor and column
+    recovery: dict[str, int] | None = fact(optional=True)  # only with a planted truth
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatInteractions:
+    """Notebook 15: the strongest pairs. Not handed on where no pair interacts."""
+
+    leading_pair: dict[str, str] = fact()
+    pair_sizes: dict[str, dict[str, float]] = fact()
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatPlanning:
+    """Notebook 16: the counts behind the brief."""
+
+    hot_cells: int = fact()
+    usable_thresholds: int = fact()
