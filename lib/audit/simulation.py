@@ -14,7 +14,7 @@ import pandas as pd
 
 from lib.audit.answers import CALIBRATED
 from lib.audit.calibration import package_version
-from lib.audit.pipelines import RULES, marked
+from lib.audit.pipelines import RULES, TESTS, marked
 from lib.audit.planted import data_sets
 from lib.audit.rates import rates
 from lib.parallel import parallel_map
@@ -27,7 +27,7 @@ PARTS = ("rules", "tests", "calibration")
 
 def one_run(paper: str, part: str, seed: int, run: int) -> pd.DataFrame:
     """The paper's "rules" or the calibrated "tests" on one run's data. Both get the same data."""
-    method = RULES[paper] if part == "rules" else calibrated_test
+    method = RULES[paper] if part == "rules" else TESTS[paper]
     return pd.DataFrame(
         {"paper": paper, "run": run} | marked(data, answer)
         for data in data_sets(paper, run, seed)
