@@ -9,11 +9,11 @@ import pytest
 import shap
 from scipy.spatial.distance import cdist
 from statsmodels.stats.outliers_influence import variance_inflation_factor
-from xgboost import XGBRegressor
+from xgboost import Booster, XGBRegressor
 
 from lib.errors import InputError
 from lib.models import banded
-from lib.models.banded import Design, global_xgboost, local_xgboost, random_forest, thinned
+from lib.models.banded import global_xgboost, local_xgboost, random_forest, thinned
 from lib.models.folds import band_folds
 from lib.models.screening import screen
 from lib.project import JOBS_VARIABLE
@@ -30,8 +30,7 @@ def lattice(side, step=1000.0):
 
 
 def designed(X, y, xy):
-    folds = band_folds(xy)
-    return Design(X, y, xy, folds, [screen(X.iloc[fold.train]) for fold in folds])
+    return banded.screened_design(X, y, xy, band_folds(xy), 0.8, 10)
 
 
 def city(side=15):
@@ -137,13 +136,12 @@ def test_held_out_predictors_cannot_change_their_folds_screening():
 
 
 def test_a_contribution_that_does_not_add_up_stops_the_run(monkeypatch):
-    honest = banded._explained
+    honest = Booster.predict
 
-    def off(*arguments):
-        predicted, parts, pairs = honest(*arguments)
-        return predicted + 2e-4, parts, pairs
+    def off(booster, rows, **options):
+        return honest(booster, rows, **options) + (2e-4 if "output_margin" in options else 0)
 
-    monkeypatch.setattr(banded, "_explained", off)
+    monkeypatch.setattr(Booster, "predict", off)
     with pytest.raises(ArithmeticError):
         local_xgboost(city(), SETTINGS, 60, cells=thinned(225, 2))
 

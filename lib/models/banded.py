@@ -1,24 +1,21 @@
 """Predict and explain every cell with a model that has not seen its band."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import xgboost
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from lib.errors import InputError
-from lib.models.explain import check_additivity
+from lib.models.boosting import Settings, fit_booster, predict
+from lib.models.explain import Explanation, tree_shap
 from lib.models.folds import Fold
-from lib.models.screening import Screen
+from lib.models.screening import Screen, screen
 from lib.parallel import parallel_map
-
-Settings = Mapping[str, Any]
 
 CELLS_PER_TASK = 24
 
@@ -42,6 +39,19 @@ class Design:
         return band
 
 
+def screened_design(
+    X: pd.DataFrame,
+    y: ArrayLike,
+    xy: np.ndarray,
+    folds: Sequence[Fold],
+    max_correlation: float,
+    max_vif: float,
+) -> Design:
+    """A design in which each fold screens the predictors on its own training cells."""
+    screens = [screen(X.iloc[fold.train], max_correlation, max_vif) for fold in folds]
+    return Design(X, np.asarray(y), xy, folds, screens)
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """Results for each cell: NaN where not asked for, 0 for a predictor that its fold dropped.
@@ -57,22 +67,17 @@ class HeldOut:
 
 
 class _Task(NamedTuple):
-    """What a worker gets: no held-out response is among it."""
+    """What a worker gets: no held-out response is among it. Rows are indexed by their number."""
 
-    train: np.ndarray
+    train: pd.DataFrame
     y: np.ndarray
     train_xy: np.ndarray
-    test: np.ndarray
+    test: pd.DataFrame
     test_xy: np.ndarray
 
 
-# Predictions; contributions with the base value last; interaction values.
-_Output = tuple[np.ndarray, np.ndarray | None, np.ndarray | None]
-
-
-class _Booster(xgboost.Booster):
-    def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
-        """Plain arrays have no names, and comparing them each round is an eighth of a small fit."""
+# A prediction for each of a task's cells, and explanations of some or all of them.
+_Output = tuple[np.ndarray, list[Explanation]]
 
 
 def bisquare(distances: np.ndarray) -> np.ndarray:
@@ -80,64 +85,36 @@ def bisquare(distances: np.ndarray) -> np.ndarray:
     return (1 - (distances / distances.max(axis=-1, keepdims=True)) ** 2) ** 2
 
 
-def fit_booster(
-    X: ArrayLike, y: ArrayLike, settings: Settings, weights: ArrayLike | None = None
-) -> xgboost.Booster:
-    """The model that `XGBRegressor(**settings)` would fit, without its wrapper's cost."""
-    options = dict(settings) | {"nthread": 1}
-    trees = options.pop("n_estimators")
-    data = xgboost.DMatrix(X, y, weight=weights, nthread=1)
-    booster = _Booster(options, [data])
-    for tree in range(trees):
-        booster.update(data, tree)
-    return booster
-
-
-def _explained(booster: xgboost.Booster, X: np.ndarray, shap: bool, pairs: bool) -> _Output:
-    # XGBoost sums in single precision. Its starting value is added here, in double, so that the
-    # additivity check is as sharp at 300 K as at 0 °C.
-    model = json.loads(booster.save_config())["learner"]["learner_model_param"]
-    start = float(model["base_score"].strip("[]"))
-    rows = xgboost.DMatrix(X, base_margin=np.zeros(len(X)), nthread=1)
-    predict = partial(booster.predict, rows, validate_features=False)
-    parts = predict(pred_contribs=True).astype(float) if shap or pairs else None
-    if parts is not None:
-        parts[:, -1] += start
-    joint = predict(pred_interactions=True)[:, :-1, :-1] if pairs else None
-    return predict().astype(float) + start, parts, joint
-
-
 def _local(settings: Settings, bandwidth: int, shap: bool, pairs: bool, task: _Task) -> _Output:
     distances, nearest = KDTree(task.train_xy).query(task.test_xy, bandwidth)
-    outputs = []
-    for row, near, weights in zip(task.test, nearest, bisquare(distances), strict=True):
+    predicted, explanations = [], []
+    for cell, (near, weights) in enumerate(zip(nearest, bisquare(distances), strict=True)):
         # Cells tied at the kernel's edge have no weight, so it cannot matter which were found.
-        used = [at for at in np.argsort(near) if weights[at] > 1e-12]
-        if not used:
+        used = np.argsort(near)
+        used = used[weights[used] > 1e-12]
+        if not len(used):
             raise InputError(f"A cell's {bandwidth} nearest are equally far. Raise the bandwidth.")
-        booster = fit_booster(task.train[near[used]], task.y[near[used]], settings, weights[used])
-        outputs.append(_explained(booster, row[None], shap, pairs))
-    predicted, parts, joint = (
-        None if one[0] is None else np.concatenate(one) for one in zip(*outputs, strict=True)
-    )
-    return np.asarray(predicted), parts, joint
+        rows, row = near[used], task.test.iloc[cell : cell + 1]
+        booster = fit_booster(task.train.take(rows), task.y[rows], settings, weights[used])
+        if shap or pairs:
+            explanations.append(tree_shap(booster, row, pairs))
+            predicted.append(explanations[-1].predicted)
+        else:
+            predicted.append(predict(booster, row))
+    return np.concatenate(predicted), explanations
 
 
 def _global(settings: Settings, task: _Task) -> _Output:
-    return _explained(fit_booster(task.train, task.y, settings), task.test, True, False)
+    explanation = tree_shap(fit_booster(task.train, task.y, settings), task.test)
+    return explanation.predicted, [explanation]
 
 
 def _forest(settings: Settings, explained: int, task: _Task) -> _Output:
-    import shap
-    from sklearn.ensemble import RandomForestRegressor
+    from sklearn.ensemble import RandomForestRegressor  # slow to import
 
     forest = RandomForestRegressor(**settings).fit(task.train, task.y)
-    some = thinned(len(task.test), explained)
-    parts = np.full((len(task.test), task.test.shape[1] + 1), np.nan)
-    explainer = shap.TreeExplainer(forest)
-    parts[some, :-1] = explainer.shap_values(task.test[some], check_additivity=False)
-    parts[some, -1] = np.ravel(explainer.expected_value)[0]
-    return forest.predict(task.test), parts, None
+    explanation = tree_shap(forest, task.test[thinned(len(task.test), explained)])
+    return forest.predict(task.test), [explanation]
 
 
 def thinned(count: int, most: int) -> np.ndarray:
@@ -145,38 +122,38 @@ def thinned(count: int, most: int) -> np.ndarray:
     return np.argsort(np.argsort(np.arange(count) * (5**0.5 - 1) / 2 % 1)) < most
 
 
+def _tasks(design: Design, cells: np.ndarray | None, per_task: int) -> list[_Task]:
+    """Each fold's held-out cells in batches, with that fold's training cells and predictors."""
+    tasks = []
+    for (train, test), screening in zip(design.folds, design.screens, strict=True):
+        X = pd.DataFrame(screening.apply(design.X).to_numpy(np.float32), columns=screening.kept)
+        training = X.iloc[train], design.y[train], design.xy[train]
+        test = test if cells is None else test[cells[test]]
+        for start in range(0, len(test), per_task):
+            rows = test[start : start + per_task]
+            tasks.append(_Task(*training, X.iloc[rows], design.xy[rows]))
+    return tasks
+
+
 def _run(
     design: Design, model: Callable[[_Task], _Output], cells: np.ndarray | None, per_task: int
 ) -> HeldOut:
     """Send each fold's held-out cells through a model, and put the results back in place."""
-    tasks, places = [], []
-    for (train, test), screen in zip(design.folds, design.screens, strict=True):
-        X = screen.apply(design.X).to_numpy(np.float32)
-        known = X[train], design.y[train], design.xy[train]
-        test = test if cells is None else test[cells[test]]
-        for start in range(0, len(test), per_task):
-            rows = test[start : start + per_task]
-            tasks.append(_Task(*known, X[rows], design.xy[rows]))
-            places.append((rows, design.X.columns.get_indexer(screen.kept)))
-
+    tasks = _tasks(design, cells, per_task)
     count, width = design.X.shape
     predicted, base = np.full((2, count), np.nan)
     shap, pairs, gap = np.full((count, width), np.nan), None, 0.0
-    for (rows, kept), (values, parts, joint) in zip(
-        places, parallel_map(model, tasks), strict=True
-    ):
-        predicted[rows] = values
-        if parts is None:
-            continue
-        done = ~np.isnan(parts[:, -1])
-        rows, parts = rows[done], parts[done]
-        gap = max(gap, check_additivity(parts, values[done]))
-        base[rows], shap[rows] = parts[:, -1], 0
-        shap[np.ix_(rows, kept)] = parts[:, :-1]
-        if joint is not None:
-            gap = max(gap, check_additivity(joint, parts[:, :-1]))
-            pairs = np.zeros((count, width, width), np.float32) if pairs is None else pairs
-            pairs[np.ix_(rows, kept, kept)] = joint
+    for task, (values, explanations) in zip(tasks, parallel_map(model, tasks), strict=True):
+        predicted[task.test.index] = values
+        kept = design.X.columns.get_indexer(task.test.columns)
+        for explanation in explanations:
+            rows = explanation.values.index.to_numpy()
+            base[rows], shap[rows] = explanation.base, 0
+            shap[np.ix_(rows, kept)] = explanation.values.to_numpy()
+            gap = max(gap, explanation.gap)
+            if explanation.pairs is not None:
+                pairs = np.zeros((count, width, width), np.float32) if pairs is None else pairs
+                pairs[np.ix_(rows, kept, kept)] = explanation.pairs
     return HeldOut(
         predicted, base, pd.DataFrame(shap, design.X.index, design.X.columns), pairs, gap
     )
@@ -184,7 +161,8 @@ def _run(
 
 def check_bandwidth(folds: Sequence[Fold], bandwidth: int) -> None:
     """Refuse a kernel that needs more cells than a fold has."""
-    if bandwidth > (fewest := min(len(fold.train) for fold in folds)):
+    fewest = min(len(fold.train) for fold in folds)
+    if bandwidth > fewest:
         raise InputError(
             f"A bandwidth of {bandwidth} cells is more than the {fewest} training cells of the "
             f"smallest fold. Set the bandwidth to {fewest} or less, or use more cells."
@@ -223,5 +201,5 @@ def with_coordinates(design: Design) -> Design:
     names = ["(easting)", "(northing)"]
     place = pd.DataFrame(design.xy - design.xy.min(axis=0), design.X.index, names)
     unused = pd.Series(0.0, names)  # coordinates have no gaps to fill
-    screens = [Screen(pd.concat([one.medians, unused]), one.dropped) for one in design.screens]
+    screens = [Screen(pd.concat([old.medians, unused]), old.dropped) for old in design.screens]
     return Design(design.X.join(place), design.y, design.xy, design.folds, screens)

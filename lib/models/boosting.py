@@ -11,6 +11,20 @@ from numpy.typing import ArrayLike
 Settings = Mapping[str, Any]
 
 
+def booster_settings(
+    trees: int, max_depth: int, learning_rate: float, min_child_weight: float, l2: float, seed: int
+) -> Settings:
+    """The settings of a small, penalised model, under XGBoost's names."""
+    return {
+        "n_estimators": trees,
+        "max_depth": max_depth,
+        "learning_rate": learning_rate,
+        "min_child_weight": min_child_weight,
+        "reg_lambda": l2,
+        "seed": seed,
+    }
+
+
 def fit_booster(
     X: pd.DataFrame,
     y: ArrayLike,
@@ -37,4 +51,5 @@ def fit_booster(
 def predict(booster: xgboost.Booster, X: pd.DataFrame, trees: int = 0) -> np.ndarray:
     """Values, or a classifier's probabilities, from the first `trees` trees or from all."""
     rows = X.rename(columns=str)[booster.feature_names].to_numpy(np.float32)
-    return booster.inplace_predict(rows, (0, trees), validate_features=False).astype(float)
+    values = booster.inplace_predict(rows, iteration_range=(0, trees), validate_features=False)
+    return values.astype(float)

@@ -30,8 +30,16 @@ def tree_shap(model: Any, X: pd.DataFrame, pairs: bool = False) -> Explanation:
     """Explain an XGBoost, LightGBM or scikit-learn tree model, in the column order of `X`.
 
     Columns are matched to the model's by name, and by position only if it was given no names.
+    A classifier must be XGBoost's, with two classes, and is explained in log-odds.
     """
-    model = model.get_booster() if isinstance(model, xgboost.XGBModel) else model
+    if isinstance(model, xgboost.XGBModel):
+        if not np.isnan(model.missing):
+            X = X.mask(X.eq(model.missing))
+        # After early stopping the wrapper predicts from its best trees, but its booster from all.
+        booster = model.get_booster()
+        model = booster[: model.best_iteration + 1] if booster.attr("best_iteration") else booster
+    elif hasattr(model, "classes_"):
+        raise InputError("Of classifiers, only XGBoost's can be explained.")
     order = _positions(model, X)
     explain = _by_xgboost if isinstance(model, xgboost.Booster) else _by_shap
     predicted, base, values, joint = explain(model, X.iloc[:, order], pairs)
@@ -64,11 +72,22 @@ def columns_of(model: Any) -> list[str] | None:
     return None if names is None or names[0] == "Column_0" else list(names)
 
 
+def _column_count(model: Any) -> int:
+    if isinstance(model, xgboost.Booster):
+        return model.num_features()
+    return model.num_feature() if hasattr(model, "num_feature") else model.n_features_in_
+
+
 def _positions(model: Any, X: pd.DataFrame) -> list[int]:
     """Where each of the model's columns is in `X`."""
     given, wanted = [str(name) for name in X.columns], columns_of(model)
     if wanted is None:
-        return list(range(len(given)))
+        count = _column_count(model)
+        if count != len(given):
+            raise InputError(
+                f"The model was fitted to {count} columns, but the table has {len(given)}."
+            )
+        return list(range(count))
     if sorted(given) != sorted(wanted):  # LightGBM writes spaces as underscores
         given = [name if name in wanted else name.replace(" ", "_") for name in given]
     if sorted(given) != sorted(wanted):
@@ -83,14 +102,17 @@ _Parts = tuple[np.ndarray, float, np.ndarray, np.ndarray | None]
 
 def _by_xgboost(booster: xgboost.Booster, X: pd.DataFrame, pairs: bool) -> _Parts:
     learner = json.loads(booster.save_config())["learner"]
+    shape = learner["learner_model_param"]
+    if max(int(shape["num_class"]), int(shape["num_target"])) > 1:
+        raise InputError("Only a model of one response, or of two classes, can be explained.")
     # XGBoost sums in single precision. A regression's starting value is added here, in double,
     # so that the additivity check is as sharp at 300 K as at 0 °C.
     start, margin = 0.0, None
     if learner["objective"]["name"] == "reg:squarederror":
-        start = float(learner["learner_model_param"]["base_score"].strip("[]"))
+        start = float(shape["base_score"].strip("[]"))
         margin = np.zeros(len(X))
     categorical = "c" in (booster.feature_types or [])
-    data = X if categorical else X.to_numpy(float)
+    data = X if categorical else X.to_numpy(np.float32)
     rows = xgboost.DMatrix(data, base_margin=margin, nthread=1, enable_categorical=categorical)
 
     def predict(**what: Any) -> np.ndarray:

@@ -55,11 +55,22 @@ def screen(train: pd.DataFrame, max_correlation: float = 0.8, max_vif: float = 1
         r[second, :] = r[:, second] = 0
     filled = filled.drop(columns=list(dropped), errors="ignore")
 
-    while filled.shape[1] > 1 and (factors := vif(filled)).max() >= max_vif:
+    while filled.shape[1] > 1:
+        factors = vif(filled)
+        if factors.max() < max_vif:
+            break
         worst = factors.clip(upper=1e6).round(6)[::-1].idxmax()
         dropped[worst] = "VIF"
         filled = filled.drop(columns=worst)
     return Screen(medians[filled.columns], dropped)
+
+
+def screened_beside(
+    X: pd.DataFrame, feature: str, max_correlation: float, max_vif: float
+) -> pd.DataFrame:
+    """The predictors that pass the screening on all rows, and last `feature` with its gaps."""
+    others = screen(X, max_correlation, max_vif).apply(X).drop(columns=feature, errors="ignore")
+    return others.join(X[feature])
 
 
 def vif(X: pd.DataFrame) -> pd.Series:

@@ -1,4 +1,4 @@
-"""What the heat notebooks hand on. A dictionary is by response, unless its comment says otherwise."""
+"""What the heat notebooks hand on. A dictionary is by response, unless a comment says more."""
 
 from __future__ import annotations
 

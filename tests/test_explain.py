@@ -1,0 +1,104 @@
+"""The one XGBoost fit and the one SHAP, against XGBoost's wrappers and the shap package."""
+
+import pickle
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import shap
+from sklearn import ensemble, tree
+from xgboost import XGBClassifier, XGBRegressor
+
+from lib.errors import InputError
+from lib.models.boosting import fit_booster, predict
+from lib.models.explain import tree_shap
+
+SETTINGS = {"n_estimators": 12, "max_depth": 3, "learning_rate": 0.3}
+LIGHT = {"n_jobs": 1, "verbose": -1}
+
+rng = np.random.default_rng(0)
+X = pd.DataFrame(rng.normal(size=(200, 3)), columns=["tree cover", "b", "c"])
+y = 30 + 3 * X["tree cover"] + X["b"] * X["c"] + rng.normal(0, 0.1, 200)
+ROTATED = ["c", "tree cover", "b"]  # not its own inverse, unlike a reversal
+
+MODELS = {
+    "XGBRegressor": lambda X: XGBRegressor(**SETTINGS, n_jobs=1).fit(X, y),
+    "XGBClassifier": lambda X: XGBClassifier(**SETTINGS, n_jobs=1).fit(X, y > 31),
+    "Booster": lambda X: XGBRegressor(**SETTINGS, n_jobs=1).fit(X, y).get_booster(),
+    "LGBMRegressor": lambda X: lightgbm.LGBMRegressor(**SETTINGS, **LIGHT).fit(X, y),
+    "LightGBM booster": lambda X: lightgbm.train(LIGHT, lightgbm.Dataset(X, y), 12),
+    "forest": lambda X: ensemble.RandomForestRegressor(5, max_depth=4, random_state=0).fit(X, y),
+    "boosted": lambda X: ensemble.GradientBoostingRegressor(**SETTINGS).fit(X, y),
+    "histogram": lambda X: ensemble.HistGradientBoostingRegressor(max_iter=12).fit(X, y),
+    "tree": lambda X: tree.DecisionTreeRegressor(max_depth=4).fit(X, y),
+}
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_values_equal_the_shap_packages_in_any_column_order(kind):
+    model = MODELS[kind](X)
+    peer, ours = shap.TreeExplainer(model), tree_shap(model, X[ROTATED], pairs=True)
+    assert list(ours.values) == ROTATED
+    np.testing.assert_allclose(ours.values[X.columns], peer.shap_values(X), atol=1e-4)
+    assert ours.base == pytest.approx(np.ravel(peer.expected_value)[0], abs=1e-4)
+    order = X.columns.get_indexer(ROTATED)
+    expected = peer.shap_interaction_values(X)[:, order][:, :, order]
+    np.testing.assert_allclose(ours.pairs, expected, atol=1e-4)
+    assert ours.values.abs().mean().idxmax() == "tree cover"
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_missing_or_unknown_column_is_named(kind):
+    model = MODELS[kind](X)
+    with pytest.raises(InputError, match="b and c, but the table has tree cover and b"):
+        tree_shap(model, X.drop(columns="c"))
+    with pytest.raises(InputError, match="the table has tree cover, b and d"):
+        tree_shap(model, X.rename(columns={"c": "d"}))
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")  # LightGBM invents some
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_model_without_names_is_matched_by_position(kind):
+    model = MODELS[kind](X.to_numpy())
+    expected = shap.TreeExplainer(model).shap_values(X.to_numpy())
+    np.testing.assert_allclose(tree_shap(model, X).values, expected, atol=1e-4)
+    with pytest.raises(InputError, match="3 columns, but the table has 2"):
+        tree_shap(model, X.drop(columns="c"))
+
+
+@pytest.mark.parametrize("names", [["a[1] < b", "绿地, %", 'say "c"'], [2, 0, 1]])
+def test_names_that_xgboost_refuses_are_fitted_stored_and_explained(names):
+    named, peer = X.set_axis(names, axis=1), MODELS["XGBRegressor"](X)
+    booster = pickle.loads(pickle.dumps(fit_booster(named, y, SETTINGS)))
+    rotated = named.iloc[:, [2, 0, 1]]
+    np.testing.assert_allclose(predict(booster, rotated), peer.predict(X), atol=1e-5)
+    expected = shap.TreeExplainer(peer).shap_values(X)
+    np.testing.assert_allclose(tree_shap(booster, rotated).values[names], expected, atol=1e-4)
+
+
+def test_a_weighted_classifier_with_gaps_equals_xgbclassifier():
+    gaps, weights = X.mask(X > 1.5), np.linspace(0.1, 2, len(X))
+    booster = fit_booster(gaps, y > 31, SETTINGS | {"objective": "binary:logistic"}, weights)
+    peer = XGBClassifier(**SETTINGS, n_jobs=1).fit(gaps, y > 31, sample_weight=weights)
+    np.testing.assert_allclose(predict(booster, gaps), peer.predict_proba(gaps)[:, 1], atol=1e-6)
+    early = peer.predict_proba(gaps, iteration_range=(0, 4))[:, 1]
+    np.testing.assert_allclose(predict(booster, gaps, trees=4), early, atol=1e-6)
+    log_odds = peer.predict(gaps, output_margin=True)
+    np.testing.assert_allclose(tree_shap(booster, gaps).predicted, log_odds, atol=1e-5)
+
+
+def test_a_wrapper_is_explained_as_it_predicts():
+    """Its early stopping, its code for gaps and its categories all count."""
+    coded = X.mask(X > 1, -999).assign(kind=pd.Categorical(np.where(y > 30, "hot", "cool")))
+    model = XGBRegressor(early_stopping_rounds=5, missing=-999, enable_categorical=True, n_jobs=1)
+    model.fit(coded[:100], y[:100], eval_set=[(coded[100:], y[100:])], verbose=False)
+    assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
+    np.testing.assert_allclose(tree_shap(model, coded).predicted, model.predict(coded), atol=1e-4)
+
+
+def test_models_with_several_outputs_are_refused():
+    with pytest.raises(InputError, match="two classes"):
+        tree_shap(XGBClassifier(**SETTINGS, n_jobs=1).fit(X, np.digitize(y, [29, 31])), X)
+    with pytest.raises(InputError, match="only XGBoost's"):
+        tree_shap(ensemble.RandomForestClassifier(2).fit(X, y > 31), X)
