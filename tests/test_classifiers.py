@@ -1,25 +1,32 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import mannwhitneyu
+from xgboost import XGBClassifier
 
 from lib.errors import InputError
+from lib.indicators.composite import top_classes_cut
 from lib.models.classifiers import (
     MODELS,
     ModelSettings,
     classification_scores,
     fit_classifier,
     fold_scores,
+    high_probability,
     probability_surface,
     stratified_holdout,
 )
-from lib.thresholds.rules.turning_points import (
-    index_turning_points,
-    interaction_strengths,
-    label_shap,
-)
+from lib.thresholds.rules.crossings import CrossingRule
+from lib.thresholds.rules.turning_points import interaction_strengths, label_shap, turning_points
 
-SMALL = ModelSettings(boosting_trees=40, learning_rate=0.2, forest_trees=20)
+SMALL = ModelSettings(40, 4, 0.2, forest_trees=20, forest_depth=6, test_share=0.3, seed=0)
+
+
+def index_turning_points(X, index):
+    shap = label_shap(X, index > top_classes_cut(index, 5, 2), SMALL)
+    return turning_points(X, shap, CrossingRule(fraction=0.3))
 
 
 def features(count=1500):
@@ -55,6 +62,14 @@ def test_each_model_finds_a_signal_and_none_in_noise(model):
     assert fold_scores(model, X, noise, folds, SMALL)["auc"].mean() == pytest.approx(0.5, abs=0.06)
 
 
+def test_the_boosted_classifier_is_xgboosts_own():
+    X = features(400)
+    label = X["a"] * X["b"] > 0.25
+    model = fit_classifier("xgboost", X, label, replace(SMALL, boosting_depth=3))
+    peer = XGBClassifier(n_estimators=40, max_depth=3, learning_rate=0.2, n_jobs=1).fit(X, label)
+    assert high_probability(model, X) == pytest.approx(peer.predict_proba(X)[:, 1])
+
+
 def test_a_fold_that_holds_every_high_cell_has_no_auc():
     X = features(100)
     scores = fold_scores("logistic", X, X["a"] > 0.8, [(X["a"] > 0.8).to_numpy()], SMALL)
@@ -68,15 +83,15 @@ def test_the_surface_has_its_first_feature_along_the_columns():
     assert probability_surface(model, axes, X.median()).round().tolist() == [[0, 1]] * 3
 
 
-def test_the_chain_finds_a_planted_step_on_plain_arrays():
-    X = features().to_numpy()
-    index = (X[:, 0] > 0.7) + 0.1 * np.random.default_rng(1).standard_normal(len(X))
-    assert index_turning_points(X, index, SMALL)[0] == pytest.approx(0.7, abs=0.05)
+def test_the_chain_finds_a_planted_step():
+    X = features()
+    index = (X["a"] > 0.7) + 0.1 * np.random.default_rng(1).standard_normal(len(X))
+    assert index_turning_points(X, index)["a"] == pytest.approx(0.7, abs=0.05)
 
 
 def test_the_chain_also_reports_a_turning_point_in_a_straight_line():
     X = features()
-    assert index_turning_points(X, X["a"] + X["b"], SMALL)["a"] == pytest.approx(0.5, abs=0.1)
+    assert index_turning_points(X, X["a"] + X["b"])["a"] == pytest.approx(0.5, abs=0.1)
 
 
 def test_the_chain_and_the_shap_package_agree():
@@ -88,7 +103,7 @@ def test_the_chain_and_the_shap_package_agree():
     explainer = shap.TreeExplainer(fit_classifier("xgboost", X[train], label[train], SMALL))
     assert label_shap(X, label, SMALL).to_numpy() == pytest.approx(explainer(X).values, abs=1e-5)
     strengths = interaction_strengths(explainer.shap_interaction_values(X), list(X))
-    assert strengths.loc[strengths["share"].idxmax(), ["first", "second"]].tolist() == ["a", "b"]
+    assert strengths["share"].idxmax() == "a × b"
 
 
 def test_interaction_shares_follow_the_papers_arithmetic():

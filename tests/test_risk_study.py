@@ -5,6 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lib.audit.pipelines import risk
+from lib.audit.planted import data_sets
+from lib.parameters import defaults_of
 from lib.project import DATA
 
 THRESHOLD_COLUMNS = ["group", "feature", "paper_rule", "p_value", "location", "low", "high"]
@@ -36,8 +39,8 @@ def test_the_mapped_risk_follows_from_the_mapped_indicators(built):
     cells = gpd.read_file(built / "gis" / "risk-indices.gpkg")
     names = ["HotDays35", "R50mm", "DrySpell", "Wind10", "RH", "BuiltPct", "GreenPct", "WaterPct"]
     x = cells[names].to_numpy() * [1, 1, 1, 1, -1, 1, -1, -1]
-    risk = weighted(np.column_stack([weighted(x[:, :5]), weighted(x[:, 5:])]))
-    assert cells["risk"].to_numpy() == pytest.approx(risk)
+    expected = weighted(np.column_stack([weighted(x[:, :5]), weighted(x[:, 5:])]))
+    assert cells["risk"].to_numpy() == pytest.approx(expected)
     assert cells["high_risk"].equals(cells["risk_class"] >= 4)
     assert table(built, "weights").groupby("index")["weight"].sum().tolist() == pytest.approx(
         [1] * 3
@@ -61,6 +64,21 @@ def test_six_dutch_stations_test_the_correction(observed_run):
     assert gpd.read_file(observed_run / "gis" / "risk-stations.gpkg")["held_out"].sum() == 6
 
 
+@pytest.mark.parametrize(
+    "change",
+    [{"boosting_depth": 1}, {"high_classes": 3}, {"lowess_fraction": 0.8}, {"shap_cells": 200}],
+)
+def test_a_changed_default_reaches_the_audit(monkeypatch, change):
+    data = next(iter(data_sets("risk", 0, seed=1)))
+    defaults = defaults_of("risk")
+    defaults.boosting_trees = 20
+    monkeypatch.setattr(risk, "defaults_of", lambda study: defaults)
+    before = [answer.location for answer in risk.paper_rule(data)]
+    vars(defaults).update(change)
+    after = [answer.location for answer in risk.paper_rule(data)]
+    assert not np.allclose(before, after, equal_nan=True)
+
+
 @pytest.mark.slow
 def test_a_ready_table_with_a_constant_indicator_and_a_real_break(run_all, tmp_path):
     rng = np.random.default_rng(0)
@@ -81,8 +99,8 @@ def test_a_ready_table_with_a_constant_indicator_and_a_real_break(run_all, tmp_p
     assert weights["HotDays35"] == 0 and weights.notna().all()
     thresholds = table(out, "thresholds")
     assert list(thresholds)[:8] == [*THRESHOLD_COLUMNS, "verdict"]
-    found = thresholds.set_index(["group", "feature"]).loc["hazard", "BuiltPct"]
-    assert found["verdict"] == "break" and found["location"] == pytest.approx(30, abs=5)
+    row = thresholds.set_index(["group", "feature"]).loc["hazard", "BuiltPct"]
+    assert row["verdict"] == "break" and row["location"] == pytest.approx(30, abs=5)
 
     result = run_all(*arguments, "-p", "risk.hazard_cut", "0.99")
     assert result.returncode == 2 and "has only one class" in result.stderr

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from rasterio.features import rasterize
 
 from lib.draw.maps import HALO, finish_map, map_outlines, map_raster
-from lib.draw.style import BLUE, WIDTH
+from lib.draw.style import BLUE, WIDTH, lettered, panels
 from lib.geo.raster import Raster, blank_raster
 
 CANVAS_PIXELS = 1000
@@ -63,7 +63,7 @@ class Canvas:
         """A map of class numbers, beside each district's mix. `legend` has names and colours."""
         figure, left, right = self._panels()
         class_map(left, self.image(classes), self.outlines, list(legend.values()))
-        class_legend(figure, legend, title)
+        _class_legend(figure, legend, title)
         if right:
             mix = pd.crosstab(self.district.to_numpy(), np.asarray(classes, int), normalize="index")
             mix = 100 * mix.reindex(columns=range(len(legend)), fill_value=0)
@@ -73,6 +73,17 @@ class Canvas:
                 right.barh(range(len(mix)), mix[number], 0.6, left=starts[number], color=colour)
             _name_rows(right, mix.index, "Cells (%)")
             right.set_xlim(0, 100)
+        return figure
+
+    def class_maps(
+        self, classes: pd.DataFrame, titles: list[str], legend: dict[str, Any]
+    ) -> Figure:
+        """A map of each column of class numbers, side by side over one legend."""
+        figure, axes = panels(len(titles), len(titles), 3.7)
+        for number, (axis, name) in enumerate(zip(axes, classes, strict=True)):
+            image, title = self.image(classes[name]), lettered(number, titles[number])
+            class_map(axis, image, self.outlines, list(legend.values()), title)
+        _class_legend(figure, legend)
         return figure
 
     def _panels(self) -> tuple[Figure, Axes, Axes | None]:
@@ -117,7 +128,7 @@ def class_map(
     _framed(axis, outlines, title)
 
 
-def class_legend(figure: Figure, legend: dict[str, Any], title: str = "") -> None:
+def _class_legend(figure: Figure, legend: dict[str, Any], title: str = "") -> None:
     """Each class's name and colour, in a row below the panels."""
     handles = [Patch(fc=colour, ec="0.5", lw=0.3, label=name) for name, colour in legend.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=5, title=title or None)

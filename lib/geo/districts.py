@@ -27,6 +27,13 @@ def as_districts(polygons: gpd.GeoDataFrame, name: str = "") -> gpd.GeoDataFrame
     return districts.assign(geometry=districts.make_valid(method="structure")).dissolve("name")
 
 
+def districts_from_cells(cells: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """One shape for each value of the cells' `district`."""
+    # Slightly grown, the cells of a district join into one shape.
+    grown = cells.buffer(0.02 * cells.area.median() ** 0.5, join_style="mitre")
+    return as_districts(gpd.GeoDataFrame({"name": cells["district"]}, geometry=grown))
+
+
 def clipped_cells(districts: gpd.GeoDataFrame, size: float) -> gpd.GeoDataFrame:
     """Squares of `size` metres cut to the area, with the whole square's centre as `x` and `y`."""
     cells = square_cells(districts.geometry, size, "overlap")

@@ -39,19 +39,20 @@ def idw(xy: ArrayLike, values: ArrayLike, targets: ArrayLike, power: float = 2) 
 def leave_one_out(xy: ArrayLike, values: ArrayLike, power: float = 2) -> np.ndarray:
     """Each point as interpolated from all other places. A power of 0 gives their plain mean."""
     xy, values, place = np.asarray(xy), np.asarray(values, dtype=float), places(xy)
-    return np.array(
-        [
-            idw(xy[place != own], values[place != own], xy[[at]], power)[0]
-            for at, own in enumerate(place)
-        ]
-    )
+    estimates = np.empty(len(xy))
+    for point in range(len(xy)):
+        others = place != place[point]
+        estimates[point] = idw(xy[others], values[others], xy[[point]], power)[0]
+    return estimates
 
 
 def refuse_distant(names: ArrayLike, distance: ArrayLike, limit: float) -> None:
     """Stop at a station more than `limit` metres from the study area."""
-    for name, metres in zip(np.asarray(names), np.asarray(distance), strict=True):
-        if not metres <= limit:
-            raise InputError(
-                f"Station '{name}' lies {metres / 1000:,.0f} km from the area, over the limit "
-                f"of {limit / 1000:,.0f} km. Check that its longitude and latitude are not swapped."
-            )
+    distance = np.asarray(distance)
+    distant = np.flatnonzero(~(distance <= limit))
+    if len(distant):
+        name, metres = np.asarray(names)[distant[0]], distance[distant[0]]
+        raise InputError(
+            f"Station '{name}' lies {metres / 1000:,.0f} km from the area, over the limit "
+            f"of {limit / 1000:,.0f} km. Check that its longitude and latitude are not swapped."
+        )

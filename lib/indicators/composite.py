@@ -1,6 +1,7 @@
 """Composite indices: common scales, weights that the data decide, and classes."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from lib.errors import InputError
 from lib.prose import listing
 
 JENKS_VALUES = 3000
+PROTECTIVE = ["RH", "GreenPct", "WaterPct"]  # more of these means less risk
 
 
 def constant(table: pd.DataFrame) -> pd.Series:
@@ -62,6 +64,37 @@ def equal_weights(scaled: pd.DataFrame) -> pd.Series:
     return _normalised(pd.Series(1.0, _varying(scaled).columns), scaled)
 
 
+class Composite(NamedTuple):
+    """The hazard, sensitivity and risk indices, their weights, and the two terms of the risk."""
+
+    indices: pd.DataFrame
+    weights: pd.Series
+    risk_parts: pd.DataFrame
+
+
+def build_indices(
+    hazards: pd.DataFrame,
+    shares: pd.DataFrame,
+    stretch: bool,
+    weigh: Callable[[pd.DataFrame], pd.Series] = critic_weights,
+) -> Composite:
+    """A weighted sum of each scaled table, and a weighted sum of those two.
+
+    With `stretch`, the two run from 0 to 1 as they enter the third.
+    """
+    weights = {"hazard": weigh(hazards), "sensitivity": weigh(shares)}
+    indices = pd.DataFrame(
+        {"hazard": hazards @ weights["hazard"], "sensitivity": shares @ weights["sensitivity"]}
+    )
+    parts = rescale(indices) if stretch else indices
+    weights["risk"] = weigh(parts)
+    return Composite(
+        indices.assign(risk=parts @ weights["risk"]),
+        pd.concat(weights, names=["index", "indicator"]),
+        parts * weights["risk"],
+    )
+
+
 def jenks_breaks(values: ArrayLike, classes: int = 5) -> np.ndarray:
     """The inclusive upper bound of each class, for the least variance within classes.
 
@@ -72,7 +105,8 @@ def jenks_breaks(values: ArrayLike, classes: int = 5) -> np.ndarray:
     ranked = np.sort(np.asarray(values, dtype=float))
     if len(ranked) > JENKS_VALUES:
         ranked = ranked[np.linspace(0, len(ranked) - 1, JENKS_VALUES).round().astype(int)]
-    if (distinct := len(np.unique(ranked))) < classes:
+    distinct = len(np.unique(ranked))
+    if distinct < classes:
         raise InputError(
             f"The index takes {distinct} distinct values, too few for {classes} classes."
         )
@@ -86,9 +120,18 @@ def classify(values: ArrayLike, breaks: ArrayLike) -> np.ndarray:
     return np.searchsorted(np.asarray(breaks)[:-1], np.asarray(values, dtype=float))
 
 
-def top_classes_cut(values: ArrayLike, classes: int = 5, top: int = 2) -> float:
+def top_classes_cut(values: ArrayLike, classes: int, top: int) -> float:
     """The value above which the `top` Jenks classes begin."""
     return float(jenks_breaks(values, classes)[-top - 1])
+
+
+def label_cuts(indices: pd.DataFrame, classes: int, top: int, hazard_cut: float) -> pd.Series:
+    """The value above which a cell is high, for the hazard and the risk index.
+
+    A `hazard_cut` other than 0 takes the place of the hazard's classes.
+    """
+    hazard = hazard_cut or top_classes_cut(indices["hazard"], classes, top)
+    return pd.Series({"hazard": hazard, "risk": top_classes_cut(indices["risk"], classes, top)})
 
 
 def label_agreement(label: ArrayLike, other: ArrayLike) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Three classifiers of a yes-or-no label, and their scores on held-out cells."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
@@ -12,25 +12,35 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 from sklearn.model_selection import train_test_split
-from xgboost import XGBClassifier
+from xgboost import Booster
 
 from lib.errors import InputError
+from lib.models.boosting import fit_booster, predict
 from lib.parallel import parallel_map
 
 MODELS = ("logistic", "random_forest", "xgboost")
 MIN_CLASS_CELLS = 10
 
+Classifier = LogisticRegression | RandomForestClassifier | Booster
+
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """The size of the two tree models, and the seed of all three."""
+    """The size of the two tree models, the share of the cells held out, and the seed of both."""
 
-    boosting_trees: int = 200
-    boosting_depth: int = 4
-    learning_rate: float = 0.05
-    forest_trees: int = 100
-    forest_depth: int = 6
-    seed: int = 0
+    boosting_trees: int
+    boosting_depth: int
+    learning_rate: float
+    forest_trees: int
+    forest_depth: int
+    test_share: float
+    seed: int
+
+    @classmethod
+    def of(cls, parameters: Any, **changes: Any) -> "ModelSettings":
+        """From the attributes of the same names, such as those of `defaults_of("risk")`."""
+        values = {field.name: getattr(parameters, field.name) for field in fields(cls)}
+        return cls(**values | changes)
 
 
 def refuse_one_class(
@@ -54,22 +64,30 @@ def stratified_holdout(label: ArrayLike, share: float, seed: int) -> np.ndarray:
     return np.isin(rows, test)
 
 
-def fit_classifier(model: str, X: pd.DataFrame, label: ArrayLike, settings: ModelSettings) -> Any:
+def fit_classifier(
+    model: str, X: pd.DataFrame, label: ArrayLike, settings: ModelSettings
+) -> Classifier:
     """One of `MODELS`, trained on one core."""
-    common = {"n_jobs": 1, "random_state": settings.seed}
-    choices = {
-        "logistic": LogisticRegression(max_iter=1000),
-        "random_forest": RandomForestClassifier(
-            settings.forest_trees, max_depth=settings.forest_depth, **common
-        ),
-        "xgboost": XGBClassifier(
-            n_estimators=settings.boosting_trees,
-            max_depth=settings.boosting_depth,
-            learning_rate=settings.learning_rate,
-            **common,
-        ),
+    y = np.asarray(label, dtype=int)
+    if model == "logistic":
+        return LogisticRegression(max_iter=1000).fit(X, y)
+    if model == "random_forest":
+        return RandomForestClassifier(
+            settings.forest_trees, max_depth=settings.forest_depth, random_state=settings.seed
+        ).fit(X, y)
+    boosting = {
+        "objective": "binary:logistic",
+        "n_estimators": settings.boosting_trees,
+        "max_depth": settings.boosting_depth,
+        "learning_rate": settings.learning_rate,
+        "random_state": settings.seed,
     }
-    return choices[model].fit(X, np.asarray(label, dtype=int))
+    return fit_booster(X, y, boosting)
+
+
+def high_probability(model: Classifier, X: pd.DataFrame) -> np.ndarray:
+    """Each row's predicted probability of being high."""
+    return predict(model, X) if isinstance(model, Booster) else model.predict_proba(X)[:, 1]
 
 
 def classification_scores(label: ArrayLike, probability: ArrayLike) -> dict[str, float]:
@@ -88,7 +106,7 @@ def held_out_probability(
     """The cells of a mask, as predicted by a model trained on all the others."""
     if label[~test].all() or not label[~test].any():
         return np.full(test.sum(), float(label[~test].mean()))
-    return fit_classifier(model, X[~test], label[~test], settings).predict_proba(X[test])[:, 1]
+    return high_probability(fit_classifier(model, X[~test], label[~test], settings), X[test])
 
 
 def fold_scores(
@@ -104,13 +122,15 @@ def fold_scores(
     that whole fold too low and push a pooled AUC under one half.
     """
     label = np.asarray(label, dtype=bool)
-    predict = partial(held_out_probability, model, X, label, settings)
-    predictions = parallel_map(predict, folds, threads=True)
+    predict_fold = partial(held_out_probability, model, X, label, settings)
+    predictions = parallel_map(predict_fold, folds, threads=True)
     return pd.DataFrame(map(classification_scores, (label[test] for test in folds), predictions))
 
 
-def probability_surface(model: Any, axes: Mapping[str, np.ndarray], fixed: pd.Series) -> np.ndarray:
+def probability_surface(
+    model: Classifier, axes: Mapping[str, np.ndarray], fixed: pd.Series
+) -> np.ndarray:
     """Predictions over two features' values, the first along the columns, the rest `fixed`."""
     mesh = np.meshgrid(*axes.values())
     rows = pd.DataFrame(fixed.to_dict() | dict(zip(axes, map(np.ravel, mesh), strict=True)))
-    return model.predict_proba(rows)[:, 1].reshape(mesh[0].shape)
+    return high_probability(model, rows).reshape(mesh[0].shape)
