@@ -6,8 +6,9 @@ import pytest
 from scipy.stats import binomtest
 
 from lib.audit import simulation
-from lib.audit.pipelines import CALIBRATED, RULES
-from lib.audit.planted import SHAPES, YEARS, data_sets
+from lib.audit.answers import CALIBRATED
+from lib.audit.pipelines import RULES
+from lib.audit.planted import TRIAL_SHAPES, YEARS, data_sets
 from lib.audit.rates import rates, wilson
 from lib.project import DATA, JOBS_VARIABLE
 
@@ -42,6 +43,14 @@ def test_planted_slopes_are_those_stated(paper):
         assert np.mean(slopes[shape], axis=0) == pytest.approx(expected, abs=0.08)
 
 
+def test_a_true_effect_is_in_the_predictors_own_units():
+    (data,) = (data for data in data_sets("risk", 0, 0) if "broken" in dict(data.truths.values()))
+    (name,) = (name for name, truth in data.truths.items() if truth.shape == "broken")
+    percent = data.truths[name].location + np.array([-2, 0, 30])
+    steps = np.diff(data.effects[name](percent))
+    assert steps == pytest.approx([2 * 0.6 / data.X[name].std(ddof=0), 0])
+
+
 @pytest.mark.parametrize("part", ["rules", "tests"])
 @pytest.mark.parametrize("paper", RULES)
 def test_a_seeded_slice_of_the_stored_runs_comes_out_again(stored, paper, part):
@@ -56,10 +65,10 @@ def test_a_seeded_slice_of_the_stored_runs_comes_out_again(stored, paper, part):
 
 def test_the_stored_rates_are_those_of_the_stored_runs(stored):
     table = pd.read_csv(DATA / "audit" / "pipelines.csv", dtype={"version": str})
-    pd.testing.assert_frame_equal(table, rates(stored, ["seed", "version"]), atol=1e-4)
+    pd.testing.assert_frame_equal(table, rates(stored, simulation.STAMPED_KEYS), atol=1e-4)
     assert table.runs.min() >= 100 and stored.seed.nunique() == 1
     assert set(table.paper[table.method == CALIBRATED]) == set(RULES)
-    assert (table.groupby(["paper", "method"]).truth.agg(set) == set(SHAPES)).all()
+    assert (table.groupby(["paper", "method"]).truth.agg(set) == set(TRIAL_SHAPES)).all()
 
 
 def test_rates_of_four_runs_worked_by_hand():
@@ -87,7 +96,7 @@ def test_intervals_equal_scipys(count):
 
 def test_rerunning_one_part_keeps_the_others(stored, tmp_path):
     stored.to_csv(tmp_path / "pipeline-runs.csv", index=False)
-    simulation.update(tmp_path, "heat", "tests", runs=1, seed=3)
+    simulation.update_pipelines(tmp_path, "heat", "tests", runs=1, seed=3)
     table = pd.read_csv(tmp_path / "pipelines.csv")
     rerun = (table.paper == "heat") & (table.method == CALIBRATED)
     assert table[rerun][["runs", "seed"]].values.tolist() == [[1, 3]] * 4

@@ -9,16 +9,18 @@ from scipy import stats
 
 from lib.audit.calibration import (
     SLICE,
-    TABLE,
+    TRUTHS,
     against_requirements,
     run_many,
     run_once,
     summarise,
 )
+from lib.audit.scenarios import SCENARIOS, simulate
+from lib.audit.shapes import SHAPES
 from lib.errors import InputError
 from lib.inputs.simulate.fields import smooth_field
-from lib.inputs.simulate.scenarios import SCENARIOS, TRUTHS, effect, simulate
 from lib.parallel import JOBS_VARIABLE
+from lib.project import DATA
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +30,7 @@ def one_process(monkeypatch):
 
 @pytest.fixture
 def table():
-    return pd.read_csv(TABLE)
+    return pd.read_csv(DATA / "audit" / "calibration.csv")
 
 
 def draw(scenario, truth="broken"):
@@ -47,11 +49,18 @@ def test_a_field_has_its_correlation_length_and_ordinary_edges(scale):
 
 def test_the_parabola_is_as_strongly_bent_as_the_break():
     x = np.random.default_rng(0).standard_normal(500)
-    straight, curved, broken = (effect(x, truth, 0.2) for truth in TRUTHS)
+    straight, curved, broken = (SHAPES[truth].make(x, 0.2)(x) for truth in TRUTHS)
     np.testing.assert_allclose(straight, 0.6 * x)
     np.testing.assert_allclose(broken, np.where(x < 0.2, 0.6 * x, 0.12))
     np.testing.assert_allclose(curved, np.polyval(np.polyfit(x, curved, 2), x))
     assert stats.linregress(x, curved).stderr == pytest.approx(stats.linregress(x, broken).stderr)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_true_effect_is_all_that_a_shape_adds_to_the_response(shape):
+    data, bare = draw("skewed predictors", shape), draw("skewed predictors", "none")
+    np.testing.assert_allclose(data.y - bare.y, data.effects["x1"](data.X["x1"]), atol=1e-12)
+    assert np.isfinite(data.truths["x1"].location) == SHAPES[shape].has_threshold
 
 
 def test_each_scenario_has_the_trait_in_its_name():
@@ -86,7 +95,8 @@ def test_summary_of_runs_worked_by_hand():
             "scenario": "any",
             "truth": "broken",
             "run": range(4),
-            "p_value": [0.01, 0.02, 0.03, np.nan],
+            "evidence": [0.001, 0.01, 0.03, np.nan],
+            "reported": [True, True, True, False],
             "verdict": ["break", "curve", "break", "too few"],
             "planted": 0.0,
             "location": 0.0,
@@ -95,8 +105,9 @@ def test_summary_of_runs_worked_by_hand():
         }
     )
     summary = summarise(results)
-    columns = ["rejected", "called_break", "coverage", "coverage_se", "median_width", "too_few"]
+    columns = ["reported", "called_break", "coverage", "coverage_se", "width", "too_few"]
     assert summary.loc[0, columns].tolist() == pytest.approx([0.75, 0.5, 0.5, 0.25, 0.4, 0.25])
+    assert summary.loc[0, ["slice_log_p", "slice_width"]].tolist() == pytest.approx([-2.5, 0.3])
     met = against_requirements(summary).set_index("measure")["met"].to_dict()
     assert met == {
         "power": False,
@@ -126,7 +137,7 @@ def test_false_alarms_and_coverage_hold_wherever_cells_are_not_selected(table):
 
 @pytest.mark.parametrize(("scenario", "truth"), list(zip(SCENARIOS, cycle(TRUTHS))))
 def test_a_slice_of_the_table_is_reproduced(table, scenario, truth):
-    """If the test or a scenario changed, run `python -m lib.audit.calibration`."""
+    """If the test or a scenario changed, run `python -m lib.audit.simulation`."""
     stored = table.set_index(["scenario", "truth"]).loc[scenario, truth]
     fresh = summarise(run_many(SLICE, int(stored["seed"]), [scenario], [truth])).iloc[0]
     columns = ["slice_log_p", "slice_location", "slice_width"]

@@ -7,19 +7,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.stats.proportion import proportion_confint
 
-KEYS = ["paper", "method", "truth"]
+from lib.thresholds.verdicts import SHARP, VERDICTS
 
 
-def rates(runs: pd.DataFrame, also_by: Sequence[str] = ()) -> pd.DataFrame:
-    """One row for each paper, method and truth. A `_se` column is a standard error.
+def rates(runs: pd.DataFrame, by: Sequence[str] = ("paper", "method", "truth")) -> pd.DataFrame:
+    """One row for each group of runs. A `_se` column is a standard error.
 
-    `reported` is the false-alarm rate where the truth is none or straight, and the power where it
-    is broken. A run that gives no interval misses, unless the method never gives one.
+    A run is an `Answer` with the `planted` place. `reported` is the false-alarm rate where the
+    truth is none or straight, and the power where it is broken. Coverage and width count every
+    planted break, whatever its verdict. A run that gives no interval misses, unless the method
+    never gives one.
     """
-    keys = [*KEYS, *also_by]
     return pd.DataFrame(
-        dict(zip(keys, key, strict=True)) | {"runs": len(own)} | _measures(own)
-        for key, own in runs.groupby(keys)
+        dict(zip(by, key, strict=True)) | {"runs": len(group)} | _measures(group)
+        for key, group in runs.groupby(list(by), sort=False)
     )
 
 
@@ -31,16 +32,17 @@ def wilson(share: ArrayLike, runs: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _measures(runs: pd.DataFrame) -> dict[str, float]:
-    found = runs[runs["reported"]]
-    marked = runs[runs["planted"].notna() & runs["low"].notna().any()]
-    judged = runs[runs["verdict"].fillna("") != ""]
+    reports = runs[runs["reported"]]
+    gives_intervals = runs["low"].notna().any()
+    breaks = runs[runs["planted"].notna() & gives_intervals]
+    verdicts = runs["verdict"][runs["verdict"].isin(VERDICTS)]  # a paper's rule gives none
     return (
         _share("reported", runs["reported"])
-        | _share("called_break", judged["verdict"] == "break")
-        | _share("coverage", marked["planted"].between(marked["low"], marked["high"]))
-        | _median("width", marked["high"] - marked["low"])
-        | _median("from_break", (found["location"] - found["planted"]).abs())
-        | _median("from_mean", found["location"].abs())
+        | _share("called_break", verdicts.isin(SHARP))
+        | _share("coverage", breaks["planted"].between(breaks["low"], breaks["high"]))
+        | _median("width", breaks["high"] - breaks["low"])
+        | _median("from_break", (reports["location"] - reports["planted"]).abs())
+        | _median("from_mean", reports["location"].abs())
     )
 
 

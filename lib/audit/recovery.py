@@ -4,9 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from lib.audit.shapes import SHAPES
+from lib.errors import InputError, nearest_choice
+from lib.inputs.case.layers import TableLayer
+from lib.inputs.read.tables import read_table
 from lib.thresholds.verdicts import BENT, SHARP
 
 KEYS = ["group", "feature"]
+# Truths under which neither a threshold nor its absence is required: a break with few cells on
+# one side, and the product of two predictors.
+UNSCORED = ["edge", "interaction"]
 # A truth file may name a shape by the verdict that it deserves.
 _SHAPE_OF_VERDICT = {"break": "broken", "curve": "curved"}
 # What each method made of a plot. `marked` adds these columns, and `counts` sums them.
@@ -15,13 +22,21 @@ MARKS = ["rule_reports", "rule_covers", "test_finds_bend", "test_finds_break", "
 
 def read_truth(path: Path) -> pd.DataFrame:
     """A case's truth file by group and feature: each `shape`, and where a break is `planted`."""
-    truth = pd.read_csv(path, converters=dict.fromkeys(KEYS, str)).set_index(KEYS)
-    truth["shape"] = truth["shape"].replace(_SHAPE_OF_VERDICT)
-    return truth.rename(columns={"location": "planted"})
+    truth = read_table(TableLayer(path=path), text=[*KEYS, "shape"], numbers=["location"])
+    truth["shape"] = truth["shape"].str.lower().replace(_SHAPE_OF_VERDICT)
+    known = [*SHAPES, *UNSCORED]
+    if unknown := sorted(set(truth["shape"]) - set(known)):
+        hint = nearest_choice(unknown[0], known)
+        raise InputError(f"{path.name}: '{unknown[0]}' is not a shape. {hint}")
+    truth = truth.set_index(KEYS).rename(columns={"location": "planted"})
+    if truth.index.has_duplicates:
+        group, feature = truth.index[truth.index.duplicated()][0]
+        raise InputError(f"{path.name} has two rows for {feature} in {group}.")
+    return truth
 
 
 def marked(thresholds: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-    """A `verdict_table` with its truth and the `MARKS`. What was not planted has the shape "none"."""
+    """A `verdict_table` with its truth and the `MARKS`. What was not planted has no effect."""
     table = thresholds.join(truth[["shape", "planted"]]).fillna({"shape": "none"})
     rule = table.reindex(columns=["paper_rule", "paper_low", "paper_high"])
     reports = rule["paper_rule"].notna()

@@ -8,7 +8,7 @@ from typing import Any
 
 from lib.audit.answers import Answer
 from lib.audit.pipelines import heat, phenology, risk
-from lib.audit.planted import Planted
+from lib.audit.planting import Planted
 
 RULES = {"heat": heat.paper_rule, "phenology": phenology.paper_rule, "risk": risk.paper_rule}
 TESTS = {
@@ -18,7 +18,7 @@ TESTS = {
 }
 
 
-def marked(data: Planted, answer: Answer) -> dict[str, Any]:
+def beside_truth(data: Planted, answer: Answer) -> dict[str, Any]:
     """An answer beside its truth, with places in standard deviations from the predictor's mean."""
     x = data.X[answer.feature][data.examined]
     shape, planted = data.truths[answer.feature]

@@ -1,0 +1,58 @@
+"""The shapes of effect that can be planted. A new shape is one function and one row of `SHAPES`.
+
+A shape is made from the predictor's values `z` and a `location`, both in standard deviations from
+the mean. It returns the effect as a function, which also serves for values that no cell has.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from lib.inputs.simulate.fields import flattening
+
+Effect = Callable[[np.ndarray], np.ndarray]
+SLOPE = 0.6  # per standard deviation of the predictor
+
+
+class Shape(NamedTuple):
+    """How to make an effect, and whether it has a threshold at the location."""
+
+    make: Callable[[np.ndarray, float], Effect]
+    has_threshold: bool = False
+
+
+def no_effect(z: np.ndarray, location: float) -> Effect:
+    """Zero everywhere."""
+    return Polynomial([0])
+
+
+def line(z: np.ndarray, location: float) -> Effect:
+    """A straight line."""
+    return Polynomial([0, SLOPE])
+
+
+def broken_line(z: np.ndarray, location: float) -> Effect:
+    """A line that turns flat at `location`."""
+    return lambda values: SLOPE * flattening(values, location)
+
+
+def parabola(z: np.ndarray, location: float) -> Effect:
+    """A parabola with the same best straight line as `broken_line`, and as far from it."""
+    broken = broken_line(z, location)(z)
+    trend = _best_line(z, broken)
+    bow = Polynomial([0, 0, -1]) - _best_line(z, -(z**2))
+    return trend + bow * (broken - trend(z)).std() / bow(z).std()
+
+
+SHAPES = {
+    "none": Shape(no_effect),
+    "straight": Shape(line),
+    "curved": Shape(parabola),
+    "broken": Shape(broken_line, has_threshold=True),
+}
+
+
+def _best_line(z: np.ndarray, values: np.ndarray) -> Polynomial:
+    return Polynomial.fit(z, values, 1).convert()
