@@ -14,7 +14,7 @@ def server(monkeypatch, tmp_path):
     for name, value in loopback.environment().items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("URBAN_THRESHOLDS_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(web, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(web, "BACKOFF", 0.001)
     yield loopback
     loopback.close()
     assert not loopback.escaped

@@ -35,7 +35,7 @@ def cache(server, tmp_path, told):
 
 @pytest.fixture
 def waits(monkeypatch):
-    monkeypatch.setattr(web, "FIRST_WAIT", 1)
+    monkeypatch.setattr(web, "BACKOFF", 1)
     monkeypatch.setattr(web.time, "sleep", (asked := []).append)
     return asked
 
@@ -106,7 +106,24 @@ def test_waits_double_until_it_gives_up(server, cache, waits):
     server.fail("a.zip", times=99, status=503)
     with pytest.raises(InputError, match="status 503"):
         cache.file(URL, "a.zip", "zip")
-    assert waits == [1, 2, 4, 8, 16]
+    assert waits == [2, 4, 8, 16] and len(server.log) == 6
+
+
+def test_a_dropped_connection_is_tried_again_and_each_wait_is_told(server, cache, told, waits):
+    server.fail("a.zip", times=2, stop_after=-1)
+    server.fail("a.zip", after=2, status=503, headers={"Retry-After": "soon"})
+    assert cache.file(URL, "a.zip", "zip").read_bytes() == CONTENT
+    assert told == [
+        "data.example.org: a broken reply; waiting 2 s",
+        "data.example.org: status 503; waiting 4 s",
+    ]
+
+
+def test_an_impatient_connection_tries_once(server, cache):
+    server.fail("a.zip", status=503)
+    with pytest.raises(InputError, match="status 503"):
+        web.Web(patient=False).send(URL)
+    assert len(server.log) == 1
 
 
 def test_rate_limits_are_honoured(server, cache, waits):

@@ -9,7 +9,7 @@ import pooch
 from filelock import FileLock
 
 from lib.errors import InputError
-from lib.inputs.fetch.web import BROKEN, Passing, Web, describe, refuse_wrong_kind, shown
+from lib.inputs.fetch.web import BROKEN, TransientError, Web, describe, refuse_wrong_kind, shown
 
 PROGRESS_SECONDS = 5.0
 
@@ -41,7 +41,7 @@ def _continue(web: Web, url: str, target: Path, kind: str | None, pinned: bool) 
         fits = said.get("Content-Range", "").startswith(f"bytes {have}-")
         if partial and (not fits or (have and tag and new_tag and new_tag != tag)):
             part.unlink(missing_ok=True)
-            raise Passing("the file has changed")
+            raise TransientError("the file has changed")
         start = have if partial else 0
         total = start + int(said.get("Content-Length", 0))
         if start:
@@ -57,9 +57,9 @@ def _continue(web: Web, url: str, target: Path, kind: str | None, pinned: bool) 
                         web.tell(f"{target.name}: {in_bytes(file.tell())}{whole}")
                         told = time.monotonic()
             except BROKEN as error:
-                raise Passing(describe(error), advanced=0 < start < file.tell()) from None
+                raise TransientError(describe(error), advanced=0 < start < file.tell()) from None
         if partial and str(part.stat().st_size) != said["Content-Range"].rpartition("/")[2] != "*":
-            raise Passing("a short reply", advanced=part.stat().st_size > start)
+            raise TransientError("a short reply", advanced=part.stat().st_size > start)
 
 
 def download(
@@ -85,9 +85,9 @@ def download(
                 with part.open("rb") as file:
                     refuse_wrong_kind(file.read(512), kind or "data", url)
             if resumed and not right:
-                raise Passing("the resumed file is damaged")
+                raise TransientError("the resumed file is damaged")
             check(part)
-        except (InputError, Passing):
+        except (InputError, TransientError):
             part.unlink()
             raise
 

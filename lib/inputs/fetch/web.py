@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -17,8 +18,16 @@ from lib.errors import InputError
 ADDRESSES_VARIABLE = "URBAN_THRESHOLDS_ADDRESSES"
 TIMEOUT = 120.0  # seconds of silence; the MODIS service can think for 40
 ATTEMPTS = 6
-FIRST_WAIT = 1.0
+BACKOFF = 1.0  # seconds, doubled with each failure
 LONGEST_WAIT = 900.0
+BUSY = {408, 429, *range(500, 600)}
+BROKEN = (
+    requests.ConnectionError,
+    requests.Timeout,
+    requests.exceptions.ChunkedEncodingError,
+    requests.exceptions.ContentDecodingError,
+    urllib3.exceptions.HTTPError,
+)
 
 LEADING_BYTES = {
     "gzip": (b"\x1f\x8b",),
@@ -40,21 +49,12 @@ class Damaged(InputError):
     """The server holds the file, but something else is stored in it."""
 
 
-class Passing(Exception):
-    """A failure that another attempt may not meet."""
+class TransientError(Exception):
+    """A body that broke off or is damaged. `advanced` says that some of it was gained."""
 
-    def __init__(self, cause: str, wait: float | None = None, advanced: bool = False) -> None:
+    def __init__(self, cause: str, advanced: bool = False) -> None:
         super().__init__(cause)
-        self.wait, self.advanced = wait, advanced
-
-
-BROKEN = (
-    requests.ConnectionError,
-    requests.Timeout,
-    requests.exceptions.ChunkedEncodingError,
-    requests.exceptions.ContentDecodingError,
-    urllib3.exceptions.HTTPError,
-)
+        self.advanced = advanced
 
 
 def routed(url: str) -> str:
@@ -83,28 +83,37 @@ def refuse_wrong_kind(head: bytes, kind: str, url: str) -> None:
     """Status 200 proves nothing: servers send it with error pages and with empty bodies."""
     text = head.removeprefix(b"\xef\xbb\xbf").lstrip()
     if not head:
-        found = "nothing"
+        content = "nothing"
     elif re.match(rb"(<\?xml.*?>\s*|<!--.*?-->\s*)*<(!doctype html|html|head|body)", text, re.I):
-        found = "a web page"
+        content = "a web page"
     elif not text.startswith(LEADING_BYTES[kind]):
-        found = "something else"
+        content = "something else"
     else:
         return
     raise InputError(
-        f"{shown(url)} answered with {found} where {kind} was expected. The service may have "
+        f"{shown(url)} answered with {content} where {kind} was expected. The service may have "
         "moved, or a login page may be in the way."
     )
 
 
-def describe(error: Exception) -> str:
+def describe(error: BaseException | None) -> str:
     """A failure in words. The libraries' own messages repeat the address with its token."""
-    if isinstance(error, Passing):
-        return str(error)
-    if isinstance(error, requests.Timeout | urllib3.exceptions.ReadTimeoutError):
+    if isinstance(error, requests.RequestException) and error.args:
+        error = getattr(error.args[0], "reason", error.args[0])  # urllib3's error inside it
+    if isinstance(error, urllib3.exceptions.NewConnectionError | urllib3.exceptions.ProxyError):
+        return "no connection"
+    if isinstance(error, urllib3.exceptions.TimeoutError):
         return "no answer in time"
-    if isinstance(error, requests.exceptions.SSLError):
+    if isinstance(error, urllib3.exceptions.SSLError):
         return "no trusted certificate"
-    return "no connection" if isinstance(error, requests.ConnectionError) else "a broken reply"
+    return "a broken reply"
+
+
+def _gave_up(url: str, cause: object) -> InputError:
+    return InputError(
+        f"Could not fetch {shown(url)} ({cause}). Check the connection; the same command goes on "
+        "from here."
+    )
 
 
 class _Session(requests.Session):
@@ -115,70 +124,89 @@ class _Session(requests.Session):
         return super().send(request, **options)
 
 
-def _asked_wait(response: requests.Response) -> float | None:
+def _asked_wait(response: urllib3.BaseHTTPResponse) -> float:
+    """The seconds that a reply asks for before the next request."""
     headers = response.headers
-    try:
-        if response.status_code >= 400 and "Retry-After" in headers:
+    with suppress(KeyError, ValueError, urllib3.exceptions.InvalidHeader):
+        if response.status >= 400 and "Retry-After" in headers:
             return urllib3.Retry().parse_retry_after(headers["Retry-After"])
         if headers.get("X-RateLimit-Remaining") == "0":
             return max(float(headers["X-RateLimit-Reset"]) - time.time(), 0)
-    except (KeyError, ValueError, urllib3.exceptions.InvalidHeader):
-        pass
-    return None
+    return 0
 
 
 @dataclass
 class Web:
-    """A connection. `tell` is given each line of progress."""
+    """A connection. `tell` is given each line of progress. If not `patient`, it tries once."""
 
     tell: Callable[[str], None] = lambda line: None
     patient: bool = True
     _session: requests.Session = field(default_factory=_Session, repr=False)
     _not_before: float = 0
 
+    @property
+    def _attempts(self) -> int:
+        return ATTEMPTS if self.patient else 1
+
+    def _retry(self, url: str) -> urllib3.Retry:
+        """urllib3's retries, with each wait announced and none over `LONGEST_WAIT`."""
+        pause = self._pause
+
+        class AnnouncedRetry(urllib3.Retry):
+            def sleep(self, response: urllib3.BaseHTTPResponse | None = None) -> None:
+                if response is None:
+                    pause(self.get_backoff_time(), url, describe(self.history[-1].error))
+                else:
+                    seconds = max(self.get_backoff_time(), _asked_wait(response))
+                    pause(seconds, url, f"status {response.status}")
+
+        return AnnouncedRetry(
+            total=self._attempts - 1,
+            allowed_methods=None,  # a POST here is only a search
+            status_forcelist=BUSY,
+            backoff_factor=BACKOFF,
+            raise_on_status=False,
+        )
+
     def send(self, url: str, method: str = "GET", **options: Any) -> requests.Response:
-        """One attempt, with the body unread. Call it inside `persist`."""
+        """A reply with its body unread. urllib3 tries again until the headers have come."""
         self._pause(self._not_before - time.monotonic(), url, "its rate limit is used up")
         headers = {"User-Agent": "urban-thresholds"} | options.pop("headers", {})
-        timeout = TIMEOUT if self.patient else min(TIMEOUT, 20)
-        response = self._session.request(
-            method,
-            url,
-            headers=headers,
-            stream=True,
-            timeout=(min(timeout, 15), timeout),
-            **options,
-        )
-        status, wait = response.status_code, _asked_wait(response)
+        silence = TIMEOUT if self.patient else min(TIMEOUT, 20)
+        timeout = min(silence, 15), silence
+        for adapter in self._session.adapters.values():
+            adapter.max_retries = self._retry(url)  # type: ignore[attr-defined]
+        try:
+            response = self._session.request(
+                method, url, headers=headers, stream=True, timeout=timeout, **options
+            )
+        except BROKEN as error:
+            raise _gave_up(url, describe(error)) from None
+        except requests.RequestException as error:
+            raise InputError(f"Could not fetch {shown(url)} ({type(error).__name__}).") from None
+        status = response.status_code
         if status < 400 or status == 416:
-            self._not_before = time.monotonic() + (wait or 0)
+            self._not_before = time.monotonic() + _asked_wait(response.raw)
             return response
         response.close()
-        if status in (408, 429) or status >= 500:
-            raise Passing(f"status {status}", wait)
+        if status in BUSY:
+            raise _gave_up(url, f"status {status}")
         kind = Absent if status in (404, 410) else InputError
         raise kind(f"{shown(url)} answered with status {status}.")
 
     def persist(self, attempt: Callable[[], Result], url: str) -> Result:
-        """Try until it works, waiting twice as long each time, or as long as the server asks."""
+        """Repeat an attempt whose body breaks off or is damaged, which urllib3 does not retry."""
         failures = 0
         while True:
             try:
                 return attempt()
-            except (Passing, *BROKEN) as error:
-                failure = error if isinstance(error, Passing) else Passing(describe(error))
-            except requests.RequestException as error:
-                raise InputError(
-                    f"Could not fetch {shown(url)} ({type(error).__name__})."
-                ) from None
-            failures = 1 if failure.advanced else failures + 1
-            if failures >= (ATTEMPTS if self.patient else 1):
-                raise InputError(
-                    f"Could not fetch {shown(url)} ({failure}). Check the connection; the same "
-                    "command goes on from here."
-                )
-            wait = max(FIRST_WAIT * 2 ** (failures - 1), failure.wait or 0)
-            self._pause(wait, url, str(failure))
+            except TransientError as error:
+                cause, failures = str(error), 1 if error.advanced else failures + 1
+            except BROKEN as error:
+                cause, failures = describe(error), failures + 1
+            if failures >= self._attempts:
+                raise _gave_up(url, cause)
+            self._pause(BACKOFF * 2 ** (failures - 1), url, cause)
 
     def _pause(self, seconds: float, url: str, cause: str) -> None:
         host = urlsplit(url).hostname
@@ -197,14 +225,16 @@ class Web:
             try:
                 return json.loads(body)
             except ValueError:
-                raise Passing("a broken reply") from None
+                raise TransientError("a broken reply") from None
 
         return self.persist(attempt, url)
 
     def peek(self, url: str, kind: str) -> requests.Response:
         """One attempt at a file's first bytes. The status is 206 if its server sends ranges."""
         wanted = {"Range": "bytes=0-511", "Accept-Encoding": "identity"}
-        with self.send(url, headers=wanted | accepting(kind)) as response:
+        if kind == "JSON":  # or a service may answer in XML or HTML
+            wanted["Accept"] = "application/json"
+        with self.send(url, headers=wanted) as response:
             head = response.raw.read(512, decode_content=kind != "gzip")
         try:
             refuse_wrong_kind(b"" if response.status_code == 416 else head, kind, url)
@@ -213,8 +243,3 @@ class Web:
                 raise Damaged(str(error)) from None
             raise
         return response
-
-
-def accepting(kind: str) -> dict[str, str]:
-    """The header that keeps a service from answering in XML or HTML."""
-    return {"Accept": "application/json"} if kind == "JSON" else {}

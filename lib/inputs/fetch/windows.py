@@ -73,7 +73,7 @@ def cut_remote(
                 GDAL_HTTP_LOW_SPEED_TIME=max(int(net.TIMEOUT), 1),
                 GDAL_HTTP_LOW_SPEED_LIMIT=1,
                 GDAL_HTTP_MAX_RETRY=4,  # the waits add up to over a minute, a rate limit's span
-                GDAL_HTTP_RETRY_DELAY=5 * net.FIRST_WAIT,
+                GDAL_HTTP_RETRY_DELAY=5 * net.BACKOFF,
                 GDAL_HTTP_MULTIRANGE="SERIAL",  # one request at a time, for the rate limits
                 GDAL_HTTP_USERAGENT="urban-thresholds",
                 CPL_VSIL_CURL_CHUNK_SIZE=1 << 18,
@@ -81,7 +81,7 @@ def cut_remote(
                 # GDAL remembers a failure by address. A fragment is new, and is never sent.
                 cut(f"/vsicurl/{reply.url}#{uuid4().hex}", bounds, target, web.tell)
         except RasterioError:
-            raise net.Passing("a broken reply") from None
+            raise net.TransientError("a broken reply") from None
         return reply.headers.get("ETag", reply.headers.get("Last-Modified", "")).strip('"')
 
     return web.persist(attempt, url)

@@ -13,7 +13,7 @@ import pandas as pd
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, equal_area_crs
 from lib.inputs.case.source_settings import Noaa
-from lib.inputs.fetch.web import Absent, Passing
+from lib.inputs.fetch.web import Absent, TransientError
 from lib.inputs.read.noaa import usaf_number
 from lib.inputs.sources.job import About, Job, NoData, padded
 from lib.prose import counted, listing
@@ -60,7 +60,7 @@ def _check_gzip(path: Path) -> None:
     try:
         gzip.decompress(path.read_bytes())
     except (EOFError, OSError, zlib.error):
-        raise Passing("a broken reply") from None
+        raise TransientError("a broken reply") from None
 
 
 def _history(job: Job) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from lib.errors import InputError
 from lib.indicators.seasons import Month
 from lib.inputs.case.layers import RasterSeries
 from lib.inputs.case.source_settings import TerraClimate
-from lib.inputs.fetch.web import Passing
+from lib.inputs.fetch.web import TransientError
 from lib.inputs.fetch.windows import Bounds
 from lib.inputs.read import netcdf
 from lib.inputs.sources.job import About, Job, padded
@@ -71,7 +71,7 @@ def _check(variable: str, months: list[Month], path: Path) -> None:
         if classic:
             netcdf_file(path, mmap=False).close()  # reads every value
     except (OSError, ValueError, TypeError, IndexError):
-        raise Passing("a broken reply") from None
+        raise TransientError("a broken reply") from None
     found, _ = netcdf.describe(path, RasterSeries(path=[path], band=1, variable=variable))
     if absent := sorted(set(months) - set(found)):
         raise InputError(
