@@ -1,11 +1,16 @@
 """Tables as people save them, and tables as we write them."""
 
+import shutil
+
+import geopandas as gpd
 import pandas as pd
 import pytest
+import shapely
 
 from lib.errors import InputError
-from lib.inputs.case.layers import TableLayer
+from lib.inputs.case.layers import TableLayer, VectorLayer
 from lib.inputs.read import tables
+from lib.inputs.read.vectors import read_polygons
 from lib.store.exports import write_csv
 
 CLEAN = "name,day,value\n061,2020-01-31,1234.5\nNA,2020-02-01,-0.25\n乌鲁木齐,2020-02-02,\n"
@@ -37,7 +42,6 @@ VARIANTS = {
     "clean": CLEAN,
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
-    "gb18030": CLEAN.encode("gb18030"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "decimal comma": CLEAN.replace(",", ";").replace(".", ","),
     "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
@@ -58,13 +62,74 @@ def test_variant_equals_the_clean_file(tmp_path, variant):
     pd.testing.assert_frame_equal(found, EXPECTED, check_dtype=False)
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [("Москва", "utf-8"), ("a−b", "utf-8"), ("Köln", "cp1252"), ("东", "gb18030")],
-)
-def test_a_single_name_beyond_ascii_stays_as_typed(tmp_path, name, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["Москва", "a−b", "Köln", "东"])
+def test_unicode_needs_no_encoding(tmp_path, name, encoding):
     content = f"name,day,value\n{name},2020-01-31,1\n".encode(encoding)
     assert read(tmp_path / "a.csv", content).name[0] == name
+
+
+OTHER_ENCODINGS = [
+    ("河西区", "GBK"),
+    ("Köln", "Windows-1252"),
+    ("서울", "euc_kr"),
+    ("León", "latin-1"),
+]
+
+
+@pytest.mark.parametrize(("name", "encoding"), OTHER_ENCODINGS)
+def test_another_encoding_is_asked_for_and_not_guessed(tmp_path, name, encoding):
+    content = f"name,day,value\n{name},2020-01-31,1\n".encode(encoding)
+    with pytest.raises(InputError, match=r"a\.csv is not text in UTF-8.*`encoding`"):
+        read(tmp_path / "a.csv", content)
+    assert read(tmp_path / "a.csv", encoding=encoding).name[0] == name
+
+
+def test_an_unknown_encoding_is_refused_in_the_case(tmp_path):
+    with pytest.raises(ValueError, match="'Chinese2' is no known encoding"):
+        TableLayer(path=tmp_path / "a.csv", encoding="Chinese2")
+
+
+def district_file(path, name, encoding, field="name"):
+    """One district, with its text put in as bytes. A shapefile is left without its .cpg."""
+    fields = {"f" * len(field.encode(encoding)): ["n" * len(name.encode(encoding))]}
+    square = [shapely.box(117, 39, 118, 40)]
+    frame = gpd.GeoDataFrame(fields | {"day": "2020-01-31", "value": 1}, geometry=square, crs=4326)
+    frame.to_file(path)
+    path.with_suffix(".cpg").unlink(missing_ok=True)
+    text = path.with_suffix(".dbf") if path.suffix == ".shp" else path
+    content = text.read_bytes().replace(frame.columns[0].encode(), field.encode(encoding))
+    text.write_bytes(content.replace(frame.iloc[0, 0].encode(), name.encode(encoding)))
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".shp", ".geojson"])
+@pytest.mark.parametrize(("name", "encoding"), OTHER_ENCODINGS)
+def test_a_vector_file_that_states_no_encoding_needs_one(tmp_path, name, encoding, suffix):
+    path = district_file(tmp_path / f"a{suffix}", name, encoding)
+    for keys in ({"name": "NAME"}, {"where": {"name": [name]}}):
+        with pytest.raises(InputError, match="`encoding`"):
+            read_polygons(VectorLayer(path=path, **keys))
+        assert read_polygons(VectorLayer(path=path, encoding=encoding, **keys)).name[0] == name
+    with pytest.raises(InputError, match="`encoding`"):
+        read(path)
+    assert read(path, encoding=encoding).name[0] == name
+
+
+def test_a_shapefile_needs_no_encoding_with_a_cpg_or_if_its_text_is_unused(tmp_path):
+    path = district_file(tmp_path / "a.shp", "Köln", "cp1252")
+    assert len(read_polygons(VectorLayer(path=path))) == 1
+    path.with_suffix(".cpg").write_text("1252")
+    assert read_polygons(VectorLayer(path=path, name="name")).name[0] == "Köln"
+
+
+def test_a_zipped_shapefile_with_chinese_field_names_needs_its_encoding(tmp_path):
+    (folder := tmp_path / "loose").mkdir()
+    district_file(folder / "a.shp", "Hexi", "GBK", field="名称")
+    path = shutil.make_archive(tmp_path / "a", "zip", folder)
+    with pytest.raises(InputError, match="`encoding`"):
+        read_polygons(VectorLayer(path=path, name="名称"))
+    assert read_polygons(VectorLayer(path=path, name="名称", encoding="GBK")).name[0] == "Hexi"
 
 
 def test_excel_and_parquet_equal_the_clean_file(tmp_path):

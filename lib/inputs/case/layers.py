@@ -1,5 +1,6 @@
 """The kinds of input that the studies share: rasters, vector files and tables."""
 
+import codecs
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -18,12 +19,21 @@ def _known_crs(text: str) -> str:
     return text
 
 
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise ValueError(f"'{name}' is no known encoding; write e.g. GBK or Windows-1252") from None
+    return codecs.lookup(name).name.replace("_", "-")  # a spelling that GDAL knows too
+
+
 def _as_text(value: Any) -> Any:
     return str(value) if type(value) in (int, float) else value
 
 
 Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Crs = Annotated[str, BeforeValidator(_as_text), AfterValidator(_known_crs)]
+Encoding = Annotated[Name, AfterValidator(_known_encoding)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 
@@ -74,6 +84,8 @@ class VectorLayer(Layer):
     """The layer, in a file that has several."""
     crs: Crs | None = None
     """The coordinate system, for a file that carries none."""
+    encoding: Encoding | None = None
+    """The encoding of its text, such as GBK, for a shapefile without a right `.cpg` file."""
     name: Name | None = None
     """The field that names each polygon."""
     where: dict[Name, list[Name]] = {}
@@ -87,6 +99,8 @@ class TableLayer(Layer):
 
     path: File
     """The file."""
+    encoding: Encoding | None = None
+    """The encoding of its text, such as GBK or Windows-1252. UTF-8 and UTF-16 need none."""
     columns: dict[str, Name] = {}
     """Your header for each expected column that you call something else."""
     sheet: Name | None = None

@@ -16,7 +16,7 @@ def read_footprints(layer: Buildings, area: gpd.GeoSeries) -> gpd.GeoDataFrame:
 
     A height or floor count of 0 or less means that it is not known.
     """
-    frame, origin = read_polygons(layer, area), layer.path.name
+    frame, origin = read_polygons(layer, area, [layer.height, layer.floors]), layer.path.name
     footprints = gpd.GeoDataFrame(geometry=frame.geometry.to_crs(area.crs))
     if not len(footprints.sindex.query(area, predicate="intersects")[0]):
         raise InputError(

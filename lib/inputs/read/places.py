@@ -20,8 +20,8 @@ def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
     """
     origin, shapes = table.path.name, None
     if table.path.suffix.lower() in VECTOR_SUFFIXES:
-        shapes = gpd.read_file(table.path, layer=table.sheet, columns=[]).geometry
-        shapes = shapes.iloc[frame.index - 1]
+        shapes = gpd.read_file(table.path, layer=table.sheet, encoding=table.encoding, columns=[])
+        shapes = shapes.geometry.iloc[frame.index - 1]
     if not (crs := table.crs or (shapes is not None and shapes.crs)):
         raise InputError(f"{origin} needs `crs`, the coordinate system of its cells, in the case.")
     if table.x:

@@ -2,22 +2,19 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from zipfile import BadZipFile
 
 import pandas as pd
-from charset_normalizer import CharsetMatch, from_bytes
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import TableLayer
+from lib.inputs.read.encodings import read_text, refuse_guessed_text, wrong_encoding
 from lib.inputs.read.typed_values import decimal_mark, to_dates, to_numbers
 
 MAX_BYTES = 2_000_000_000
 HEADER_WITHIN = 200  # rows
 VECTOR_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb"}
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
 def header_key(header: object) -> str:
@@ -40,25 +37,28 @@ def read_table(
     origin, names = table.path.name, list(dict.fromkeys([*text, *dates, *numbers]))
     if table.path.stat().st_size > MAX_BYTES:
         raise InputError(f"{origin} is over the limit of {MAX_BYTES / 1e9:g} GB for a table.")
-    for name in table.columns.keys() - set(names):
-        raise InputError(f"columns: '{name}' is not expected. {nearest_choice(name, names)}")
+    if unexpected := sorted(table.columns.keys() - set(names)):
+        hint = nearest_choice(unexpected[0], names)
+        raise InputError(f"columns: '{unexpected[0]}' is not expected. {hint}")
     headers = {name: table.columns.get(name, name) for name in names}
     try:
         raw, typed = _load(table, {header_key(header) for header in headers.values()})
     except InputError:
         raise
+    except UnicodeError:
+        raise wrong_encoding(table) from None
     except (ValueError, BadZipFile, csv.Error, RuntimeError) as error:
         raise InputError(f"{origin} cannot be read as a table: {error}".strip()) from None
 
     frame = pd.DataFrame(index=raw.index)
     for name, header in headers.items():
-        found = [at for at, other in enumerate(raw) if str(other).strip() == header] or [
+        matches = [at for at, other in enumerate(raw) if str(other).strip() == header] or [
             at for at, other in enumerate(raw) if header_key(other) == header_key(header)
         ]
-        if len(found) > 1:
-            raise InputError(f"{origin} has {len(found)} columns called '{header}'.")
-        if found:
-            frame[name] = raw.iloc[:, found[0]]
+        if len(matches) > 1:
+            raise InputError(f"{origin} has {len(matches)} columns called '{header}'.")
+        if matches:
+            frame[name] = raw.iloc[:, matches[0]]
         elif name not in optional or name in table.columns:
             raise InputError(f"{origin} has no column '{header}'. {nearest_choice(header, raw)}")
     words = frame.select_dtypes(exclude=["number", "datetime", "datetimetz", "bool"])
@@ -94,9 +94,12 @@ def _load(table: TableLayer, wanted: set[str]) -> tuple[pd.DataFrame, bool]:
     elif suffix in VECTOR_SUFFIXES:
         import pyogrio
 
-        raw = pyogrio.read_dataframe(table.path, layer=table.sheet, read_geometry=False)
+        raw = pyogrio.read_dataframe(
+            table.path, layer=table.sheet, encoding=table.encoding, read_geometry=False
+        )
+        refuse_guessed_text(raw, wanted, table)
     else:
-        return _load_text(table.path, wanted)
+        return _load_text(table, wanted)
     return raw.set_axis(range(1, len(raw) + 1)), True
 
 
@@ -113,45 +116,38 @@ def _load_workbook(table: TableLayer, wanted: set[str]) -> pd.DataFrame:
             hint = nearest_choice(table.sheet, sheets)
             raise InputError(f"{table.path.name} has no sheet '{table.sheet}'. {hint}")
         sheets = {table.sheet: sheets[table.sheet]}
-    found = {
+    header_rows = {
         name: _header_row(rows.values[:HEADER_WITHIN], wanted) for name, rows in sheets.items()
     }
-    best, *rivals = [name for name in found if found[name][0] == max(found.values())[0]]
-    if rivals and found[best][0]:
+    best, *rivals = [
+        name for name in header_rows if header_rows[name][0] == max(header_rows.values())[0]
+    ]
+    if rivals and header_rows[best][0]:
         raise InputError(
             f"{table.path.name}: sheets '{best}' and '{rivals[0]}' both fit. Name one with `sheet`."
         )
-    rows, header = sheets[best], found[best][1]
+    rows, header = sheets[best], header_rows[best][1]
     if rows.empty:
         raise InputError(f"{table.path.name} is empty.")
     rows.index += 1
     return rows.iloc[header + 1 :].set_axis(rows.iloc[header], axis=1)
 
 
-def _doubt(reading: CharsetMatch) -> int:
-    """A table has too few words for a guess by language: "Köln" would come out as "K鰈n"."""
-    if reading.encoding == "gb18030" and not re.search(rb"[\xa1-\xfe]{2}", reading.raw):
-        return 2
-    return int(reading.encoding != "utf_8")
-
-
-def _load_text(path: Path, wanted: set[str]) -> tuple[pd.DataFrame, bool]:
-    readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1)
-    decoded = min(readings, key=_doubt, default=None)
-    if decoded is None:
-        raise InputError(f"{path.name} is not text. Save it as CSV in UTF-8.")
-    content = decoded.output().removeprefix(b"\xef\xbb\xbf")
+def _load_text(table: TableLayer, wanted: set[str]) -> tuple[pd.DataFrame, bool]:
+    origin, content = table.path.name, read_text(table).encode()
     top = [line.decode(errors="ignore") for line in content[:1_000_000].splitlines()]
     top = top[:HEADER_WITHIN]
+    if not top:
+        raise InputError(f"{origin} is empty.")
 
     def split(line: str, delimiter: str) -> list[str]:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
-    found = {mark: _header_row((split(line, mark) for line in top), wanted) for mark in ",;\t| "}
-    delimiter = max(found, key=lambda mark: found[mark][0])
-    header = found[delimiter][1]
-    if not top:
-        raise InputError(f"{path.name} is empty.")
+    header_rows = {
+        mark: _header_row((split(line, mark) for line in top), wanted) for mark in ",;\t| "
+    }
+    delimiter = max(header_rows, key=lambda mark: header_rows[mark][0])
+    header = header_rows[delimiter][1]
     names = split(top[header], delimiter)
     # One spare column shows up a row that an unquoted delimiter has shifted.
     rows = pd.read_csv(
@@ -165,8 +161,8 @@ def _load_text(path: Path, wanted: set[str]) -> tuple[pd.DataFrame, bool]:
         skipinitialspace=True,
     )
     if not isinstance(rows.index, pd.RangeIndex):
-        raise InputError(f"{path.name}, row {header + 2} has more cells than the header.")
+        raise InputError(f"{origin}, row {header + 2} has more cells than the header.")
     rows.index += header + 2
     if (extra := rows.pop(len(names)).fillna("").str.strip() != "").any():
-        raise InputError(f"{path.name}, row {extra.idxmax()} has more cells than the header.")
+        raise InputError(f"{origin}, row {extra.idxmax()} has more cells than the header.")
     return rows.set_axis(names, axis=1), delimiter == ","
