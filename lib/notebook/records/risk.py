@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from lib.notebook.records import fact
@@ -22,8 +22,8 @@ class StudyArea:
     """The districts, with either the stations' indicators or the cells of a ready table."""
 
     hazards: list[str]
-    meaning: dict[str, str]
     districts: gpd.GeoDataFrame
+    meaning: dict[str, str] = field(default_factory=dict)
     table_cells: gpd.GeoDataFrame | None = None
     station_table: pd.DataFrame | None = None  # by period and station
     area_km2: float | None = fact(optional=True)
