@@ -1,20 +1,24 @@
 """Every verdict can hold and can fail, and only the right kind of data earns one."""
 
 import json
+import re
 from functools import reduce
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from lib.audit.claims import CLAIMS, SEASONS
-from lib.audit.evidence import beside_truth, evidence_of
+from lib.audit import claims
+from lib.audit.claims import CLAIMS, SEASONS, look_up
+from lib.audit.obtained import NotTested, Obtained, marked_thresholds
 from lib.audit.published import read_numbers
-from lib.audit.scorecard import UNTESTED, Run, score_claims, score_numbers, score_recovery, within
+from lib.audit.recovery import marked
+from lib.audit.scorecard import UNTESTED, score_claims, score_numbers, score_recovery, within
 from lib.inputs.case.load import load_case
 from lib.inputs.prepare import settings_digest
-from lib.notebook.others import Results, other_studies
+from lib.notebook.finished import FinishedStudy, finished_studies
 from lib.project import DATA, RUNNER_VARIABLE, notebooks_of
 from lib.store.output import Output
 from lib.store.stage import Stage
@@ -25,6 +29,28 @@ STUDIES = ["heat", "phenology", "risk"]
 SHARES = ["BuiltPct", "GreenPct", "WaterPct"]
 
 
+class Run(dict):
+    """Stands in for what a study obtained."""
+
+    def __init__(self, kind, values):
+        super().__init__(values)
+        self.kind = kind
+
+
+def runs_in(folder, kind="papers"):
+    """What the studies of an output folder obtained, taken for data of this kind."""
+    stages = {
+        name: [Stage(Output(folder), path.stem) for path in notebooks_of(name)] for name in STUDIES
+    }
+    return {name: Obtained(FinishedStudy(name, kind, stages[name])) for name in STUDIES}
+
+
+@pytest.fixture(scope="module")
+def real(quick_run):
+    """The simulated case has the papers' seasons, predictors and some of their cities."""
+    return runs_in(quick_run)
+
+
 def obtaining(change, kind="papers"):
     """Runs that obtained `change` of every published number."""
     found = {study: {} for study in STUDIES}
@@ -32,7 +58,7 @@ def obtaining(change, kind="papers"):
         *keys, last = row["source"].format(**row).split("/")
         branch = reduce(lambda tree, key: tree.setdefault(key, {}), keys, found[row["study"]])
         branch[last] = change(float(row["value"]))
-    return {study: Run(kind, evidence) for study, evidence in found.items()}
+    return {study: Run(kind, values) for study, values in found.items()}
 
 
 @pytest.mark.parametrize(
@@ -40,10 +66,9 @@ def obtaining(change, kind="papers"):
     [
         (obtaining(lambda value: value), "reproduced"),
         (obtaining(lambda value: -value - np.copysign(20, value)), "not reproduced"),
-        (obtaining(lambda value: None), "not reproduced"),
+        (obtaining(lambda value: np.nan), "not reproduced"),
         (obtaining(lambda value: value, "observed"), UNTESTED),
         (obtaining(lambda value: value, "simulated"), UNTESTED),
-        ({"heat": Run("papers", {})}, UNTESTED),
     ],
 )
 def test_numbers_are_scored_only_on_the_papers_places(runs, verdict):
@@ -66,7 +91,8 @@ def test_a_turning_point_at_no_water_is_scored_as_cover():
         "turning_points": {"hazard": {"WaterPct": 0.0}},
         "turning_points_scaled": {"hazard": {"WaterPct": 100.0}},
     }
-    scored = score_numbers(NUMBERS, TOLERANCES, {"risk": Run("papers", found)})
+    numbers = NUMBERS[NUMBERS.quantity.str.startswith("turning_point")]
+    scored = score_numbers(numbers, TOLERANCES, {"risk": Run("papers", found)})
     assert list(scored.verdict[scored.verdict != UNTESTED]) == ["reproduced"]
 
 
@@ -122,7 +148,6 @@ def qualitative(sign, kind):
         (qualitative(1, "papers"), "reproduced"),
         (qualitative(-1, "papers"), "not reproduced"),
         (qualitative(1, "simulated"), UNTESTED),
-        (dict.fromkeys(STUDIES, Run("observed", {})), UNTESTED),
         ({}, UNTESTED),
     ],
 )
@@ -133,7 +158,7 @@ def test_every_qualitative_claim_can_hold_and_fail(runs, verdict):
 def test_claims_that_the_data_cannot_decide_are_not_judged():
     """One plot that could be drawn, and a land-use share that never varies."""
     runs = qualitative(1, "observed")
-    found = runs["risk"].evidence
+    found = runs["risk"]
     del found["shap_slope_sign"]["hazard"]["WaterPct"]
     found["varied_shares"].remove("WaterPct")
     found["thresholds"].loc[1:, ["delta_bic", "paper_rule"]] = np.nan
@@ -149,34 +174,35 @@ def test_claims_that_the_data_cannot_decide_are_not_judged():
 
 
 def test_every_check_of_recovery_can_hold_and_fail():
+    shapes = ["none", "straight", "curved", "broken", "broken", "broken"]
+    truth = pd.DataFrame({"shape": shapes, "planted": 5.0})
     right = pd.DataFrame(
         {
-            "shape": ["none", "straight", "curve", "break", "break", "break"],
             "verdict": ["no evidence", "too few", "curve", "break", "break", "break"],
             "paper_rule": [np.nan, np.nan, np.nan, 5.4, 5.4, 5.4],
         }
-    ).assign(planted=5.0, low=4.0, high=6.0, spread=2.0)
+    ).assign(low=4.0, high=6.0, spread=2.0)
     wrong = right.assign(
         verdict=["curve", "no evidence", "break", "break", "no evidence", "too few"],
         paper_rule=[1, np.nan, 1, 5.6, 5.6, np.nan],
         low=5.1,
     )
-    assert list(score_recovery({"heat": right}).verdict) == ["recovered"] * 9
-    assert list(score_recovery({"heat": wrong}).verdict) == ["not recovered"] * 9
+    assert list(score_recovery({"heat": marked(right, truth)}).verdict) == ["recovered"] * 9
+    assert list(score_recovery({"heat": marked(wrong, truth)}).verdict) == ["not recovered"] * 9
     assert score_recovery({}).empty
 
 
-def test_a_threshold_in_an_unplanted_predictor_is_a_false_alarm(tmp_path):
-    (tmp_path / "truth.csv").write_text("group,feature,shape,location\nsummer,ET,straight,\n")
-    thresholds = pd.DataFrame(
-        {"feature": ["ET", "BD"], "paper_rule": [np.nan, 1], "verdict": ["no evidence", "break"]}
-    ).assign(group="summer", low=0, high=2)
-    saved = {
-        "inputs": SimpleNamespace(truth=tmp_path / "truth.csv"),
-        "designs": {"summer": SimpleNamespace(X=pd.DataFrame({"ET": [0, 1], "BD": [0, 2]}))},
-    }
-    results = SimpleNamespace(name="heat", load=saved.get, table=lambda _: thresholds)
-    assert list(score_recovery({"heat": beside_truth(results)}).obtained) == ["1 of 2"] * 2
+def test_studies_whose_notebooks_were_left_out_test_nothing(tmp_path):
+    runs = runs_in(tmp_path)
+    assert set(score_numbers(NUMBERS, TOLERANCES, runs).verdict) == {UNTESTED}
+    assert set(score_claims(runs).verdict) == {UNTESTED}
+    assert marked_thresholds(runs["heat"]) is None
+
+
+def test_a_misspelt_fact_fails_even_where_its_notebook_was_left_out(tmp_path):
+    tolerances = TOLERANCES.replace({"source": {"area_km2": "area_km"}})
+    with pytest.raises(KeyError, match=r"no result 'area_km'.*'area_km2'"):
+        score_numbers(NUMBERS, tolerances, runs_in(tmp_path))
 
 
 def test_only_finished_and_current_studies_are_read(tmp_path, monkeypatch):
@@ -186,15 +212,13 @@ def test_only_finished_and_current_studies_are_read(tmp_path, monkeypatch):
         for path in notebooks_of(name):
             stage = Stage(output, path.stem)
             stage.folder.mkdir(parents=True)
-            stage.update(finished=True, settings=settings_digest(case, name), facts={"of": name})
+            stage.update(finished=True, settings=settings_digest(case, name))
     Stage(output, notebooks_of("heat")[-1].stem).update(finished=False)
     Stage(output, notebooks_of("risk")[0].stem).update(settings="another case's")
     audit = SimpleNamespace(case=case, stage=Stage(output, "44_audit_scorecard"))
-    assert {k: v.facts for k, v in other_studies(audit).items()} == {
-        "phenology": {"of": "phenology"}
-    }
+    assert list(finished_studies(audit)) == ["phenology"]
     monkeypatch.setenv(RUNNER_VARIABLE, "audit")
-    assert other_studies(audit) == {}
+    assert finished_studies(audit) == {}
 
 
 def test_the_simulated_book_scores_only_the_planted_truth(quick_run):
@@ -223,13 +247,49 @@ def test_the_papers_arithmetic_has_two_slips(quick_run):
     ]
 
 
-def test_a_run_on_the_papers_places_would_find_its_numbers(quick_run):
-    """The simulated case has the papers' names, so each source should lead to a value."""
-    output, runs = Output(quick_run), {}
-    for name in STUDIES:
-        stages = [Stage(output, path.stem) for path in notebooks_of(name)]
-        runs[name] = Run("papers", evidence_of(Results(name, "papers", stages)))
-    scored = NUMBERS.assign(tested=score_numbers(NUMBERS, TOLERANCES, runs).verdict != UNTESTED)
-    reached = scored.groupby(["study", "quantity"]).tested.any()
-    assert list(reached.index[~reached]) == []
-    assert UNTESTED not in set(score_claims(runs).verdict)
+def reached(real):
+    """The published numbers to which the run has an answer, each with its source."""
+    tested = score_numbers(NUMBERS, TOLERANCES, real).verdict != UNTESTED
+    return NUMBERS.merge(TOLERANCES, "left")[tested]
+
+
+def test_every_source_and_claim_leads_to_a_real_result(real):
+    """Only a city, a zone, or a predictor or pair outside the heat study's panels may be lacking."""
+    rows = reached(real)
+    assert set(rows.source) == set(TOLERANCES.source)
+    lacking = NUMBERS.drop(rows.index).merge(TOLERANCES).source.str.split("/").str[0]
+    assert set(lacking) <= {
+        "breakpoints",
+        "pairs",
+        "city_mean_sos",
+        "crossings",
+        "zones",
+        "zone_crossings",
+    }
+    assert UNTESTED not in set(score_claims(real).verdict)
+
+
+def test_a_misspelt_step_of_any_source_fails(real):
+    for row in reached(real).drop_duplicates("source").to_dict("records"):
+        for step in row["source"].split("/"):
+            if step.startswith("{"):
+                with pytest.raises(NotTested):
+                    look_up(real[row["study"]], row["source"], row | {step.strip("{}"): "Atlantis"})
+            else:
+                with pytest.raises(KeyError):
+                    look_up(real[row["study"]], row["source"].replace(step, f"{step}x"), row)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["mean_scores", "gw_xgboost", "r2", "delta_bic", "tem_slope", "paper_rule_note", "vif"],
+        *["hazard", "xgboost", "test_auc", "test_accuracy", "GreenPct", "BuiltPct × GreenPct"],
+    ],
+)
+def test_a_name_misspelt_in_the_claims_fails(real, name):
+    source = Path(claims.__file__).read_text(encoding="utf-8")
+    misspelt = {}
+    exec(re.sub(rf'(?<=["/]){name}(?=["/])', f"{name}x", source), misspelt)
+    with pytest.raises(KeyError):
+        [claim.check(real[claim.study]) for claim in misspelt["CLAIMS"]]

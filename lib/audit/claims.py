@@ -1,7 +1,7 @@
 """The papers' qualitative claims, each with the criterion by which other data can fail it.
 
-A check returns what was obtained and whether the claim holds. It raises `KeyError` where the
-data cannot test the claim.
+A check returns what was obtained, in words, and whether the claim holds. It raises `NotTested`
+where the data cannot decide.
 """
 
 from collections.abc import Callable, Mapping
@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from lib.audit.evidence import Evidence
+from lib.audit.obtained import NotTested, Obtained, examined
 from lib.prose import MODEL_NAMES, listing
+from lib.thresholds.verdicts import BENT, SHARP
 
 Outcome = tuple[str, bool]
 SEASONS = ["summer", "autumn", "winter", "spring"]
-BENDS = ["break", "curve"]
 
 
 class Claim(NamedTuple):
@@ -23,143 +23,170 @@ class Claim(NamedTuple):
     section: str
     words: str
     criterion: str
-    check: Callable[[Evidence], Outcome]
+    check: Callable[[Obtained], Outcome]
 
 
-def look_up(evidence: Evidence, path: str) -> Any:
-    """The value at a path such as "r2/gw_xgboost/winter"."""
-    value: Any = evidence
-    for key in path.split("/"):
-        value = value[key]
+def look_up(obtained: Obtained, path: str, names: Mapping[str, str] | None = None) -> Any:
+    """The value at a path such as "r2/gw_xgboost/{group}".
+
+    A step in braces is a season, city or predictor from `names`, which the data may lack. Every
+    other step must exist.
+    """
+    value: Any = obtained
+    for step in path.split("/"):
+        if step.startswith("{"):
+            value = examined(value, step.format_map(names or {}))
+        else:
+            value = value[step]
     return value
 
 
-def _number(path: str, holds: Callable[[float], bool], found: Evidence, unit: str = "") -> Outcome:
-    if pd.isna(value := look_up(found, path)):
-        raise KeyError(path)
+def _number(
+    path: str, holds: Callable[[float], bool], obtained: Obtained, unit: str = ""
+) -> Outcome:
+    if pd.isna(value := look_up(obtained, path)):
+        raise NotTested(f"These data leave {path} undefined.")
     return f"{value:.3g}{unit}".replace("-", "−"), bool(holds(value))
 
 
-def _each(path: str, holds: Callable[[float], bool], found: Evidence) -> Outcome:
-    values = _known(look_up(found, path))
-    return _named(values), all(map(holds, values.values()))
+def _each(path: str, holds: Callable[[float], bool], obtained: Obtained) -> Outcome:
+    values = _defined(look_up(obtained, path))
+    return _in_words(values), all(map(holds, values.values()))
 
 
 def _leads(name: str, values: Mapping[str, float]) -> Outcome:
-    values = _known(values)
-    ranked = dict(sorted(values.items(), key=lambda item: -item[1]))
-    return _named(ranked), all(values[name] > values[other] for other in values if other != name)
+    if pd.isna(values[name]):
+        raise NotTested(f"These data leave {name} undefined.")
+    ranked = dict(sorted(_defined(values).items(), key=lambda item: -item[1]))
+    return _in_words(ranked), all(ranked[name] > ranked[rival] for rival in ranked if rival != name)
 
 
 def _most(happened: pd.Series, what: str) -> Outcome:
     if happened.empty:
-        raise KeyError(what)
+        raise NotTested(f"These data have no {what}.")
     return f"{happened.sum()} of {len(happened)} {what}", bool(happened.mean() > 0.5)
 
 
-def _known(values: Mapping[str, float]) -> dict[str, float]:
-    if not (known := {name: value for name, value in values.items() if pd.notna(value)}):
-        raise KeyError("no values")
-    return known
+def _defined(values: Mapping[str, float]) -> dict[str, float]:
+    defined = {name: value for name, value in values.items() if pd.notna(value)}
+    if not defined:
+        raise NotTested("These data leave every value undefined.")
+    return defined
 
 
-def _named(values: Mapping[str, float]) -> str:
+def _in_words(values: Mapping[str, float]) -> str:
     return "; ".join(f"{MODEL_NAMES.get(key, key)} {value:.3g}" for key, value in values.items())
 
 
-def _testable(found: Evidence, least: int = 1) -> pd.DataFrame:
-    if len(table := found["thresholds"].query("verdict != 'too few'")) < least:
-        raise KeyError("thresholds")
+def _by_season(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {season: examined(values, season) for season in SEASONS}
+
+
+def _testable(obtained: Obtained, least: int = 1) -> pd.DataFrame:
+    table = obtained["thresholds"].query("verdict != 'too few'")
+    if len(table) < least:
+        raise NotTested("Too few plots can carry the calibrated test.")
     return table
 
 
-def _local_beats_global(found: Evidence) -> Outcome:
-    r2 = {model: found["mean_scores"][model]["r2"] for model in ("gw_xgboost", "xgboost")}
+def _require_all_shares(obtained: Obtained) -> None:
+    if len(obtained["varied_shares"]) < 3:
+        raise NotTested("A land-use share never varies.")
+
+
+def _local_beats_global(obtained: Obtained) -> Outcome:
+    r2 = {model: obtained["mean_scores"][model]["r2"] for model in ("gw_xgboost", "xgboost")}
     return _leads("gw_xgboost", r2)
 
 
-def _winter_is_best(found: Evidence) -> Outcome:
-    return _leads("winter", {name: found["r2"]["gw_xgboost"][name] for name in SEASONS})
+def _winter_is_best(obtained: Obtained) -> Outcome:
+    return _leads("winter", _by_season(obtained["r2"]["gw_xgboost"]))
 
 
-def _leaders_change(found: Evidence) -> Outcome:
-    leaders = [found["leading_predictors"][name][0] for name in SEASONS]
+def _leaders_change(obtained: Obtained) -> Outcome:
+    leaders = [ranked[0] for ranked in _by_season(obtained["leading_predictors"]).values()]
     return listing(leaders), len(set(leaders)) > 1
 
 
-def _composition_peaks_in_winter(found: Evidence) -> Outcome:
-    shares = found["category_shares"]
-    return _leads("winter", {name: shares[name]["Landscape composition"] for name in SEASONS})
+def _composition_peaks_in_winter(obtained: Obtained) -> Outcome:
+    shares = _by_season(obtained["category_shares"])
+    composition = {season: examined(shares[season], "Landscape composition") for season in shares}
+    return _leads("winter", composition)
 
 
-def _greener_is_cooler(found: Evidence) -> Outcome:
-    falls = [signs["NDVI"] < 0 for signs in found["shap_sign"].values()]
+def _greener_is_cooler(obtained: Obtained) -> Outcome:
+    falls = [examined(signs, "NDVI") < 0 for signs in obtained["shap_sign"].values()]
     return _most(pd.Series(falls), "responses")
 
 
-def _both_forms(found: Evidence) -> Outcome:
-    if len(fits := found["thresholds"]["delta_bic"].dropna()) < 2:
-        raise KeyError("delta_bic")
-    return f"ΔBIC > 0 in {(fits > 0).sum()} of {len(fits)} plots", 0 < (fits > 0).mean() < 1
+def _both_forms(obtained: Obtained) -> Outcome:
+    segmented = obtained["thresholds"]["delta_bic"].dropna() > 0
+    if len(segmented) < 2:
+        raise NotTested("Two forms take two plots.")
+    return f"ΔBIC > 0 in {segmented.sum()} of {len(segmented)} plots", 0 < segmented.mean() < 1
 
 
-def _several_bend(found: Evidence) -> Outcome:
-    bends = _testable(found, least=2)["verdict"].isin(BENDS)
+def _several_bend(obtained: Obtained) -> Outcome:
+    bends = _testable(obtained, least=2)["verdict"].isin(BENT)
     return f"{bends.sum()} of {len(bends)} plots", bool(bends.sum() >= 2)
 
 
-def _directions_coexist(found: Evidence) -> Outcome:
-    both, cities = found["cities_with_both_directions"], found["cities"]
+def _directions_coexist(obtained: Obtained) -> Outcome:
+    both, cities = obtained["cities_with_both_directions"], obtained["cities"]
     return f"{both} of {cities} cities", both > cities / 2
 
 
-def _later_northward(found: Evidence) -> Outcome:
-    if found["cities"] < 5:
-        raise KeyError("cities")
-    return _number("sos_latitude_correlation", lambda r: r >= 0.5, found)
+def _later_northward(obtained: Obtained) -> Outcome:
+    if obtained["cities"] < 5:
+        raise NotTested("The criterion takes five cities.")
+    return _number("sos_latitude_correlation", lambda r: r >= 0.5, obtained)
 
 
-def _warming_thresholds_positive(found: Evidence) -> Outcome:
-    places = found["thresholds"].query("feature == 'tem_slope'")["paper_rule"].dropna()
-    return _most(places > 0, "thresholds")
+def _warming_thresholds_positive(obtained: Obtained) -> Outcome:
+    places = obtained["thresholds"].set_index("feature").loc[["tem_slope"], "paper_rule"]
+    return _most(places.dropna() > 0, "thresholds")
 
 
-def _one_threshold_each(found: Evidence) -> Outcome:
-    drawn = found["thresholds"].query("paper_rule_note not in ['too few trends', 'too few values']")
+def _one_threshold_each(obtained: Obtained) -> Outcome:
+    table = obtained["thresholds"]
+    drawn = table[~table["paper_rule_note"].isin(["too few trends", "too few values"])]
     return _most(drawn["paper_rule"].notna() & drawn["second_threshold"].isna(), "plots")
 
 
-def _generally_piecewise(found: Evidence) -> Outcome:
-    return _most(_testable(found)["verdict"].isin(BENDS), "plots")
+def _generally_piecewise(obtained: Obtained) -> Outcome:
+    return _most(_testable(obtained)["verdict"].isin(BENT), "plots")
 
 
-def _xgboost_is_best(found: Evidence) -> Outcome:
-    accuracy = {model: own["test_accuracy"] for model, own in found["scores"]["hazard"].items()}
-    said, holds = _leads("xgboost", accuracy)
+def _xgboost_is_best(obtained: Obtained) -> Outcome:
+    scores = obtained["scores"]["hazard"]
+    accuracy = {model: scores[model]["test_accuracy"] for model in scores}
+    words, holds = _leads("xgboost", accuracy)
     rival = max(value for model, value in accuracy.items() if model != "xgboost")
-    return said + " (a near tie)" * (abs(accuracy["xgboost"] - rival) < 0.01), holds
+    if abs(accuracy["xgboost"] - rival) < 0.01:
+        words += " (a near tie)"
+    return words, holds
 
 
-def _each_raises_the_risk(found: Evidence) -> Outcome:
+def _each_raises_the_risk(obtained: Obtained) -> Outcome:
+    _require_all_shares(obtained)
     changes = {"BuiltPct": "more building", "GreenPct": "less green", "WaterPct": "less water"}
-    signs = {name: found["shap_slope_sign"]["hazard"][name] for name in changes}
+    signs = {name: obtained["shap_slope_sign"]["hazard"][name] for name in changes}
     effects = {1: "raises it", 0: "leaves it", -1: "lowers it"}
-    said = "; ".join(f"{changes[name]} {effects[int(sign)]}" for name, sign in signs.items())
-    return said, min(signs.values()) > 0
+    words = "; ".join(f"{changes[name]} {effects[int(sign)]}" for name, sign in signs.items())
+    return words, min(signs.values()) > 0
 
 
-def _leads_among_shares(name: str, path: str, found: Evidence) -> Outcome:
-    if len(found["varied_shares"]) < 3:  # a share that never varies is no rival
-        raise KeyError("shares")
-    return _leads(name, look_up(found, path))
+def _leads_among_shares(name: str, path: str, obtained: Obtained) -> Outcome:
+    _require_all_shares(obtained)  # one that never varies is no rival
+    return _leads(name, look_up(obtained, path))
 
 
-def _all_three_break(found: Evidence) -> Outcome:
-    verdicts = _testable(found).query("group == 'hazard'").set_index("feature")["verdict"]
-    if len(verdicts) < 3:
-        raise KeyError("hazard")
-    said = "; ".join(f"{name}: {verdict}" for name, verdict in verdicts.items())
-    return said, bool((verdicts == "break").all())
+def _all_three_break(obtained: Obtained) -> Outcome:
+    verdicts = obtained["thresholds"].set_index(["group", "feature"])["verdict"]["hazard"]
+    if (verdicts != "too few").sum() < 3:
+        raise NotTested("A land-use share cannot carry the calibrated test.")
+    words = "; ".join(f"{name}: {verdict}" for name, verdict in verdicts.items())
+    return words, bool(verdicts.isin(SHARP).all())
 
 
 # fmt: off

@@ -10,9 +10,9 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
-from lib.audit.evidence import POOLED
 from lib.audit.scorecard import UNTESTED
 from lib.errors import InputError
+from lib.notebook.records.phenology import POOLED
 from lib.project import BOOK, DATA, STUDIES
 from lib.store.exports import write_csv
 from lib.thresholds import VERDICTS

@@ -1,0 +1,128 @@
+"""Pieces of the audit's figures."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.container import BarContainer
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from lib.draw.style import (
+    BLACK,
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PALE,
+    PURPLE,
+    RED,
+    SKY,
+    lettered,
+    panels,
+)
+from lib.models.lowess import Curve
+
+TRUE_EFFECT: dict[str, Any] = {"color": GREEN, "linewidth": 2.2, "alpha": 0.7}
+TWO_LINES: dict[str, Any] = {"color": PURPLE, "linewidth": 1.8}
+_THREE = [BLUE, ORANGE, SKY]
+
+
+def draw_three_curves(
+    axis: Axes,
+    curves: Mapping[str, Curve],
+    crossings: Sequence[float] = (),
+    means: Sequence[float] = (),
+) -> None:
+    """Three labelled curves, with a dot at each one's crossing and a dotted line at its mean."""
+    for colour, (label, curve) in zip(_THREE, curves.items(), strict=True):
+        axis.plot(*curve, color=colour, label=label)
+    if crossings:
+        axis.axhline(0, color="0.75", linewidth=0.6, zorder=0)
+    for colour, crossing in zip(_THREE, crossings, strict=False):
+        axis.plot(crossing, 0, "o", color=colour, markeredgecolor="white", markersize=6)
+    for colour, mean in zip(_THREE, means, strict=False):
+        axis.axvline(mean, ymax=0.72, color=colour, linestyle=":", linewidth=1)
+    axis.set_xlabel("Predictor (SD)")
+    axis.margins(y=0.15)
+    axis.legend(loc="upper left", fontsize=6.5, handlelength=1.2, frameon=True, edgecolor="none")
+
+
+def three_rules_panels(titles: Sequence[str]) -> tuple[Figure, list[Axes]]:
+    """Two rows of SHAP panels, a column for each paper, under the key to their lines."""
+    figure, axes = panels(6, 3, 2.35, sharex=True)
+    units = ["SHAP value", "SHAP value", "SHAP value (log-odds)"] * 2
+    for position, (axis, title, unit) in enumerate(zip(axes, titles, units, strict=True)):
+        axis.set(title=lettered(position, title), ylabel=unit)
+    handles = [
+        Line2D([], [], label="True effect", **TRUE_EFFECT),
+        Line2D([], [], color=BLUE, label="LOWESS"),
+        Line2D([], [], label="Two joined lines", **TWO_LINES),
+        Line2D([], [], color=RED, linestyle="--", linewidth=1, label="Reported threshold"),
+        Line2D([], [], color=BLACK, linestyle=":", linewidth=1, label="Predictor's mean"),
+    ]
+    figure.legend(handles=handles, loc="outside upper center", ncols=5)
+    return figure, axes
+
+
+def draw_partial_residuals(axis: Axes, X: pd.DataFrame, y: np.ndarray, feature: str) -> None:
+    """The response against one predictor, less the straight effects of the others."""
+    x, others = X[feature], X.drop(columns=feature)
+    coefficients = np.linalg.lstsq(np.column_stack([others, np.ones(len(x)), x, x**2]), y)[0]
+    residuals = y - others @ coefficients[: others.shape[1]]
+    axis.scatter(x, residuals, 5, color=GREY, alpha=0.5, linewidths=0)
+
+
+def draw_requirement(axis: Axes, rows: pd.DataFrame, scale: float = 1) -> None:
+    """Each scenario's `value` from `low` to `high`, and the required range, `least` to `most`."""
+    value, low, high = (scale * rows[column].to_numpy() for column in ("value", "low", "high"))
+    levels, met = np.arange(len(rows)), rows["met"].to_numpy()
+    axis.hlines(levels, low, high, color=np.where(met, BLUE, RED).tolist())
+    axis.plot(value[met], levels[met], "o", color=BLUE, label="Meets the requirement")
+    axis.plot(value[~met], levels[~met], "X", color=RED, label="Misses it")
+    least, most = scale * rows["least"].iloc[0], scale * rows["most"].iloc[0]
+    bound = least if least > 0 else most
+    in_view = [*axis.get_xlim(), 0.9 * bound, 1.1 * bound]
+    axis.axvspan(least, most, color=GREEN, alpha=0.13, linewidth=0, label="Required range")
+    axis.set_xlim(min(in_view), min(max(in_view), 101))
+    axis.set_yticks(levels, rows["scenario"])
+
+
+def draw_report_bars(axis: Axes, rows: pd.DataFrame) -> list[BarContainer]:
+    """By (paper, method): the share `reported`, from `low` to `high`, and that `called_break`.
+
+    A paper's rule has no `called_break`. Returns the bars of the rules, the breaks and the curves.
+    """
+    percent = 100 * rows[["reported", "low", "high", "called_break"]]
+    is_test = percent["called_break"].notna().to_numpy()
+    levels = np.arange(len(rows)) + 0.7 * pd.factorize(rows.index.get_level_values(0))[0]
+    bars = [
+        axis.barh(levels[~is_test], percent["reported"][~is_test], 0.7, color=RED),
+        axis.barh(levels[is_test], percent["called_break"][is_test], 0.7, color=GREEN),
+        axis.barh(levels[is_test], percent["reported"][is_test], 0.7, color=GREEN, alpha=0.35),
+    ]
+    axis.hlines(levels, percent["low"], percent["high"], color=BLACK, linewidth=0.8)
+    for level, value, end in zip(levels, percent["reported"], percent["high"], strict=True):
+        axis.text(end + 3, level, f"{value:.0f}", va="center", size=7)
+    axis.set(xlim=(0, 122), xticks=[0, 50, 100])
+    axis.set_yticks(levels, [f"{paper.capitalize()}: {method}" for paper, method in rows.index])
+    return bars
+
+
+def verdict_bars(counts: pd.DataFrame) -> Figure:
+    """A bar for each row, from its counts of claims that hold, fail and are not tested."""
+    figure, (axis,) = panels(1, 1, 0.25 * len(counts) + 0.4)
+    shares = 100 * counts.div(counts.sum(axis=1), axis=0)
+    starts = shares.cumsum(axis=1) - shares
+    inks = [(BLUE, "white"), (ORANGE, "black"), (PALE, "black")]
+    for outcome, (colour, ink) in zip(counts.columns, inks, strict=True):
+        bars = axis.barh(counts.index, shares[outcome], 0.7, starts[outcome], color=colour)
+        bars.set_label(outcome.capitalize())
+        labels = [str(count) if count else "" for count in counts[outcome]]
+        axis.bar_label(bars, labels, label_type="center", color=ink, size=7)
+    axis.set(xlim=(0, 100), xlabel="Share of the claims (%)")
+    axis.invert_yaxis()
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
