@@ -216,6 +216,7 @@ def test_only_finished_and_current_studies_are_read(tmp_path, monkeypatch):
     Stage(output, notebooks_of("heat")[-1].stem).update(finished=False)
     Stage(output, notebooks_of("risk")[0].stem).update(settings="another case's")
     audit = SimpleNamespace(case=case, stage=Stage(output, "44_audit_scorecard"))
+    audit.stage.folder.mkdir()
     assert list(finished_studies(audit)) == ["phenology"]
     monkeypatch.setenv(RUNNER_VARIABLE, "audit")
     assert finished_studies(audit) == {}
@@ -254,7 +255,7 @@ def reached(real):
 
 
 def test_every_source_and_claim_leads_to_a_real_result(real):
-    """Only a city, a zone, or a predictor or pair outside the heat study's panels may be lacking."""
+    """Only a city, a zone, or a predictor or pair that was not examined may be lacking."""
     rows = reached(real)
     assert set(rows.source) == set(TOLERANCES.source)
     lacking = NUMBERS.drop(rows.index).merge(TOLERANCES).source.str.split("/").str[0]

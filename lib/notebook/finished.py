@@ -40,6 +40,7 @@ class FinishedStudy:
 
 def finished_studies(study: Study) -> dict[str, FinishedStudy]:
     """The studies of this case that have run to their end, and whose results are current."""
+    study.stage.update(reads_other_studies=True)  # so that a hand run of theirs withdraws this one
     finished = {}
     for name in filter(study.case.inputs, STUDIES):
         stages = [Stage(study.stage.output, path.stem) for path in notebooks_of(name)]
