@@ -52,7 +52,7 @@ def _in_time_order(values: ArrayLike, years: ArrayLike) -> tuple[np.ndarray, np.
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _statistics(series: np.ndarray, years: np.ndarray) -> np.ndarray:
     length = len(years)
-    found = np.full((len(series), 4), np.nan)
+    statistics = np.full((len(series), 4), np.nan)
     value, year, slopes = np.empty(length), np.empty(length), np.empty(length * length // 2 + 1)
     for row in range(len(series)):
         n = 0
@@ -70,12 +70,12 @@ def _statistics(series: np.ndarray, years: np.ndarray) -> np.ndarray:
                 slopes[pairs] = rise / (year[j] - year[i])
                 pairs += 1
             ties += 6 * equal * (equal + 2)  # over a group of t, this sums to t(t - 1)(2t + 5)
-        found[row, 0], found[row, 1] = n, s
-        found[row, 2] = (n * (n - 1) * (2 * n + 5) - ties) / 18
+        statistics[row, 0], statistics[row, 1] = n, s
+        statistics[row, 2] = (n * (n - 1) * (2 * n + 5) - ties) / 18
         if n >= 3:
             upper = _select(slopes[:pairs], pairs // 2)
-            found[row, 3] = upper if pairs % 2 else (slopes[: pairs // 2].max() + upper) / 2
-    return found
+            statistics[row, 3] = upper if pairs % 2 else (slopes[: pairs // 2].max() + upper) / 2
+    return statistics
 
 
 @numba.njit(cache=True, nogil=True)
@@ -89,18 +89,18 @@ def _select(values: np.ndarray, rank: int) -> float:
     while high - low > 1:
         pivot, split = values[(low + high) // 2], low
         for at in range(low, high):
-            one = values[at]
-            values[at], values[split] = values[split], one
-            split += int(one < pivot)
+            value = values[at]
+            values[at], values[split] = values[split], value
+            split += int(value < pivot)
         if rank < split:
             high = split
         elif split > low:
             low = split
         else:  # the pivot is the least value: step over all its copies
             for at in range(low, high):
-                one = values[at]
-                values[at], values[split] = values[split], one
-                split += int(one == pivot)
+                value = values[at]
+                values[at], values[split] = values[split], value
+                split += int(value == pivot)
             if rank < split:
                 return pivot
             low = split
@@ -129,6 +129,6 @@ def trend_classes(
 ) -> pd.Categorical:
     """One of `TREND_CLASSES` for each series. A slope of exactly 0 counts as no trend."""
     p, slope = np.asarray(p), np.asarray(slope)
-    strength = (p < marginal) * (1 + (p < significant))
+    strength = np.select([p >= marginal, p >= significant], [0, 1], default=2)
     codes = np.where(np.isnan(p), -1, 2 + strength * np.sign(np.nan_to_num(slope)))
     return pd.Categorical.from_codes(codes.astype(int), TREND_CLASSES, ordered=True)

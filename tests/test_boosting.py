@@ -11,7 +11,7 @@ from xgboost import XGBRegressor
 
 from lib.models.explain import check_additivity, tree_interactions, tree_shap
 from lib.models.folds import group_folds, random_holdout, regression_scores
-from lib.models.grouped import Sample, fit, grid_search
+from lib.models.grouped import Grid, Sample, best_settings, fit, grid_search, tuning_split
 from lib.models.screening import vif
 
 SETTINGS = {"n_estimators": 40, "max_depth": 3, "learning_rate": 0.2, "reg_lambda": 5, "gamma": 0.5}
@@ -52,25 +52,25 @@ def test_subsampling_varies_fits_as_much_as_subsampling_cells(cells):
 
 def test_grid_search_equals_scikit_learn_and_ignores_the_test_set(cells):
     X, y = cells
-    test = random_holdout(len(y), 0.2, 0)
-    folds = [fold & ~test for fold in group_folds(X.index, 5, 1)]
-    grid = {"n_estimators": [5, 20], "max_depth": [1, 3]}
+    test, folds = tuning_split(len(y), 0.2, 5, 0)
+    assert (np.sum([test, *folds], axis=0) == 1).all()
+    grid = Grid([5, 20], [1, 3], [0.3], [1.0], [1.0], [1.0], [0.0])
     ours = grid_search(Sample.of(X, y.mask(test, 1e6)), folds, grid, 0)
     splits = [(np.flatnonzero(~test & ~fold), np.flatnonzero(fold)) for fold in folds]
-    peer = GridSearchCV(XGBRegressor(n_jobs=1), grid, cv=splits, scoring="r2").fit(X, y)
+    peer = GridSearchCV(XGBRegressor(n_jobs=1), grid._asdict(), cv=splits, scoring="r2").fit(X, y)
     np.testing.assert_allclose(
         ours.cv_r2, sorted(peer.cv_results_["mean_test_score"])[::-1], atol=1e-4
     )
-    assert ours.loc[0, list(grid)].to_dict() == peer.best_params_
+    assert best_settings(ours) == peer.best_params_
 
 
 def test_each_part_has_its_own_model(cells):
     X, y = cells
     zone = pd.Series(np.arange(len(y)) % 2)
-    sample, own = Sample.of(X, y + 10 * zone, zone), (zone == 0).to_numpy()
+    sample, first = Sample.of(X, y + 10 * zone, zone), (zone == 0).to_numpy()
     model = fit(sample, np.ones(len(y), bool), SETTINGS, 0)
-    alone = XGBRegressor(**SETTINGS, n_jobs=1).fit(X[own], y[own])
-    np.testing.assert_allclose(model.predict(sample)[own], alone.predict(X[own]), atol=1e-4)
+    alone = XGBRegressor(**SETTINGS, n_jobs=1).fit(X[first], y[first])
+    np.testing.assert_allclose(model.predict(sample)[first], alone.predict(X[first]), atol=1e-4)
 
 
 def test_shap_of_a_product_worked_by_hand():

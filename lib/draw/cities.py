@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from lib.draw.maps import HALO, finish_map, map_cells
-from lib.draw.style import PALETTE, WIDTH, panels
+from lib.draw.style import BLACK, BLUE, GREY, ORANGE, PALE, PALETTE, WIDTH, panels
 from lib.geo.cities import local_crs
 
 MARKERS = "osD^vXph"
@@ -37,13 +39,27 @@ def city_maps(
     figure, axes = city_panels(list(cells.city.cat.categories), 1.25)
     figure.set_layout_engine("constrained", h_pad=0.07)
     for city, axis in axes.items():
-        own = (cells.city == city).to_numpy()
-        shapes = cells.geometry[own]
+        inside = (cells.city == city).to_numpy()
+        shapes = cells.geometry[inside]
         scale = map_cells(
-            axis, shapes.to_crs(local_crs(shapes)), np.asarray(values)[own], **colours
+            axis, shapes.to_crs(local_crs(shapes)), np.asarray(values)[inside], **colours
         )
         finish_map(axis, city)
     return figure, scale
+
+
+def city_class_maps(
+    cells: gpd.GeoDataFrame, classes: pd.Series, colours: Sequence[str], missing: str
+) -> Figure:
+    """One map a city of a categorical series. `missing` names the cells that it leaves out."""
+    codes = classes.cat.codes.reindex(cells.index)
+    figure, _ = city_maps(
+        cells, codes, cmap=ListedColormap(colours), clim=(-0.5, len(colours) - 0.5)
+    )
+    key = zip([*colours, PALE], [*classes.cat.categories, missing], strict=True)
+    handles = [Patch(fc=colour, ec="0.6", lw=0.4, label=label) for colour, label in key]
+    figure.legend(handles=handles, loc="outside lower center", ncols=3)
+    return figure
 
 
 def city_rows(cities: Sequence[str], columns: int) -> tuple[Figure, list[Axes]]:
@@ -58,21 +74,83 @@ def city_rows(cities: Sequence[str], columns: int) -> tuple[Figure, list[Axes]]:
     return figure, list(axes[0])
 
 
+def sign_bars(axis: Axes, negative: pd.Series, positive: pd.Series, totals: pd.Series) -> None:
+    """In each row, two counts as percentages of a total, from either end. Names label them."""
+    rows = range(len(totals))
+    left, right = (100 * negative / totals).fillna(0), (100 * positive / totals).fillna(0)
+    axis.barh(rows, left, color=BLUE, label=negative.name)
+    axis.barh(rows, right, left=100 - right, color=ORANGE, label=positive.name)
+    for row, total in enumerate(totals):
+        axis.text(102, row, f"{total:,}", size=6.5, va="center")
+    axis.set(xlim=(0, 115), xticks=range(0, 101, 25))
+
+
+def sign_strips(axis: Axes, values: pd.Series, rows: pd.Series) -> None:
+    """A tick for each value in its row, coloured by its sign."""
+    colours = np.where(values < 0, BLUE, ORANGE)
+    axis.scatter(values, rows, 14, colours, marker="|", linewidths=0.5, alpha=0.3, rasterized=True)
+    axis.axvline(0, color=GREY, linewidth=0.6)
+
+
+def city_densities(
+    curves: Axes, bars: Axes, values: pd.Series, cities: pd.Series, smoothing: float
+) -> None:
+    """A density curve for each city, and beside them bars of its count, which serve as the key."""
+    import seaborn as sns  # slow to import
+
+    by_city = dict(list(values.groupby(cities, observed=True)))
+    for row, sample in enumerate(by_city.values()):
+        colour, line = PALETTE[row % 7], ["-", "--", ":"][row // 7 % 3]
+        if sample.nunique() > 1:
+            sns.kdeplot(sample, bw_adjust=smoothing, color=colour, linestyle=line, ax=curves)
+        bars.bar_label(
+            bars.barh(row, len(sample), color=colour), fmt="{:,.0f}", padding=5, size=6.5
+        )
+        bars.plot(0, row, "s", color=colour, markersize=5, clip_on=False, zorder=3)
+    bars.set_yticks(range(len(by_city)), list(by_city))
+    bars.set_ylim(max(3, len(by_city)) - 0.4, -0.6)
+    bars.margins(x=0.3)
+
+
+def bootstrap_histograms(
+    axis: Axes,
+    draws: dict[str, np.ndarray],
+    intervals: dict[str, pd.Series],
+    reported: float,
+    spread: float,
+) -> None:
+    """Two resamplings of a threshold, by the unit resampled, with their intervals underneath."""
+    reach = pd.Series(np.append(list(intervals.values()), reported))
+    margin = 0.3 * (reach.max() - reach.min()) + 0.01 * spread
+    bins = np.linspace(reach.min() - margin, reach.max() + margin, 31)
+    for unit, colour, level in zip(draws, [BLUE, ORANGE], [-0.1, -0.24], strict=True):
+        heights, _ = np.histogram(draws[unit][np.isfinite(draws[unit])], bins)
+        axis.stairs(heights / max(heights.max(), 1), bins, fill=colour == BLUE, color=colour)
+        label = f"Resampling {unit}s, 95% interval"
+        axis.plot(intervals[unit], [level, level], "|-", color=colour, label=label)
+    axis.axvline(reported, color=BLACK, linewidth=1, linestyle="--", label="Reported threshold")
+    axis.locator_params("x", nbins=2)
+    axis.set_ylim(-0.36, 1.05)
+
+
 def mark_cities(axis: Axes, cities: pd.DataFrame) -> None:
     """A named point for each `city` at its `lon` and `lat`, with a symbol for each `zone`."""
-    for number, (zone, own) in enumerate(cities.groupby("zone", observed=True)):
+    for number, (zone, members) in enumerate(cities.groupby("zone", observed=True)):
         marker, colour = MARKERS[number % 8], PALETTE[number % 8]
-        axis.scatter(own.lon, own.lat, 34, colour, marker=marker, label=zone, ec="w", lw=0.4)
+        axis.scatter(
+            members.lon, members.lat, 34, colour, marker=marker, label=zone, ec="w", lw=0.4
+        )
     span = np.ptp(axis.get_xlim())
     for city in cities.itertuples():
-        # The name goes on the side with fewer close neighbours.
+        # The name goes on a side with no close neighbour, or else above.
         east, north = cities.lon - city.lon, (cities.lat - city.lat).abs()
         close = east[(north < span / 60) & (east.abs() < span / 9)]
-        left = (close > 0).sum() > (close < 0).sum()
-        between = (close > 0).any() and (close < 0).any()
-        offset, side = (
-            ((0, 7), "center") if between else ((-4, 0), "right") if left else ((4, 0), "left")
-        )
+        if (close > 0).any() and (close < 0).any():
+            offset, side = (0, 7), "center"
+        elif (close > 0).any():
+            offset, side = (-4, 0), "right"
+        else:
+            offset, side = (4, 0), "left"
         axis.annotate(
             city.city, (city.lon, city.lat), offset, textcoords="offset points",
             size=6.5, ha=side, va="center", path_effects=HALO,

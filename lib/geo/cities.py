@@ -34,8 +34,8 @@ def local_crs(shapes: gpd.GeoSeries | gpd.GeoDataFrame) -> object:
     return utm_crs(*shapes.total_bounds.reshape(2, 2).mean(axis=0))
 
 
-def in_metres(cells: gpd.GeoDataFrame) -> np.ndarray:
-    """The centres of one city's cells in its UTM zone."""
+def centres_in_utm(cells: gpd.GeoDataFrame) -> np.ndarray:
+    """The centres of one city's cells, as metres east and north in its UTM zone."""
     lonlat = cells[["lon", "lat"]].to_numpy()
     return transform_xy(lonlat, WGS84, utm_crs(*lonlat.mean(axis=0)))
 
@@ -67,7 +67,8 @@ def join_cities(cities: pd.DataFrame, parts: Iterable[gpd.GeoDataFrame]) -> gpd.
     for city, cells in zip(cities.itertuples(), parts, strict=True):
         if cells.empty:
             raise InputError(f"The outline of {city.city} is too small to hold a cell's centre.")
-        if (count := count + len(cells)) > MAX_CELLS:
+        count += len(cells)
+        if count > MAX_CELLS:
             raise InputError(f"The cities have more cells than the limit of {MAX_CELLS:,}.")
         named.append(cells.assign(city=city.city, zone=city.zone))
     return with_city_order(

@@ -4,21 +4,33 @@ Under squared error a tree sees only sums of gradients, so one row with the coun
 cells trains the same model as the cells do, at a fraction of the cost.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import xgboost
+from numpy.typing import ArrayLike
 
+from lib.models.boosting import Settings, fit_booster, predict
 from lib.models.explain import tree_shap
-from lib.models.folds import regression_scores
+from lib.models.folds import group_folds, random_holdout, regression_scores
 from lib.parallel import parallel_map
 
-Settings = Mapping[str, Any]
+
+class Grid(NamedTuple):
+    """The values to try for each hyperparameter."""
+
+    n_estimators: list[int]
+    max_depth: list[int]
+    learning_rate: list[float]
+    subsample: list[float]
+    colsample_bytree: list[float]
+    reg_lambda: list[float]
+    gamma: list[float]
 
 
 @dataclass(frozen=True)
@@ -38,10 +50,14 @@ class Sample:
         first = np.unique(row, return_index=True)[1]
         return cls(X.iloc[first].reset_index(drop=True), part[first], row, y.to_numpy(float))
 
+    def sharing_a_model(self, cells: ArrayLike) -> np.ndarray:
+        """A mask of all cells in the parts that some cells, by position or mask, belong to."""
+        part = self.part[self.row_of_cell]
+        return np.isin(part, part[np.asarray(cells)])
+
     def still_modelled(self, test: np.ndarray) -> np.ndarray:
         """The held-out cells whose part keeps some training cells, and so has a model."""
-        part = self.part[self.row_of_cell]
-        return test & np.isin(part, part[~test])
+        return test & self.sharing_a_model(~test)
 
 
 @dataclass(frozen=True)
@@ -53,19 +69,19 @@ class Model:
 
     def predict(self, sample: Sample, trees: int = 0) -> np.ndarray:
         """A value for every cell, from the first `trees` trees or from all."""
-        values, rows = np.full(len(sample.rows), self.mean), sample.rows.to_numpy(float)
+        values = np.full(len(sample.rows), self.mean)
         for part, booster in self.boosters.items():
-            own = sample.part == part
-            values[own] = booster.inplace_predict(rows[own], iteration_range=(0, trees))
+            in_part = sample.part == part
+            values[in_part] = predict(booster, sample.rows[in_part], trees)
         return values[sample.row_of_cell]
 
     def shap(self, sample: Sample) -> pd.DataFrame:
         """TreeSHAP values for every cell, from its own part's booster."""
-        found = [
-            tree_shap(one, sample.rows[sample.part == part])[0]
-            for part, one in self.boosters.items()
+        by_part = [
+            tree_shap(booster, sample.rows[sample.part == part]).values
+            for part, booster in self.boosters.items()
         ]
-        return pd.concat(found).reindex(sample.row_of_cell).reset_index(drop=True)
+        return pd.concat(by_part).reindex(sample.row_of_cell).reset_index(drop=True)
 
 
 def _squared_error(
@@ -92,18 +108,17 @@ def fit(sample: Sample, train: np.ndarray, settings: Settings, seed: int) -> Mod
     count = np.bincount(row, minlength=size)
     mean = np.bincount(row, y, size) / np.maximum(count, 1)
     variance = np.bincount(row, (y - mean[row]) ** 2, size) / np.maximum(count, 1)
-    options = dict(settings) | {"nthread": 1, "seed": seed}
-    trees, subsample = options.pop("n_estimators"), options.pop("subsample", 1)
+    options = {**settings, "seed": seed}
+    subsample = options.pop("subsample", 1)
     boosters = {}
     for part in np.unique(sample.part[count > 0]):
-        own = (sample.part == part) & (count > 0)
-        data = xgboost.DMatrix(
-            sample.rows[own].to_numpy(float), mean[own], weight=count[own], nthread=1
-        )
-        start = {"base_score": np.average(mean[own], weights=count[own])}
-        objective = _squared_error(count[own], mean[own], variance[own], subsample, seed)
-        custom = objective if subsample < 1 else None
-        boosters[int(part)] = xgboost.train(options | start, data, trees, obj=custom)
+        rows = (sample.part == part) & (count > 0)
+        options["base_score"] = np.average(mean[rows], weights=count[rows])
+        gradients = None
+        if subsample < 1:
+            gradients = _squared_error(count[rows], mean[rows], variance[rows], subsample, seed)
+        X = sample.rows[rows]
+        boosters[int(part)] = fit_booster(X, mean[rows], options, count[rows], gradients)
     return Model(boosters, float(y.mean()))
 
 
@@ -120,6 +135,14 @@ def held_out_predictions(
     return parallel_map(partial(_predict_held_out, sample, settings, seed), tests)
 
 
+def tuning_split(
+    count: int, test_share: float, folds: int, seed: int
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Masks of a random test set, and of folds that share out the other cells."""
+    test = random_holdout(count, test_share, seed)
+    return test, [fold & ~test for fold in group_folds(np.arange(count), folds, seed + 1)]
+
+
 def _validate(
     sample: Sample, folds: list[np.ndarray], sizes: list[int], seed: int, settings: Settings
 ) -> list[float]:
@@ -128,15 +151,14 @@ def _validate(
     for test in folds:
         model = fit(sample, used & ~test, {**settings, "n_estimators": max(sizes)}, seed)
         predictions = (model.predict(sample, trees)[test] for trees in sizes)
-        scores.append([regression_scores(sample.y[test], one)["r2"] for one in predictions])
+        scores.append([regression_scores(sample.y[test], values)["r2"] for values in predictions])
     return np.mean(scores, axis=0).tolist()
 
 
-def grid_search(
-    sample: Sample, folds: list[np.ndarray], grid: Mapping[str, list], seed: int
-) -> pd.DataFrame:
+def grid_search(sample: Sample, folds: list[np.ndarray], grid: Grid, seed: int) -> pd.DataFrame:
     """Every combination in the grid with its `cv_r2`, best first. Cells in no fold are not used."""
-    sizes, others = grid["n_estimators"], {k: v for k, v in grid.items() if k != "n_estimators"}
+    others = grid._asdict()
+    sizes = others.pop("n_estimators")
     candidates = [dict(zip(others, values, strict=True)) for values in product(*others.values())]
     scores = parallel_map(partial(_validate, sample, folds, sizes, seed), candidates)
     rows = [
@@ -147,3 +169,8 @@ def grid_search(
     return pd.DataFrame(rows).sort_values(
         "cv_r2", ascending=False, kind="stable", ignore_index=True
     )
+
+
+def best_settings(search: pd.DataFrame) -> Settings:
+    """The hyperparameters in the first row of a `grid_search`."""
+    return search.drop(columns="cv_r2").to_dict("records")[0]

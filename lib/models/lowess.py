@@ -54,8 +54,8 @@ def _fit(
             near = slice(low, high)
             fitted[point] = _local_line(x[near] - at[point], y[near], trust[near], radius)
             if np.isnan(fitted[point]):  # every neighbour was an outlier
-                own = counts[near] * (x[near] == at[point])
-                fitted[point] = (own * y[near]).sum() / own.sum()
+                tied = counts[near] * (x[near] == at[point])
+                fitted[point] = (tied * y[near]).sum() / tied.sum()
         if done == rounds:
             break
         residual = np.abs(y - np.interp(x, at, fitted))

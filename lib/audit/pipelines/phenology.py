@@ -1,49 +1,66 @@
-"""The phenology paper's pipeline, and the calibrated test, on one planted data set."""
+"""The steps of notebooks 22 to 25, with their defaults, on one planted data set."""
 
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from lib.audit.answers import Answer, answer_of_test
 from lib.audit.planted import YEARS, Planted
 from lib.models import grouped
-from lib.models.folds import group_folds, random_holdout
+from lib.parameters import defaults_of
 from lib.thresholds import break_test
-from lib.thresholds.rules.crossings import CrossingRule, Dependence
+from lib.thresholds.rules.crossings import (
+    CrossingRule,
+    Dependence,
+    bootstrap_summary,
+    why_no_curve,
+)
 from lib.trends import mann_kendall
-
-PHENOLOGY_GRID: dict[str, list] = {
-    "n_estimators": [50, 100],
-    "max_depth": [3, 5],
-    "learning_rate": [0.1],
-}
 
 
 def modelled(data: Planted) -> np.ndarray:
-    """The cells of the paper's model: those with a trend at p < 0.10."""
-    return mann_kendall(data.y, YEARS)["p"].to_numpy() < 0.10
+    """The cells of the paper's model: those with a trend."""
+    return mann_kendall(data.y, YEARS)["p"].to_numpy() < defaults_of("phenology").marginal_p
 
 
-def phenology_plots(data: Planted) -> dict[str, Dependence]:
-    """The examined city's dependence plots, from one tuned model of all three cities."""
-    kept = modelled(data)
-    X = data.X[kept]
-    sample = grouped.Sample.of(X, mann_kendall(data.y[kept], YEARS)["slope"])
-    test = random_holdout(len(X), 0.2, data.seed)
-    folds = [fold & ~test for fold in group_folds(X.index, 5, data.seed + 1)]
-    search = grouped.grid_search(sample, folds, PHENOLOGY_GRID, data.seed)
-    best = search[list(PHENOLOGY_GRID)].to_dict("records")[0]
-    shap, own = grouped.fit(sample, ~test, best, data.seed).shap(sample), data.examined[kept]
-    return {name: Dependence.of(X[name][own], shap[name][own]) for name in X}
+def dependence_plots(data: Planted) -> dict[str, Dependence]:
+    """The examined city's plots from the tuned model, where its cells can carry a curve."""
+    defaults, kept = defaults_of("phenology"), modelled(data)
+    X, examined = data.X[kept], data.examined[kept]
+    if len(X) < defaults.min_model_cells:
+        return {}
+    # Planted cities have no zones, so any narrower scope gives the examined city its own model.
+    parts = None if defaults.model_scope == "pooled" else pd.Series(examined)
+    sample = grouped.Sample.of(X, mann_kendall(data.y[kept], YEARS)["slope"], parts)
+    test, folds = grouped.tuning_split(len(X), defaults.test_share, defaults.cv_folds, data.seed)
+    grid = grouped.Grid(*(getattr(defaults, name) for name in grouped.Grid._fields))
+    best = grouped.best_settings(grouped.grid_search(sample, folds, grid, data.seed))
+    shap = grouped.fit(sample, ~test, best, data.seed).shap(sample)
+    return {
+        name: Dependence.of(x, shap[name][examined])
+        for name, x in X[examined].items()
+        if not why_no_curve(x, defaults.min_city_cells)
+    }
 
 
 def paper_rule(data: Planted) -> Iterator[Answer]:
-    """The screened zero crossing, with the interval of 1,000 resamples of the cells."""
-    plots, rule = phenology_plots(data), CrossingRule()
+    """The screened zero crossing and, for a planted break, the interval from resampled cells."""
+    defaults, plots = defaults_of("phenology"), dependence_plots(data)
+    rule = CrossingRule(
+        fraction=defaults.lowess_fraction,
+        merge_distance=defaults.merge_distance,
+        support_window=defaults.support_window,
+        min_support=defaults.min_support,
+        secondary_ratio=defaults.secondary_ratio,
+        min_separation=defaults.min_separation,
+    )
     for name, (shape, _) in data.truths.items():
-        location, low, high = plots[name].threshold(rule), np.nan, np.nan
+        location = plots[name].threshold(rule) if name in plots else np.nan
+        low = high = np.nan
         if shape == "broken" and np.isfinite(location):
-            low, high = np.nanpercentile(plots[name].bootstrap(rule, 1000, data.seed), [2.5, 97.5])
+            draws = plots[name].bootstrap(rule, defaults.bootstrap_replicates, data.seed)
+            low, high = bootstrap_summary(draws)[["low", "high"]]
         yield Answer("zero crossing", name, bool(np.isfinite(location)), location, low, high)
 
 

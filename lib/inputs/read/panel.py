@@ -9,7 +9,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from lib.errors import InputError
-from lib.geo.cities import Panel, in_metres, with_city_order
+from lib.geo.cities import Panel, centres_in_utm, with_city_order
 from lib.geo.coordinates import WGS84, check_coordinates
 from lib.geo.grids import MAX_CELLS
 from lib.inputs.case.layers import TableLayer
@@ -59,7 +59,7 @@ def _checked_rows(table: TableLayer) -> pd.DataFrame:
 
 def _squares(cells: pd.DataFrame) -> np.ndarray:
     """Squares as wide as a city's cells are apart, so that points can be mapped."""
-    points = np.unique(in_metres(cells), axis=0)
+    points = np.unique(centres_in_utm(cells), axis=0)
     spacing = np.median(KDTree(points).query(points, 2)[0][:, 1]) if len(points) > 1 else 500
     north = spacing / 2 / METRES_PER_DEGREE
     east = north / np.cos(np.radians(cells.lat))

@@ -58,13 +58,32 @@ def screened(curve: Curve, x: np.ndarray, counts: np.ndarray, rule: CrossingRule
     span = curve.x[-1] - curve.x[0]
     candidates = merged(crossings, rule.merge_distance * span)
     support, score = support_and_score(candidates, curve, x, counts, rule.support_window * span)
-    if (supported := support >= rule.min_support).any():
+    supported = support >= rule.min_support
+    if supported.any():
         candidates, score = candidates[supported], score[supported]
     order = np.argsort(-score, kind="stable")
     candidates, score = candidates[order], score[order]
     rivals = (score >= rule.secondary_ratio * score[0]) & (score > 0)
     rivals &= np.abs(candidates - candidates[0]) >= rule.min_separation * span
     return [float(candidates[0]), *candidates[1:][rivals[1:]][:1].tolist()]
+
+
+def why_no_curve(x: pd.Series, min_cells: int) -> str:
+    """Why the cells with a trend, given by their predictor, cannot carry a curve; else empty."""
+    if len(x) < min_cells:
+        return "too few trends"
+    if x.count() < min_cells or x.nunique() < 3:
+        return "too few values"
+    return ""
+
+
+def bootstrap_summary(draws: np.ndarray | pd.Series) -> pd.Series:
+    """The share of resamples that `crosses` zero, and their 95% interval and median."""
+    crossings = pd.Series(draws)
+    low, median, high = crossings.quantile([0.025, 0.5, 0.975])
+    return pd.Series(
+        {"crosses": crossings.notna().mean(), "low": low, "median": median, "high": high}
+    )
 
 
 @dataclass(frozen=True)
@@ -120,8 +139,9 @@ class Dependence:
         cuts = sorted(thresholds)
         part, parts = np.searchsorted(cuts, self.x), len(cuts) + 1
         cells = pd.Series(np.bincount(part, self.counts, parts))
-        found = pd.DataFrame(pairwise([self.x[0], *cuts, self.x[-1]]), columns=["start", "end"])
-        found["mean_shap"] = np.bincount(part, self.counts * self.shap, parts) / cells
-        signs = np.sign(found["mean_shap"].fillna(0).to_numpy())
-        along = np.interp(np.linspace(found["start"], found["end"], CURVE_POINTS), *curve)
-        return found.assign(direction=signs * ((np.sign(along) == signs).mean(axis=0) >= COHERENT))
+        ranges = pd.DataFrame(pairwise([self.x[0], *cuts, self.x[-1]]), columns=["start", "end"])
+        ranges["mean_shap"] = np.bincount(part, self.counts * self.shap, parts) / cells
+        signs = np.sign(ranges["mean_shap"].fillna(0).to_numpy())
+        along = np.interp(np.linspace(ranges["start"], ranges["end"], CURVE_POINTS), *curve)
+        coherent = (np.sign(along) == signs).mean(axis=0) >= COHERENT
+        return ranges.assign(direction=np.where(coherent, signs, 0))
