@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from xgboost import XGBRegressor
 
-from lib.models.explain import check_additivity, tree_interactions, tree_shap
+from lib.models.explain import check_additivity, tree_shap
 from lib.models.folds import group_folds, random_holdout, regression_scores
 from lib.models.grouped import Grid, Sample, best_settings, fit, grid_search, tuning_split
 from lib.models.screening import vif
@@ -77,9 +77,9 @@ def test_shap_of_a_product_worked_by_hand():
     X = pd.DataFrame([(0, 0), (0, 1), (1, 0), (1, 1)] * 25, columns=["a", "b"])
     tree = XGBRegressor(n_estimators=1, max_depth=2, learning_rate=1, reg_lambda=0)
     booster = tree.fit(X, 4 * X.a * X.b).get_booster()
-    values, base = tree_shap(booster, X)
-    assert (base, *values.iloc[3]) == pytest.approx((1, 1.5, 1.5))
-    np.testing.assert_allclose(tree_interactions(booster, X)[3], [[1, 0.5], [0.5, 1]], atol=1e-6)
+    explained = tree_shap(booster, X, pairs=True)
+    assert (explained.base, *explained.values.iloc[3]) == pytest.approx((1, 1.5, 1.5))
+    np.testing.assert_allclose(explained.pairs[3], [[1, 0.5], [0.5, 1]], atol=1e-6)
 
 
 def test_additivity_check_can_fail():

@@ -1,6 +1,7 @@
 """LOWESS and the zero-crossing rule."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from statsmodels.nonparametric.smoothers_lowess import lowess as peer_lowess
 
@@ -8,8 +9,10 @@ from lib.models.lowess import Curve, lowess
 from lib.thresholds.rules.crossings import (
     CrossingRule,
     Dependence,
+    bootstrap_summary,
     merged,
     screened,
+    why_no_curve,
     zero_crossings,
 )
 
@@ -109,3 +112,15 @@ def test_bootstrap_matches_resampling_rows_and_widens_by_pixel():
     plot = Dependence.of(x, shap)
     assert plot.bootstrap(rule, 400, 1).std() == pytest.approx(plain, rel=0.2)
     assert plot.bootstrap(rule, 400, 1, by_point=True).std() > 2 * plain
+
+
+def test_a_curve_needs_cells_and_three_values():
+    assert why_no_curve(pd.Series([1.0, 2, 3]), 3) == ""
+    assert why_no_curve(pd.Series([1.0, 2, 3]), 4) == "too few trends"
+    assert why_no_curve(pd.Series([1.0, 2, 3, np.nan]), 4) == "too few values"
+    assert why_no_curve(pd.Series([1.0, 2, 2]), 3) == "too few values"
+
+
+def test_a_bootstrap_is_summed_up_over_the_resamples_that_cross():
+    draws = np.append(np.linspace(0, 100, 30), np.full(10, np.nan))
+    assert list(bootstrap_summary(draws)) == pytest.approx([0.75, 2.5, 50, 97.5])

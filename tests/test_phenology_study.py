@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
+from lib.audit.pipelines import phenology as pipeline
+from lib.audit.planted import data_sets
 from lib.inputs.simulate.phenology import WARMING_BREAK, WETTING_EFFECT
+from lib.parameters import defaults_of
+from lib.project import JOBS_VARIABLE
 
 # Pixels, those with 8 years, those with p < 0.10, and the advancing among them; counted by others.
 COUNTS = {
@@ -26,10 +30,10 @@ def table(out, name, **options):
 
 
 def test_real_rasters_give_the_known_counts(observed_run):
-    found = table(observed_run, "table-s2", index_col="city")[
+    counts = table(observed_run, "table-s2", index_col="city")[
         ["cells", "valid", "with_trend", "advancing"]
     ]
-    assert {city: tuple(row) for city, row in found.iterrows()} == COUNTS
+    assert {city: tuple(row) for city, row in counts.iterrows()} == COUNTS
     thresholds = table(observed_run, "thresholds", index_col="group")
     assert set(thresholds.paper_rule_note["McAllen"]) == {"too few trends"}
     assert set(thresholds.verdict["McAllen"]) == {"too few"}
@@ -42,6 +46,46 @@ def test_planted_responses_come_back_through_the_files(quick_run):
     warming = table(quick_run, "thresholds", index_col=["feature", "group"]).loc["tem_slope"]
     assert warming.verdict["All cities"] == "break"
     assert warming.location["All cities"] == pytest.approx(WARMING_BREAK, abs=0.004)
+
+
+def test_the_recovery_table_counts_each_city_plot_once(quick_run):
+    recovery = table(quick_run, "recovery")
+    thresholds = table(quick_run, "thresholds").query("group != 'All cities'")
+    assert recovery.plots.sum() == len(thresholds)
+    assert recovery.rule_finds_threshold.sum() == thresholds.paper_rule.count()
+    assert "broken" in set(recovery["shape"])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"marginal_p": 1e-4},
+        {"n_estimators": [2]},
+        {"model_scope": "city"},
+        {"lowess_fraction": 0.1},
+        {"min_city_cells": 10_000},
+        {"bootstrap_replicates": 40},
+    ],
+    ids=str,
+)
+def test_a_changed_default_reaches_the_audit(monkeypatch, change):
+    monkeypatch.setenv(JOBS_VARIABLE, "1")
+    data = next(
+        data
+        for data in data_sets("phenology", 0, 1)
+        if any(shape == "broken" for shape, _ in data.truths.values())
+    )
+
+    def places(**changed):
+        defaults = defaults_of("phenology")
+        small = {"n_estimators": [10], "max_depth": [3], "learning_rate": [0.3], "cv_folds": 2}
+        vars(defaults).update(small | {"bootstrap_replicates": 20} | changed)
+        monkeypatch.setattr(pipeline, "defaults_of", lambda study: defaults)
+        return [(answer.location, answer.low, answer.high) for answer in pipeline.paper_rule(data)]
+
+    before = places()
+    np.testing.assert_array_equal(places(), before)
+    assert not np.array_equal(places(**change), before, equal_nan=True)
 
 
 NAMES = ["061", "NA", "乌鲁木齐 São", "=1+1 <b>$x$</b> {{ y }}"]
