@@ -1,5 +1,6 @@
 """Pieces of sentences built from a run's values."""
 
+import math
 from collections.abc import Iterable, Mapping
 
 MODEL_NAMES = {
@@ -19,9 +20,9 @@ def listing(items: Iterable[object], none: str = "none", most: int = 12) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or none
 
 
-def counted(count: int, one: str, many: str = "") -> str:
+def counted(count: int, singular: str, plural: str = "") -> str:
     """'1 city' or '1,204 cities'."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def glossed(codes: Iterable[str], meanings: Mapping[str, str]) -> str:
@@ -33,6 +34,11 @@ def glossed(codes: Iterable[str], meanings: Mapping[str, str]) -> str:
 def significant_digits(value: float) -> str:
     """Three significant figures, with no exponent for a large number: '0.0412' or '1,071'."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def interval_in_words(low: float, high: float) -> str:
+    """'0.031 to 0.052', or a dash where there is no interval."""
+    return "–" if math.isnan(low) else f"{significant_digits(low)} to {significant_digits(high)}"
 
 
 def untested(verdicts: Iterable[str]) -> str:

@@ -12,8 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from lib.draw.maps import finish_map, map_cells, map_outlines
-from lib.draw.style import WIDTH, lettered, panels
+from lib.draw.maps import finish_map, map_cells, map_land, map_outlines, map_raster
+from lib.draw.style import BLUE, GREEN, ORANGE, PALE, RED, WIDTH, YELLOW, lettered, panels
+from lib.geo.raster import Raster
+
+_COVER_COLOURS = {"Tree": "#00553E", "Shrub": GREEN, "Soil": ORANGE, "Water": BLUE, "Grass": YELLOW}
 
 
 def map_panels(area: gpd.GeoSeries, count: int, columns: int) -> tuple[Figure, list[Axes]]:
@@ -58,6 +61,32 @@ def class_map(
     map_outlines(axis, area)
     finish_map(axis, title)
     return swatches({name: colour for name, colour in colours.items() if (classes == name).any()})
+
+
+def locator_map(axis: Axes, longitude: float, latitude: float, title: str) -> None:
+    """A dot among the coastlines around it."""
+    south, north = max(latitude - 13, -85), min(latitude + 13, 85)
+    map_land(axis, [longitude - 16, south, longitude + 16, north])
+    axis.plot(longitude, latitude, "o", color=RED)
+    axis.set_title(title)
+    axis.locator_params(nbins=4)
+
+
+def land_cover_map(
+    axis: Axes, cover: Raster, area: gpd.GeoSeries, names: Mapping[int, str], title: str
+) -> list[Patch]:
+    """Colour the natural classes, and shade the rest in greys. Returns a legend's entries."""
+    known = np.isfinite(cover.values)
+    codes = np.unique(cover.values[known]).astype(int)
+    labels = [names.get(code, f"Class {code}") for code in codes]
+    greys = map(str, np.linspace(0.9, 0.45, len(codes)))
+    colours = [_COVER_COLOURS.get(label, grey) for label, grey in zip(labels, greys, strict=True)]
+    positions = cover.holding(np.where(known, np.searchsorted(codes, cover.values), np.nan))
+    scale = ListedColormap(colours or [PALE])
+    map_raster(axis, positions, cmap=scale, clim=(-0.5, len(codes) - 0.5))
+    map_outlines(axis, area, width=0.9)
+    finish_map(axis, title)
+    return swatches(dict(zip(labels, colours, strict=True)))
 
 
 def swatches(colours: Mapping[str, str]) -> list[Patch]:

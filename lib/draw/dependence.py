@@ -40,11 +40,14 @@ def mark_thresholds(axis: Axes, thresholds: Iterable[float], mean: float | None 
             axis.axvline(threshold, **_RULE)
     if mean is None:
         return
-    if 0 <= (across := (mean - left) / (right - left)) <= 1:
+    if left <= mean <= right:
         axis.axvline(mean, **_MEAN)
         return
     words = f"mean {significant_digits(mean)}".replace("-", "−")
-    edge, side, text = (0.02, "left", f"← {words}") if across < 0 else (0.98, "right", f"{words} →")
+    if mean < left:
+        edge, side, text = 0.02, "left", f"← {words}"
+    else:
+        edge, side, text = 0.98, "right", f"{words} →"
     axis.text(edge, 0.97, text, ha=side, va="top", size=6, transform=axis.transAxes)
 
 
@@ -57,8 +60,9 @@ def mark_break(axis: Axes, verdict: Any) -> None:
 
 def verdict_in_words(verdict: Any) -> str:
     """'break at 0.041', 'curve', 'no evidence' or 'too few'."""
-    found = verdict.verdict
-    return f"break at {significant_digits(verdict.location)}" if found == "break" else found
+    if verdict.verdict == "break":
+        return f"break at {significant_digits(verdict.location)}"
+    return verdict.verdict
 
 
 def dependence_legend(

@@ -38,6 +38,11 @@ class Design:
             band[fold.test] = number
         return band
 
+    @property
+    def never_kept(self) -> list[str]:
+        """The predictors that every fold dropped."""
+        return [name for name in self.X if all(name in fold.dropped for fold in self.screens)]
+
 
 def screened_design(
     X: pd.DataFrame,

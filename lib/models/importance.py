@@ -40,11 +40,11 @@ def ranked_pairs(pairs: np.ndarray, names: Sequence[str], order: Sequence[str]) 
     sizes = pd.DataFrame(np.abs(pairs).mean(axis=0, dtype=float), names, names).loc[order, order]
     lead, partner = np.triu_indices(len(order), 1)
     index = pd.MultiIndex.from_arrays([sizes.index[lead], sizes.index[partner]])
-    found = pd.Series(sizes.to_numpy()[lead, partner], index.set_names(["feature", "partner"]))
-    return found.sort_values(ascending=False, kind="stable")
+    strengths = pd.Series(sizes.to_numpy()[lead, partner], index.set_names(["feature", "partner"]))
+    return strengths.sort_values(ascending=False, kind="stable")
 
 
 def leading(ranking: Iterable[Item], count: int, wanted: Iterable[Item] = ()) -> list[Item]:
     """`count` items: those of `wanted` that are in the ranking, and then its top."""
     ranking = list(ranking)
-    return list(dict.fromkeys([*(one for one in wanted if one in ranking), *ranking]))[:count]
+    return list(dict.fromkeys([*(item for item in wanted if item in ranking), *ranking]))[:count]

@@ -1,4 +1,4 @@
-"""The heat paper's pipeline, and the calibrated test, on one planted data set."""
+"""The steps of notebooks 12 and 14, with their default parameters, on one planted data set."""
 
 from collections.abc import Iterator
 
@@ -8,39 +8,60 @@ import pandas as pd
 from lib.audit.answers import Answer, answer_of_test
 from lib.audit.planted import Planted
 from lib.geo.grids import tile_labels
-from lib.models.banded import Design, local_xgboost
+from lib.models.banded import local_xgboost, screened_design
+from lib.models.boosting import Settings, booster_settings
 from lib.models.folds import band_folds
-from lib.models.screening import screen
+from lib.models.screening import screened_beside
+from lib.parameters import defaults_of
 from lib.thresholds import break_test
-from lib.thresholds.rules.segmented import segmented_fit, tile_bootstrap
+from lib.thresholds.rules.segmented import Search, segmented_fit, tile_bootstrap
 
-HEAT_MODEL = {
-    "n_estimators": 120,
-    "max_depth": 2,
-    "learning_rate": 0.05,
-    "min_child_weight": 3,
-    "reg_lambda": 5,
-}
+
+def model_settings() -> Settings:
+    """The settings of each local XGBoost."""
+    default = defaults_of("heat")
+    return booster_settings(
+        default.trees,
+        default.max_depth,
+        default.learning_rate,
+        default.min_child_weight,
+        default.l2,
+        default.seed,
+    )
 
 
 def heat_shap(data: Planted) -> pd.DataFrame:
-    """Held-out SHAP values of GW-XGBoost: five bands, screening in each, a model for each cell."""
-    folds = band_folds(data.xy)
-    screens = [screen(data.X.iloc[fold.train]) for fold in folds]
-    return local_xgboost(Design(data.X, data.y, data.xy, folds, screens), HEAT_MODEL, 120).shap
+    """Held-out SHAP values of GW-XGBoost: bands, screening in each, a model for each cell."""
+    default = defaults_of("heat")
+    folds = band_folds(data.xy, default.bands, default.buffer)
+    design = screened_design(
+        data.X, data.y, data.xy, folds, default.max_correlation, default.max_vif
+    )
+    return local_xgboost(design, model_settings(), default.bandwidth).shap
 
 
 def paper_rule(data: Planted) -> Iterator[Answer]:
     """A breakpoint wherever ΔBIC > 0, with the interval of the tile bootstrap."""
-    shap, tiles = heat_shap(data), tile_labels(data.xy, 4000)
+    default = defaults_of("heat")
+    search = Search(
+        default.break_candidates,
+        default.lowest_quantile,
+        default.highest_quantile,
+        default.side_cells,
+        default.side_share,
+    )
+    shap, tiles = heat_shap(data), tile_labels(data.xy, default.tile_size)
     for name, (shape, _) in data.truths.items():
-        fit, interval = segmented_fit(data.X[name], shap[name]), (np.nan, np.nan)
+        points = data.X[name], shap[name]
+        fit, interval = segmented_fit(*points, search), (np.nan, np.nan)
         if shape == "broken":  # only there is an interval marked
-            interval = tile_bootstrap(data.X[name], shap[name], tiles, 200, data.seed)
+            interval = tile_bootstrap(*points, tiles, default.replicates, data.seed, search)
         yield Answer("ΔBIC > 0", name, fit.delta_bic > 0, fit.location, *interval, fit.delta_bic)
 
 
 def calibrated_test(data: Planted) -> Iterator[Answer]:
-    """The break test on the response itself."""
+    """The break test on the response itself, allowing for the screened predictors."""
+    default = defaults_of("heat")
     for name in data.truths:
-        yield answer_of_test(name, break_test(data.X, data.y, name, data.xy, data.seed))
+        X = screened_beside(data.X, name, default.max_correlation, default.max_vif)
+        yield answer_of_test(name, break_test(X, data.y, name, data.xy, seed=data.seed))

@@ -92,13 +92,14 @@ def tile_bootstrap(
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     known = np.isfinite(x + y)
     occupied, tile = np.unique(np.asarray(tiles)[known], return_inverse=True)
-    if (count := len(occupied)) < 3:
+    count = len(occupied)
+    if count < 3:
         return np.nan, np.nan
     draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), replicates)
     tasks = np.split(draws, range(REPLICATES_PER_TASK, replicates, REPLICATES_PER_TASK))
     work = partial(_resampled, x[known], y[known], tile, search)
-    found = np.concatenate(parallel_map(work, tasks, threads=True))
-    if np.isnan(found).mean() > 0.5:
+    locations = np.concatenate(parallel_map(work, tasks, threads=True))
+    if np.isnan(locations).mean() > 0.5:
         return np.nan, np.nan
-    low, high = np.nanpercentile(found, [2.5, 97.5])
+    low, high = np.nanpercentile(locations, [2.5, 97.5])
     return float(low), float(high)

@@ -1,0 +1,51 @@
+"""Ranked bars of importance, above each category's share of it."""
+
+import math
+from collections.abc import Collection, Mapping
+from itertools import cycle
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lib.draw.cell_maps import swatches
+from lib.draw.style import BLACK, BLUE, PALETTE, WIDTH, lettered
+
+
+def importance_bars(
+    rankings: Mapping[str, pd.Series],
+    dropped: Mapping[str, Collection[str]],
+    category: pd.Series,
+    shares: pd.DataFrame,
+) -> Figure:
+    """A panel for each response's ranking, and a strip of `shares`, categories by responses."""
+    colours = dict(zip(shares.index, cycle(PALETTE)))
+    columns = min(2, len(rankings))
+    rows = math.ceil(len(rankings) / columns)
+    heights = [rows * (0.135 * max(map(len, rankings.values())) + 0.7), 0.24 * len(rankings) + 1.2]
+    figure = plt.figure(figsize=(WIDTH, sum(heights)))
+    top, bottom = figure.subfigures(2, height_ratios=heights)
+    for position, (name, ranking) in enumerate(rankings.items()):
+        axis, upwards = top.add_subplot(rows, columns, position + 1), ranking[::-1]
+        axis.barh(upwards.index, upwards, color=list(category[upwards.index].map(colours)))
+        for feature in ranking.index.intersection(list(dropped[name])):
+            axis.text(0, feature, " dropped by screening", size=6.5, va="center", color="0.35")
+        axis.set(title=lettered(position, name), xlabel="Mean |SHAP value| (°C)")
+        axis.margins(y=0.01)
+    strip = bottom.subplots()
+    _stacked_shares(strip, shares, colours)
+    strip.set_title(lettered(len(rankings), "Share of each category (%)"))
+    bottom.legend(handles=swatches(colours), loc="outside lower center", ncols=3)
+    return figure
+
+
+def _stacked_shares(axis: Axes, shares: pd.DataFrame, colours: Mapping[str, str]) -> None:
+    starts = shares.cumsum() - shares
+    for category, share in shares.iterrows():
+        bars = axis.barh(share.index, share, left=starts.loc[category], color=colours[category])
+        labels = [f"{percent:.0f}" if percent >= 3 else "" for percent in share]
+        ink = "white" if colours[category] in (BLUE, BLACK) else "black"
+        axis.bar_label(bars, labels, label_type="center", size=7, color=ink)
+    axis.set_xlim(0, 100)
+    axis.invert_yaxis()
