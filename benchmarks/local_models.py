@@ -21,18 +21,16 @@ import psutil
 import shap
 from xgboost import XGBRegressor
 
+from lib.audit.pipelines.heat import model_settings
 from lib.inputs.simulate.fields import smooth_field
-from lib.models.banded import Design, bisquare, local_xgboost, thinned
+from lib.models.banded import Design, bisquare, local_xgboost, screened_design, thinned
 from lib.models.folds import band_folds
-from lib.models.screening import screen
 from lib.parallel import cores
+from lib.parameters import defaults_of
 
-SIDE, PREDICTORS, BANDWIDTH = 21, 24, 120
+DEFAULT, SETTINGS = defaults_of("heat"), model_settings()
+SIDE, PREDICTORS, BANDWIDTH = 21, 24, DEFAULT.bandwidth
 PLAIN_CELLS, PEER_CELLS = 110, BANDWIDTH + 5  # the slower ways are timed on fewer cells
-SETTINGS = {
-    "n_estimators": 120, "max_depth": 2, "learning_rate": 0.05, "min_child_weight": 3,
-    "reg_lambda": 5,
-}  # fmt: skip
 
 PEER = """
 import contextlib, io, json, sys, time
@@ -52,8 +50,8 @@ def city() -> Design:
     fields = {f"p{at:02}": smooth_field((SIDE, SIDE), 2, rng).ravel() for at in range(PREDICTORS)}
     X, xy = pd.DataFrame(fields), 1000.0 * np.indices((SIDE, SIDE)).reshape(2, -1).T
     y = 30 + X["p00"] - 0.5 * X["p01"] + rng.normal(0, 0.5, len(X))
-    folds = band_folds(xy)
-    return Design(X, y.to_numpy(), xy, folds, [screen(X.iloc[fold.train]) for fold in folds])
+    folds = band_folds(xy, DEFAULT.bands, DEFAULT.buffer)
+    return screened_design(X, y, xy, folds, DEFAULT.max_correlation, DEFAULT.max_vif)
 
 
 def plain_loop(design: Design, cells: np.ndarray) -> None:
@@ -73,8 +71,8 @@ def plain_loop(design: Design, cells: np.ndarray) -> None:
 
 
 def _cpu_seconds() -> float:
-    own = psutil.Process()
-    return sum(sum(process.cpu_times()[:2]) for process in [own, *own.children(recursive=True)])
+    parent = psutil.Process()
+    return sum(sum(process.cpu_times()[:2]) for process in [parent, *parent.children(True)])
 
 
 def per_cell(work: Callable[[np.ndarray], object], cells: int) -> np.ndarray:

@@ -51,9 +51,9 @@ def test_every_exhibit_is_made(quick_run, observed_run, root):
 def test_scores_and_maps_agree_with_the_cells_predictions(quick_run):
     cells = gpd.read_file(quick_run / "gis" / "heat-predictions.gpkg")
     for row in table(quick_run, "scores").itertuples():
-        own = cells[cells.response == row.response]
-        error = own.observed - own[row.model]
-        assert row.r2 == pytest.approx(1 - error.pow(2).mean() / own.observed.var(ddof=0))
+        scored = cells[cells.response == row.response]
+        error = scored.observed - scored[row.model]
+        assert row.r2 == pytest.approx(1 - error.pow(2).mean() / scored.observed.var(ddof=0))
     shap = gpd.read_file(quick_run / "gis" / "heat-shap.gpkg").set_index(["response", "cell"])
     total = shap.filter(like="shap_").sum(axis=1) + shap.base
     assert (total - cells.set_index(["response", "cell"]).gw_xgboost).abs().max() < 1e-4
@@ -67,7 +67,7 @@ def test_the_simulated_city_gives_all_predictors_and_its_planted_truth(quick_run
     assert ranges["min"]["winter"] < 0 < 20 < ranges["min"]["summer"]
     recovery = table(quick_run, "recovery")
     assert recovery["rank"][recovery.planted != "none"].max() <= 5
-    breaks = recovery[recovery.planted == "break"]
+    breaks = recovery[recovery.planted == "broken"]
     assert breaks.planted_at.between(breaks.low, breaks.high).sum() >= 2
     assert (recovery.verdict[recovery.planted == "straight"] == "no evidence").mean() >= 0.75
     thresholds = table(quick_run, "thresholds")

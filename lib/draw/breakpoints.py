@@ -23,7 +23,7 @@ _MARKS = {
 
 
 def draw_segments(axis: Axes, x: pd.Series, fitted: Callable, verdict: Any) -> None:
-    """Two joined lines, and a reported breakpoint's interval. `verdict` is a verdict table's row."""
+    """Two joined lines, and a breakpoint's interval. `verdict` is a row of a verdict table."""
     if np.isfinite(verdict.paper_estimate):
         knots = np.array([x.min(), verdict.paper_estimate, x.max()])
         axis.plot(knots, fitted(knots), **_SEGMENTS)
