@@ -47,9 +47,11 @@ def test_row_order_does_not_matter(frame, read):
 
 
 def test_a_predictor_may_differ_by_response_or_exist_for_one(frame, read):
-    found = read(frame, seasonal={"NDVI": {"summer": "NDVI", "winter": "green_djf"}}).predictors
-    assert sorted(found["winter"]["NDVI"]) == sorted(frame["green_djf"])
-    assert sorted(found["summer"]["NDVI"]) == sorted(frame["NDVI"])
+    predictors = read(
+        frame, seasonal={"NDVI": {"summer": "NDVI", "winter": "green_djf"}}
+    ).predictors
+    assert sorted(predictors["winter"]["NDVI"]) == sorted(frame["green_djf"])
+    assert sorted(predictors["summer"]["NDVI"]) == sorted(frame["NDVI"])
     assert list(read(frame, seasonal={"NDVI": {"summer": "NDVI"}}).predictors["winter"]) == ["BD"]
 
 
@@ -134,5 +136,5 @@ def test_seoul_gives_the_independently_computed_scores(shared):
     settings = {"n_estimators": 120, "max_depth": 2, "learning_rate": 0.05}
     settings |= {"min_child_weight": 3, "reg_lambda": 5}
     models = global_xgboost(design, settings), local_xgboost(design, settings, shap=False)
-    r2 = [regression_scores(y, found.predicted)["r2"] for found in models]
+    r2 = [regression_scores(y, model.predicted)["r2"] for model in models]
     assert r2 == pytest.approx([0.839, 0.732], abs=0.02)

@@ -56,28 +56,31 @@ def test_landscape_metrics_match_fragstats(shared, name):
     cover, pixel = read(folder / f"{name}.tif")
     classes = pd.read_csv(folder / f"{name}_class.csv").set_index("TYPE")
     codes = {label: int(label.removeprefix("cls_")) for label in classes.index}
-    found, whole = landscape_metrics(cover, pixel, codes), pd.read_csv(folder / f"{name}_land.csv")
+    metrics, whole = (
+        landscape_metrics(cover, pixel, codes),
+        pd.read_csv(folder / f"{name}_land.csv"),
+    )
 
     def as_fragstats(lsi, pixels):  # it divides by the least whole-pixel perimeter
         return lsi * 4 * np.sqrt(pixels) / least_perimeter(pixels)
 
     for metric in ("AI", "Cohesion", "LPI", "SHDI", "Split"):
-        assert found[metric] == pytest.approx(whole[metric.upper()][0], abs=1e-4), metric
-    assert as_fragstats(found["LSI"], cover.size) == pytest.approx(whole["LSI"][0], abs=1e-4)
+        assert metrics[metric] == pytest.approx(whole[metric.upper()][0], abs=1e-4), metric
+    assert as_fragstats(metrics["LSI"], cover.size) == pytest.approx(whole["LSI"][0], abs=1e-4)
     for label, row in classes.iterrows():
         for metric in ("PD", "AI", "Pland"):
-            assert found[f"{metric}_{label}"] == pytest.approx(row[metric.upper()], abs=1e-4)
+            assert metrics[f"{metric}_{label}"] == pytest.approx(row[metric.upper()], abs=1e-4)
         pixels = (cover == codes[label]).sum()
-        assert as_fragstats(found[f"LSI_{label}"], pixels) == pytest.approx(row["LSI"], abs=1e-4)
+        assert as_fragstats(metrics[f"LSI_{label}"], pixels) == pytest.approx(row["LSI"], abs=1e-4)
 
 
 def test_small_landscapes_by_hand():
     patch = np.zeros((5, 5))
     patch[1, 1:4] = patch[2, 1:3] = 1
-    found = landscape_metrics(patch, 10, {"zero": 0, "one": 1, "absent": 7})
-    assert found["LSI_one"] == pytest.approx(1.118, abs=1e-3)
-    assert (found["Pland_zero"], found["Pland_absent"], found["PD_absent"]) == (80, 0, 0)
-    assert np.isnan([found["AI_absent"], found["LSI_absent"]]).all()
+    metrics = landscape_metrics(patch, 10, {"zero": 0, "one": 1, "absent": 7})
+    assert metrics["LSI_one"] == pytest.approx(1.118, abs=1e-3)
+    assert (metrics["Pland_zero"], metrics["Pland_absent"], metrics["PD_absent"]) == (80, 0, 0)
+    assert np.isnan([metrics["AI_absent"], metrics["LSI_absent"]]).all()
     assert landscape_metrics(np.ones((4, 4)), 10, {})["SHDI"] == 0
     assert landscape_metrics(np.array([[1.0, 2], [2, 1]]), 500, {"a": 1})["PD_a"] == 1
 
@@ -88,9 +91,9 @@ def test_zones_cut_patches_and_undefined_values_carry_no_weight():
     )
     assert codes == {"Tree": 5}
     blocks = boxes((0, 0, 400, 400), (400, 0, 800, 400), (5000, 0, 6000, 400))
-    found = zonal_metrics(cover, blocks, codes)
-    np.testing.assert_allclose(found["Pland_Tree"], [75, 0, np.nan])
-    cell = area_weighted(found, blocks, boxes((300, 0, 700, 400))).iloc[0]
+    metrics = zonal_metrics(cover, blocks, codes)
+    np.testing.assert_allclose(metrics["Pland_Tree"], [75, 0, np.nan])
+    cell = area_weighted(metrics, blocks, boxes((300, 0, 700, 400))).iloc[0]
     assert (cell["Pland_Tree"], cell["AI_Tree"]) == pytest.approx((75 / 4, 100))
     with pytest.raises(InputError, match="whole class codes"):
         merge_classes(raster([[0.5, 1]]), {})
@@ -140,8 +143,8 @@ def test_slopes_are_measured_in_ground_metres_from_any_system():
     crs = metric_crs(dem.bounds, dem.crs)
     assert crs.to_epsg() == 32632
     assert pixel_size(dem) == pytest.approx(10, rel=0.01)
-    found = np.nanmedian(terrain.slope(in_metres(dem, crs, "bilinear")))
-    assert found == pytest.approx(np.degrees(np.arctan(0.1)), rel=0.01)
+    slope = np.nanmedian(terrain.slope(in_metres(dem, crs, "bilinear")))
+    assert slope == pytest.approx(np.degrees(np.arctan(0.1)), rel=0.01)
     assert metric_crs([190e3, 440e3, 210e3, 460e3], "EPSG:5181").to_epsg() == 5181
     assert metric_crs([980e3, 190e3, 990e3, 200e3], "EPSG:2263").to_epsg() == 32618  # feet
 
@@ -151,9 +154,9 @@ def test_sky_view_matches_umep(shared):
     folder = shared / "answers" / "sky-view"
     (dsm, pixel), (expected, _) = read(folder / "dsm.tif"), read(folder / "svf_buildings.tif")
     points = np.indices(dsm.shape)[:, ::4, ::4].reshape(2, -1).T.copy()
-    found, expected = sky_view(dsm.astype("float32"), pixel, points, 200.0), expected[*points.T]
-    assert np.abs(found - expected).mean() < 0.02
-    assert np.corrcoef(found, expected)[0, 1] > 0.99
+    factors, expected = sky_view(dsm.astype("float32"), pixel, points, 200.0), expected[*points.T]
+    assert np.abs(factors - expected).mean() < 0.02
+    assert np.corrcoef(factors, expected)[0, 1] > 0.99
 
 
 def test_sky_view_of_a_street_canyon_and_of_open_ground():
@@ -206,9 +209,9 @@ def test_landsat_is_scaled_and_masked_before_the_composite(tmp_path):
         for band, values in bands.items():
             path = tmp_path / f"LC08_L2SP_122033_2021{day}_20211201_02_T1_{band}.TIF"
             write_geotiff(raster(np.array([values], "uint16")), path)
-    found = list_scenes(sorted(tmp_path.iterdir()))
-    assert [scene.month for scene in found] == [7, 8]
-    composite = read_composite(found, boxes((0, 0, 90, 30)))
+    listed = list_scenes(sorted(tmp_path.iterdir()))
+    assert [scene.month for scene in listed] == [7, 8]
+    composite = read_composite(listed, boxes((0, 0, 90, 30)))
     bands = dict(zip(spectral.BANDS, composite.values[:, 0], strict=True))
     np.testing.assert_allclose(spectral.ndvi(bands), [0.647, 0.647, np.nan], atol=1e-3)
     assert spectral.albedo(dict.fromkeys(spectral.BANDS, 0.2)) == pytest.approx(0.2014)

@@ -36,9 +36,9 @@ def stripes(tmp_path):
 def test_exact_areas_in_whole_coastal_and_partial_cells(stripes, monkeypatch, window):
     monkeypatch.setattr(land_cover, "WINDOW_PIXELS", window)
     cells = clipped_cells(area(200, 0, 5000, 1000), 1000)
-    found = read_land_cover(LandClasses(path=stripes, classes="clcd"), cells.geometry).areas
+    areas = read_land_cover(LandClasses(path=stripes, classes="clcd"), cells.geometry).areas
     expected = [[0.4, 0.4, 0, 0], [0, 0.5, 0.5, 0], [0, 0, 0.4, 0], [0] * 4, [0] * 4]
-    assert found.to_numpy() / 1e6 == pytest.approx(np.array(expected), abs=1e-6)
+    assert areas.to_numpy() / 1e6 == pytest.approx(np.array(expected), abs=1e-6)
     assert cells["x"].tolist() == [500, 1500, 2500, 3500, 4500]
 
 
@@ -46,8 +46,8 @@ def test_a_raster_in_degrees_gives_square_metres(tmp_path):
     grid = Affine(0.0003, 0, 120.99, 0, -0.0003, 30.02)
     write_geotiff(Raster(np.full((100, 100), 8, "uint8"), grid, "EPSG:4326"), tmp_path / "a.tif")
     source = LandClasses(path=tmp_path / "a.tif", classes="clcd")
-    found = read_land_cover(source, area(0, 0, 1000, 1000).geometry).areas
-    assert found["built"].tolist() == pytest.approx([1e6])
+    areas = read_land_cover(source, area(0, 0, 1000, 1000).geometry).areas
+    assert areas["built"].tolist() == pytest.approx([1e6])
 
 
 def test_an_unknown_class_matters_only_inside_the_area(stripes):
@@ -73,8 +73,8 @@ def test_a_raster_of_national_size_is_read_by_window(tmp_path):
             np.full((100, 100), 2, "uint8"), 1, window=((69_900, 70_000), (80_000, 80_100))
         )
     cells = clipped_cells(area(0, 0, 5000, 5000), 1000)
-    found = read_land_cover(LandClasses(path=tmp_path / "big.tif", classes="clcd"), cells.geometry)
-    assert found.areas.sum().tolist() == pytest.approx([0, 9e6, 0, 0])
+    cover = read_land_cover(LandClasses(path=tmp_path / "big.tif", classes="clcd"), cells.geometry)
+    assert cover.areas.sum().tolist() == pytest.approx([0, 9e6, 0, 0])
 
 
 def test_share_rasters_add_up_and_leave_the_unmapped_out(tmp_path):

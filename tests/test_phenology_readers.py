@@ -71,8 +71,8 @@ def test_appeears_netcdf_gives_the_documented_dates_and_grades(samples):
     overall = files.quality["QA_Overall"].at(points).to_numpy()
     assert [(overall == grade).sum() for grade in (1, 2, 3)] == [96, 1, 0]
     raw = xr.open_dataset(files.dates.layer.path[0], decode_cf=False)
-    own = raw.Greenup.sel(lon=9.31, lat=49.77, method="nearest")[0, 0].item()
-    assert files.days(np.array([[9.31, 49.77]]))[2009].item() == own - 14245 + 1
+    stored = raw.Greenup.sel(lon=9.31, lat=49.77, method="nearest")[0, 0].item()
+    assert files.days(np.array([[9.31, 49.77]]))[2009].item() == stored - 14245 + 1
 
 
 def test_terraclimate_equals_xarray_and_sea_stays_missing(samples):
@@ -81,10 +81,10 @@ def test_terraclimate_equals_xarray_and_sea_stays_missing(samples):
         for name in ("tmax", "tmin", "ppt")
     }
     climate = Climate(tmax=paths["tmax"], tmin=paths["tmin"], pre=paths["ppt"])
-    found = annual_climate(
+    yearly = annual_climate(
         climate_samplers(climate, range(2001, 2024)), np.array([[115.2, -8.4], [114.5, -8.9]])
     )
-    own = {
+    monthly = {
         name: xr.open_dataset(path)[name]
         .sel(lon=115.2, lat=-8.4, method="nearest")
         .sel(time=slice("2001", "2023"))
@@ -92,10 +92,10 @@ def test_terraclimate_equals_xarray_and_sea_stays_missing(samples):
         for name, path in paths.items()
     }
     np.testing.assert_allclose(
-        found["tem"].loc[0], (own["tmax"].mean() + own["tmin"].mean()) / 2, atol=1e-4
+        yearly["tem"].loc[0], (monthly["tmax"].mean() + monthly["tmin"].mean()) / 2, atol=1e-4
     )
-    np.testing.assert_allclose(found["pre"].loc[0], own["ppt"].sum(), rtol=1e-6)
-    assert found["pre"].loc[1].isna().all()
+    np.testing.assert_allclose(yearly["pre"].loc[0], monthly["ppt"].sum(), rtol=1e-6)
+    assert yearly["pre"].loc[1].isna().all()
 
 
 def test_a_year_needs_twelve_months():

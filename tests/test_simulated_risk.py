@@ -34,12 +34,14 @@ def plain(tmp_path_factory):
 def test_the_real_readers_recover_the_true_fields_at_the_stations(plain):
     inputs, truth = plain
     stations, days, _ = read_network(inputs.recent)
-    found = period_means(yearly_indicators(monthly_indicators(days, Limits(), 0.8)), 5)[INDICATORS]
+    measured = period_means(yearly_indicators(monthly_indicators(days, Limits(), 0.8)), 5)[
+        INDICATORS
+    ]
     true = truth.at(stations[["lon", "lat"]], "EPSG:4326").T
-    assert found.loc[SILENT_WHEN_DRY].isna().tolist() == [False, True, True, False, False]
-    assert found.count().sum() == 23
+    assert measured.loc[SILENT_WHEN_DRY].isna().tolist() == [False, True, True, False, False]
+    assert measured.count().sum() == 23
     # Each station loses a year to its outage, and one year's share of a count varies.
-    assert (found - true).abs().max().lt([2.5, 0.7, 0.4, 0.3, 2.5]).all()
+    assert (measured - true).abs().max().lt([2.5, 0.7, 0.4, 0.3, 2.5]).all()
 
 
 def test_a_planted_break_lies_where_the_truth_table_says(plain, tmp_path):

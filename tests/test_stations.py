@@ -46,8 +46,8 @@ def test_noaas_station_list_gives_positions(shared, tmp_path):
     columns = {"station": "USAF", "name": "STATION NAME"}
     positions = {"path": shared / "samples/isd-lite/isd-history-block58.csv", "columns": columns}
     block = {"years": [2015, 2015], "isd_lite": "*.txt", "positions": positions}
-    found = read_network(StationRecords.model_validate(block, context={"folder": tmp_path}))
-    assert found.stations.loc["584770"].tolist() == ["DINGHAI", 122.117, 30.033]
+    records = read_network(StationRecords.model_validate(block, context={"folder": tmp_path}))
+    assert records.stations.loc["584770"].tolist() == ["DINGHAI", 122.117, 30.033]
 
 
 def test_gsod_supplies_the_rain_beside_isd_lite(tmp_path):
@@ -79,8 +79,8 @@ def test_declared_units_land_exactly_on_the_limits(network, row, layer):
 
 
 def test_a_file_without_rain_or_station_column(network):
-    found = network("date,tmax,humidity,wind\n2020-01-01,5,80,3\n", layer={"absent": ["rain"]})
-    assert found.days["station"].tolist() == ["a"] and found.days["rain"].isna().all()
+    records = network("date,tmax,humidity,wind\n2020-01-01,5,80,3\n", layer={"absent": ["rain"]})
+    assert records.days["station"].tolist() == ["a"] and records.days["rain"].isna().all()
 
 
 @pytest.mark.parametrize(
@@ -102,11 +102,11 @@ def test_faults_in_daily_tables_are_named(network, rows, message):
 
 
 def test_normals_keep_ids_as_typed_and_gaps_as_gaps(network):
-    found = network(f"{NORMALS}061,121.5,29.8,20,,8,78,30\nNA,121,30,9,4,7,80,20\n", "normals")
-    assert list(found.stations["name"]) == ["061", "NA"]
-    assert found.normals["R50mm"].isna().tolist() == [True, False]
+    records = network(f"{NORMALS}061,121.5,29.8,20,,8,78,30\nNA,121,30,9,4,7,80,20\n", "normals")
+    assert list(records.stations["name"]) == ["061", "NA"]
+    assert records.normals["R50mm"].isna().tolist() == [True, False]
     with pytest.raises(InputError, match="No file holds station '61'"):
-        known_ids(["61"], found.stations)
+        known_ids(["61"], records.stations)
 
 
 @pytest.mark.parametrize(

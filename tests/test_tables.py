@@ -27,8 +27,8 @@ def read(path, content=None, **keys):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     table = TableLayer(path=path, **keys)
-    found = tables.read_table(table, text=["name"], dates=["day"], numbers=["value"])
-    return found.reset_index(drop=True)
+    frame = tables.read_table(table, text=["name"], dates=["day"], numbers=["value"])
+    return frame.reset_index(drop=True)
 
 
 def with_dates(*dates):
@@ -58,8 +58,8 @@ VARIANTS = {
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_variant_equals_the_clean_file(tmp_path, variant):
-    found = read(tmp_path / "a.csv", VARIANTS[variant])
-    pd.testing.assert_frame_equal(found, EXPECTED, check_dtype=False)
+    frame = read(tmp_path / "a.csv", VARIANTS[variant])
+    pd.testing.assert_frame_equal(frame, EXPECTED, check_dtype=False)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -185,6 +185,6 @@ def test_oversized_table_is_refused_unread(tmp_path):
 def test_written_text_cannot_become_a_formula(tmp_path):
     names = pd.Categorical(["=1+1", "@x", "-2+3", "-5", "061", "Xi'an"])
     write_csv(pd.DataFrame({"=name": names, "value": -1.5}), tmp_path / "a.csv")
-    found = pd.read_csv(tmp_path / "a.csv", dtype=str)
-    assert found["'=name"].tolist() == ["'=1+1", "'@x", "'-2+3", "-5", "061", "Xi'an"]
-    assert set(found.value) == {"-1.5"}
+    frame = pd.read_csv(tmp_path / "a.csv", dtype=str)
+    assert frame["'=name"].tolist() == ["'=1+1", "'@x", "'-2+3", "-5", "061", "Xi'an"]
+    assert set(frame.value) == {"-1.5"}

@@ -45,9 +45,11 @@ class Raster:
         grid, (height, width) = self.transform, self.shape
         rows, columns = np.floor((y - grid.f) / grid.e), np.floor((x - grid.c) / grid.a)
         inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
-        found = np.full((*self.values.shape[:-2], len(x)), np.nan, dtype=self.values.dtype)
-        found[..., inside] = self.values[..., rows[inside].astype(int), columns[inside].astype(int)]
-        return found
+        values = np.full((*self.values.shape[:-2], len(x)), np.nan, dtype=self.values.dtype)
+        values[..., inside] = self.values[
+            ..., rows[inside].astype(int), columns[inside].astype(int)
+        ]
+        return values
 
     def warped(self, onto: "Raster", resampling: str = "nearest") -> "Raster":
         """This raster on another's grid, by one of GDAL's resampling methods."""

@@ -18,9 +18,9 @@ def overlaps(raster: Raster, zones: gpd.GeoSeries | gpd.GeoDataFrame) -> sparse.
     source = NumPyRasterSource(
         np.ones(raster.shape, np.uint8), *raster.bounds, srs_wkt=shapes.crs.to_wkt()
     )
-    found = exact_extract(source, shapes, ["cell_id", "coverage"], output="pandas")
-    starts = np.cumsum([0, *map(len, found["cell_id"])])
-    parts = np.concatenate(found["coverage"].tolist()), np.concatenate(found["cell_id"].tolist())
+    pixels = exact_extract(source, shapes, ["cell_id", "coverage"], output="pandas")
+    starts = np.cumsum([0, *map(len, pixels["cell_id"])])
+    parts = np.concatenate(pixels["coverage"].tolist()), np.concatenate(pixels["cell_id"].tolist())
     return sparse.csr_array((*parts, starts), shape=(len(shapes), np.prod(raster.shape)))
 
 
@@ -47,5 +47,7 @@ def zonal_mean(
 
 def zonal_means(rasters: Mapping[str, Raster], zones: gpd.GeoDataFrame) -> pd.DataFrame:
     """Each zone's mean of several named rasters that share a grid."""
-    stack = next(iter(rasters.values())).holding(np.array([one.values for one in rasters.values()]))
+    stack = next(iter(rasters.values())).holding(
+        np.array([raster.values for raster in rasters.values()])
+    )
     return pd.DataFrame(zonal_mean(stack, zones)[0].T, zones.index, list(rasters))

@@ -18,8 +18,8 @@ def without_overlaps(footprints: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     lower, taller = ranked.sindex.query(whole, sort=True)
     lower, taller = lower[taller < lower], taller[taller < lower]
     overlap = shapely.relate_pattern(whole[lower], whole[taller], "2********")
-    for one, other in zip(lower[overlap], taller[overlap], strict=True):
-        shapes[one] = shapes[one].difference(whole[other])
+    for covered, covering in zip(lower[overlap], taller[overlap], strict=True):
+        shapes[covered] = shapes[covered].difference(whole[covering])
     ranked.geometry = gpd.GeoSeries(shapes, crs=ranked.crs)
     return ranked[ranked.area > 0.01 * shapely.area(whole)].reset_index(drop=True)
 

@@ -18,14 +18,16 @@ _QUEEN = np.ones((3, 3), bool)
 
 def merge_classes(cover: Raster, classes: Mapping[str, Sequence[int]]) -> tuple[Raster, dict]:
     """The map with one code for each named class, and that code for the classes that occur."""
-    values, found = cover.values.copy(), pd.unique(cover.values.ravel())
-    found = found[~np.isnan(found)]
-    if len(found) > MAX_CLASSES or (found % 1).any():
+    values, occurring = cover.values.copy(), pd.unique(cover.values.ravel())
+    occurring = occurring[~np.isnan(occurring)]
+    if len(occurring) > MAX_CLASSES or (occurring % 1).any():
         raise InputError(
-            f"The land cover holds {len(found):,} different values. It must be whole class codes, "
-            f"at most {MAX_CLASSES}."
+            f"The land cover holds {len(occurring):,} different values. It must be whole class "
+            f"codes, at most {MAX_CLASSES}."
         )
-    present = {name: min(codes) for name, codes in classes.items() if np.isin(codes, found).any()}
+    present = {
+        name: min(codes) for name, codes in classes.items() if np.isin(codes, occurring).any()
+    }
     for name, code in present.items():
         values[np.isin(cover.values, classes[name])] = code
     return cover.holding(values), present
@@ -35,7 +37,10 @@ def _most_joins(pixels: int) -> int:
     """Shared sides in the most compact shape of so many pixels."""
     side = isqrt(pixels)
     spare = pixels - side**2
-    return 2 * side * (side - 1) + (spare and 2 * spare - (1 if spare <= side else 2))
+    in_square = 2 * side * (side - 1)
+    if spare == 0:
+        return in_square
+    return in_square + 2 * spare - (1 if spare <= side else 2)
 
 
 def _patches(inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,11 +65,11 @@ def landscape_metrics(
         return {}
     area, joins = (np.concatenate(part) for part in zip(*by_code.values(), strict=True))
     total, edge = area.sum(), 4 * area - 2 * joins
-    share = {code: own.sum() / total for code, (own, _) in by_code.items()}
+    share = {code: sizes.sum() / total for code, (sizes, _) in by_code.items()}
     aggregation = {
-        code: 100 * shared.sum() / _most_joins(int(own.sum()))
-        for code, (own, shared) in by_code.items()
-        if own.sum() > 1
+        code: 100 * shared.sum() / _most_joins(int(sizes.sum()))
+        for code, (sizes, shared) in by_code.items()
+        if sizes.sum() > 1
     }
     outer_edge = 4 * total - 2 * _patches(~np.isnan(cover))[1].sum()
     linked = 1 - edge.sum() / (edge @ np.sqrt(area))
@@ -77,10 +82,10 @@ def landscape_metrics(
         "Split": float(total) ** 2 / (area.astype(float) ** 2).sum(),
     }
     for name, code in classes.items():
-        own, shared = by_code.get(code, (area[:0], joins[:0]))
-        own_edge = 4 * own.sum() - 2 * shared.sum()
-        metrics[f"PD_{name}"] = len(own) / (total * pixel**2 / 1e6)
-        metrics[f"LSI_{name}"] = 0.25 * own_edge / np.sqrt(own.sum()) if len(own) else np.nan
+        sizes, shared = by_code.get(code, (area[:0], joins[:0]))
+        class_edge = 4 * sizes.sum() - 2 * shared.sum()
+        metrics[f"PD_{name}"] = len(sizes) / (total * pixel**2 / 1e6)
+        metrics[f"LSI_{name}"] = 0.25 * class_edge / np.sqrt(sizes.sum()) if len(sizes) else np.nan
         metrics[f"AI_{name}"] = aggregation.get(code, np.nan)
         metrics[f"Pland_{name}"] = 100 * share.get(code, 0.0)
     return metrics

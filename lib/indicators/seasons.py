@@ -49,7 +49,9 @@ def seasonal_means(
 ) -> dict[str, np.ndarray]:
     """Each season's mean. A pixel that lacks one of its months has none."""
     return {
-        name: monthly[[available.index(one) for one in months_of(name, months, available)]].mean(0)
+        name: monthly[
+            [available.index(month) for month in months_of(name, months, available)]
+        ].mean(0)
         for name, months in seasons.items()
     }
 

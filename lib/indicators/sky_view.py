@@ -21,7 +21,7 @@ def sky_view(
 
     That is the share of a level surface's view that is sky. Nothing outside the raster blocks it.
     """
-    found, (height, width) = np.zeros(len(points)), surface.shape
+    factors, (height, width) = np.zeros(len(points)), surface.shape
     steps = np.arange(1, int(radius / pixel) + 1)
     for direction in range(directions):
         angle = 2 * np.pi * (direction + 0.5) / directions
@@ -37,8 +37,8 @@ def sky_view(
                 if r < 0 or c < 0 or r >= height or c >= width:
                     break
                 steepest = max(steepest, (surface[r, c] - level) * nearness[step])
-            found[point] += 1 / (1 + steepest**2) / directions
-    return found
+            factors[point] += 1 / (1 + steepest**2) / directions
+    return factors
 
 
 def _spread_over(zone: shapely.Geometry, count: int) -> np.ndarray:
@@ -58,7 +58,7 @@ def zonal_sky_view(
     """Each zone's mean over points on open ground among the buildings. NaN if all is roof."""
     from rasterio.features import rasterize
 
-    found, tiles = np.full(len(zones), np.nan), tile_labels(centres(zones), TILE_PIXELS * pixel)
+    means, tiles = np.full(len(zones), np.nan), tile_labels(centres(zones), TILE_PIXELS * pixel)
     for tile in np.unique(tiles):
         members = np.flatnonzero(tiles == tile)
         bounds = zones.iloc[members].total_bounds + np.array([-1, -1, 1, 1]) * (radius + pixel)
@@ -71,5 +71,5 @@ def zonal_sky_view(
             x, y = _spread_over(zones.iloc[member], samples).T
             points = np.column_stack([(y - grid.f) / grid.e, (x - grid.c) / grid.a]).astype(int)
             if len(ground := points[surface[*points.T] == 0]):
-                found[member] = sky_view(surface, pixel, ground, radius).mean()
-    return pd.Series(found, zones.index)
+                means[member] = sky_view(surface, pixel, ground, radius).mean()
+    return pd.Series(means, zones.index)

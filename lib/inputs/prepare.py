@@ -23,12 +23,12 @@ def downloads_for(case: Case, inputs: StudyInputs | None) -> list[Download]:
     """The download sets that a study's files come from."""
     files = files_in(inputs)
     sets = case.downloads.values()
-    return [one for one in sets if any(file.is_relative_to(one.folder) for file in files)]
+    return [pinned for pinned in sets if any(file.is_relative_to(pinned.folder) for file in files)]
 
 
 def named_files(case: Case, study: str) -> list[Path]:
     """The files that a case names for a study. Those of open sources are not known yet."""
-    settings = [one.settings for one in case.wanted(study).values()]
+    settings = [layer.settings for layer in case.wanted(study).values()]
     return [file for file in files_in([case.inputs(study), settings]) if file != PENDING]
 
 
@@ -55,8 +55,8 @@ def settings_digest(case: Case, study: str) -> str:
     generator = inputs and inputs.simulate and code_digest(f"import lib.inputs.simulate.{study}")
     pinned = [download.model_dump() for download in downloads_for(case, inputs)]
     sources = [
-        (key, one.settings.model_dump(), one.named, code_digest(f"import {_GATHER}"))
-        for key, one in case.wanted(study).items()
+        (key, layer.settings.model_dump(), layer.named, code_digest(f"import {_GATHER}"))
+        for key, layer in case.wanted(study).items()
     ]
     block = inputs and inputs.model_dump()
     return digest(case.title, case.kind, block, generator, pinned, sources)

@@ -124,15 +124,15 @@ class Server(ThreadingHTTPServer):
         self.faults.append([text, after, after + times, changes])
 
     def asked(self, text=""):
-        return [one for one in self.log if text in one.path]
+        return [request for request in self.log if text in request.path]
 
     def reply_to(self, request):
         with self.lock:
             self.log.append(request)
             reply = None
             for pattern, answer in self.routes:
-                if found := pattern.fullmatch(request.path):
-                    reply = answer(request, *found.groups()) if callable(answer) else answer
+                if match := pattern.fullmatch(request.path):
+                    reply = answer(request, *match.groups()) if callable(answer) else answer
                     break
             if reply is None:
                 reply = Reply(b"<Error><Code>NoSuchKey</Code></Error>", 404)

@@ -103,8 +103,8 @@ def gloutci(server, places):
         return world.zipped({f"{stem}/readme.txt": b"UTCI", f"{stem}/utci.tif": raster})
 
     stems = {
-        f"GloUTCI-M_YEAR_{one.year}_MONTH_{one.month:02}": one.month
-        for one in pd.period_range("2021-03", "2022-02", freq="M")
+        f"GloUTCI-M_YEAR_{period.year}_MONTH_{period.month:02}": period.month
+        for period in pd.period_range("2021-03", "2022-02", freq="M")
     }
     zenodo(server, 8310513, {f"{s}.zip": lambda s=s: month(s, stems[s]) for s in stems})
 
@@ -125,17 +125,19 @@ def landsat(server, place, months=range(1, 13)):
     x, y = Transformer.from_crs(4326, crs, always_xy=True).transform(lon, lat)
     grid = Affine(30, 0, x // 30 * 30 - 99_015, 0, -30, y // 30 * 30 + 99_015)
     items = []
-    for one in pd.period_range("2021-01", "2022-06", freq="M"):
+    for period in pd.period_range("2021-01", "2022-06", freq="M"):
+        if period.month not in months:
+            continue
         kinds = [("LC08", 5, 3, "T1"), ("LC08", 21, 95, "T1"), ("LE07", 13, 0, "T1")]
-        for craft, day, cloud, tier in [*kinds, ("LC08", 28, 0, "T2")] * (one.month in months):
-            date = f"{one.year}{one.month:02}{day:02}"
+        for craft, day, cloud, tier in [*kinds, ("LC08", 28, 0, "T2")]:
+            date = f"{period.year}{period.month:02}{day:02}"
             name = f"{craft}_L2SP_122033_{date}_20220901_02_{tier}"
             about = {"platform": f"landsat-{craft[3]}", "eo:cloud_cover": cloud}
             hrefs = {key: f"https://{BLOBS}/{name}/{name}_{BANDS[key]}.TIF" for key in BANDS}
             items.append({
                 "type": "Feature",
                 "id": f"{craft}_L2SP_122033_{date}_02_{tier}",
-                "properties": about | {"datetime": f"{one}-{day:02}T02:50:00Z"},
+                "properties": about | {"datetime": f"{period}-{day:02}T02:50:00Z"},
                 "assets": {key: {"href": href} for key, href in hrefs.items()},
             })  # fmt: skip
 
@@ -144,10 +146,18 @@ def landsat(server, place, months=range(1, 13)):
         first, last = question["datetime"].split("/")
         here = shapely.box(*question["bbox"]).intersects(shapely.box(*place))
         here &= question["collections"] == ["landsat-c2-l2"]
-        found = [one for one in items if here and first <= one["properties"]["datetime"] <= last]
+        matching = [
+            item for item in items if here and first <= item["properties"]["datetime"] <= last
+        ]
         link = {"rel": "next", "method": "POST", "href": f"https://{STAC}/search"}
-        links = [link | {"body": question | {"token": start + 10}}] * (start + 10 < len(found))
-        return {"type": "FeatureCollection", "features": found[start : start + 10], "links": links}
+        links = (
+            [link | {"body": question | {"token": start + 10}}] if matching[start + 10 :] else []
+        )
+        return {
+            "type": "FeatureCollection",
+            "features": matching[start : start + 10],
+            "links": links,
+        }
 
     @cache
     def band(name):

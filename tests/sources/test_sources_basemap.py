@@ -53,4 +53,4 @@ def test_a_dead_server_is_given_up_at_the_first_tile(server, axis, tiles, reply)
     axis.axis(VIEWS["EPSG:32650"])
     assert "could not be fetched" in add_basemap(axis, "EPSG:32650", tiles, timeout=0.2)
     assert not axis.images and axis.axis() == VIEWS["EPSG:32650"]
-    assert len({one.path for one in server.log}) == 1 and len(server.log) <= 3
+    assert len({request.path for request in server.log}) == 1 and len(server.log) <= 3

@@ -23,7 +23,7 @@ CIRCLE = "boundary: {lon: 117.2, lat: 39.13, radius_km: 1}\n"
 
 
 def _sources(case, study):
-    return {key: one.settings.source for key, one in case.wanted(study).items()}
+    return {key: layer.settings.source for key, layer in case.wanted(study).items()}
 
 
 def _command(*arguments):
@@ -43,8 +43,8 @@ def test_own_files_and_false_take_the_place_of_defaults(server, case_file, tmp_p
 
 def test_papers_accepts_the_users_own_copy(case_file, tmp_path):
     (tmp_path / "gaode.shp").touch()
-    own = "based_on: papers\nheat: {buildings: {path: gaode.shp, floors: Floor, gcj02: true}}"
-    case, papers = load_case(case_file(own)), load_case("papers")
+    text = "based_on: papers\nheat: {buildings: {path: gaode.shp, floors: Floor, gcj02: true}}"
+    case, papers = load_case(case_file(text)), load_case("papers")
     assert _sources(case, "heat") | {"buildings": "3d-globfp"} == _sources(papers, "heat")
     assert "buildings" not in case.wanted("heat") and case.heat.buildings.gcj02
     assert (case.kind, case.overrides()) == ("papers", papers.overrides())
@@ -140,7 +140,7 @@ def test_the_check_sends_each_source_one_small_request(server, shared, capsys):
     services.geoboundaries(server, gpd.GeoDataFrame(geometry=[], crs=4326))
     _command("papers", "--check-sources")
     assert capsys.readouterr().out.count("answers") == len(server.log) == 14
-    assert all(one.headers["Range"] == "bytes=0-511" for one in server.log)
+    assert all(request.headers["Range"] == "bytes=0-511" for request in server.log)
 
     server.fail("ncss", body=b"")
     server.fail("isd-lite", body=PAGE)

@@ -87,11 +87,11 @@ def test_a_server_without_ranges_starts_again(server, cache):
 
 
 @pytest.mark.parametrize(
-    ("body", "found"), [(PAGE, "a web page"), (b"", "nothing"), (b"version 1", "something else")]
+    ("body", "content"), [(PAGE, "a web page"), (b"", "nothing"), (b"version 1", "something else")]
 )
-def test_status_200_with_the_wrong_body_is_refused_and_not_cached(server, cache, body, found):
+def test_status_200_with_the_wrong_body_is_refused_and_not_cached(server, cache, body, content):
     server.fail("a.zip", body=body)
-    with pytest.raises(InputError, match=f"a.zip answered with {found} where zip"):
+    with pytest.raises(InputError, match=f"a.zip answered with {content} where zip"):
         cache.file(URL, "a.zip", "zip")
     assert cache.file(URL, "a.zip", "zip").read_bytes() == CONTENT
 

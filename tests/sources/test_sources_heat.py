@@ -87,7 +87,7 @@ def test_only_the_window_is_sent_and_a_second_run_asks_for_nothing(server, heat,
     services.tiles(server, [services.around(117.5, 39.5, 0.25)])
     first = heat((117.5, 39.5), "dem")
     requests, manifest = server.asked("Copernicus"), prepared.manifest
-    assert sum(one.sent for one in requests) < 0.35 * len(server.reply_to(requests[0]).body)
+    assert sum(request.sent for request in requests) < 0.35 * len(server.reply_to(requests[0]).body)
     server.log.clear()
     assert heat((117.5, 39.5), "dem") == first and prepared.manifest == manifest
     assert not server.log
@@ -187,8 +187,8 @@ def test_genuine_buildings_on_two_tiles_come_back_once_each(server, heat, prepar
     assert sum(map(len, tiles.values())) > len(madrid)
     services.globfp(server, tiles)
     inputs = heat((lon, lat), "buildings")
-    found = read_footprints(inputs.buildings, study_area(inputs).buffer(3000))
-    assert sorted(found.height) == sorted(madrid.Height)
+    footprints = read_footprints(inputs.buildings, study_area(inputs).buffer(3000))
+    assert sorted(footprints.height) == sorted(madrid.Height)
     assert "SECRET" not in str(prepared.manifest)
 
 

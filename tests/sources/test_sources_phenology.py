@@ -105,15 +105,15 @@ def test_genuine_climate_keeps_its_values_and_its_version(server, prepared, shar
     genuine = {v: folder / f"terraclimate_bali_{v}_1958_2024.nc" for v in ("tmax", "tmin", "ppt")}
     services.terraclimate(server, genuine, version="v1.0")
     inputs = prepared("phenology", _case(115.22, -8.65, 2020, 2021))
-    found = annual_climate(
+    yearly = annual_climate(
         climate_samplers(inputs.climate, range(2020, 2022)), np.array([[115.22, -8.65]])
     )
     with xr.open_dataset(genuine["ppt"]) as data:
         rain = data.ppt.sel(lon=115.22, lat=-8.65, method="nearest").sel(time="2021").sum()
-    assert found["pre"][2021][0] == pytest.approx(float(rain), rel=1e-5)
-    assert {one["version"] for one in prepared.manifest["files"] if one["layer"] == "climate"} == {
-        "v1.0"
-    }
+    assert yearly["pre"][2021][0] == pytest.approx(float(rain), rel=1e-5)
+    assert {
+        file["version"] for file in prepared.manifest["files"] if file["layer"] == "climate"
+    } == {"v1.0"}
 
     services.terraclimate(server, genuine, version="v1.1")
     with pytest.raises(InputError, match=r"versions v1.0 and v1.1"):
@@ -175,16 +175,16 @@ def test_merged_neighbours_are_split_halfway_or_by_the_users_units(server, prepa
     merged, village = shapely.box(10, 50, 10.4, 50.05), shapely.box(10, 50.1, 10.02, 50.12)
     services.gctb(server, [merged, village])
     cities = {"A": (10.05, 50.02), "B": (10.25, 50.06)}  # B's point is just outside
-    found = _outlines(prepared, "{source: gctb}", {"A": (10.05, 50.06), "B": cities["B"]})
-    assert found["A"].bounds == pytest.approx((10, 50, 10.15, 50.05), abs=1e-3)
-    assert found["B"].bounds == pytest.approx((10.15, 50, 10.4, 50.05), abs=1e-3)
+    shapes = _outlines(prepared, "{source: gctb}", {"A": (10.05, 50.06), "B": cities["B"]})
+    assert shapes["A"].bounds == pytest.approx((10, 50, 10.15, 50.05), abs=1e-3)
+    assert shapes["B"].bounds == pytest.approx((10.15, 50, 10.4, 50.05), abs=1e-3)
 
     units = [shapely.box(9, 49, 10.1, 51), shapely.box(10.1, 49, 11, 51)]
     gpd.GeoSeries(units, crs=4326).to_file(tmp_path / "units.gpkg")
     gpd.GeoSeries([merged, village], crs=4326).to_file(tmp_path / "gub.gpkg")
     for source in ("gctb", "own-outlines, polygons: gub.gpkg"):
-        found = _outlines(prepared, f"{{source: {source}, within: units.gpkg}}", cities)
-        assert found["A"].area == pytest.approx(0.1 * 0.05 + village.area)
+        shapes = _outlines(prepared, f"{{source: {source}, within: units.gpkg}}", cities)
+        assert shapes["A"].area == pytest.approx(0.1 * 0.05 + village.area)
 
 
 @pytest.mark.parametrize(
@@ -212,9 +212,9 @@ def test_natural_earth_gives_the_genuine_polygon_at_a_point(server, prepared, sh
     urban = gpd.read_file(next((shared / "mirror").rglob("ne_50m_urban_areas.json")))
     services.natural_earth(server, "urban_areas", urban)
     point = (-93.99, 30.0)
-    found = _outlines(prepared, "{source: natural-earth, radius_km: 100}", {"Beaumont": point})
+    shapes = _outlines(prepared, "{source: natural-earth, radius_km: 100}", {"Beaumont": point})
     expected = urban.geometry[urban.contains(shapely.Point(point))].iloc[0]
-    assert found["Beaumont"].symmetric_difference(expected).area < 1e-9
+    assert shapes["Beaumont"].symmetric_difference(expected).area < 1e-9
     with pytest.raises(InputError, match="No urban polygon lies at Gulf"):
         _outlines(prepared, "{source: natural-earth}", {"Gulf": (-92, 27)})
 

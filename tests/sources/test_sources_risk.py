@@ -26,13 +26,13 @@ def risk(prepared, tmp_path):
     (tmp_path / "own.csv").touch()
 
     def fetch(at=NINGBO, **layers):
-        own = {
+        local = {
             "boundary": f"{{lon: {at[0]}, lat: {at[1]}, radius_km: 2}}",
             "baseline": "{years: [1981, 2010], normals: own.csv}",
             "land_classes": "{path: own.csv, classes: clcd}",
         }
         return prepared(
-            "risk", "risk:\n" + "".join(f"  {k}: {v}\n" for k, v in (own | layers).items())
+            "risk", "risk:\n" + "".join(f"  {k}: {v}\n" for k, v in (local | layers).items())
         )
 
     return fetch
@@ -131,9 +131,9 @@ def districts(server, shared):
 
 def test_the_points_of_papers_give_ningbos_ten_districts(risk, prepared, districts):
     settings = load_case("papers").wanted("risk")["boundary"].settings
-    found = read_polygons(risk(boundary=settings.model_dump_json()).boundary)
-    assert list(found["name"]) == list(districts["name"])
-    assert {one["licence"] for one in prepared.manifest["files"]} == {"PDDL"}
+    units = read_polygons(risk(boundary=settings.model_dump_json()).boundary)
+    assert list(units["name"]) == list(districts["name"])
+    assert {file["licence"] for file in prepared.manifest["files"]} == {"PDDL"}
     assert "Tianditu" in prepared.manifest["stand_ins"][0]
 
 

@@ -57,11 +57,11 @@ def test_a_boundary_alone_builds_the_book(server, case_file, run_all, tmp_path):
     assert len(pd.read_csv(out / "tables" / "risk-stations.csv")) == 8
 
     run = json.loads((out / "run.json").read_text())
-    fetched = [one for study in run["inputs"].values() for one in study if "url" in one]
-    assert len({one["source"] for one in fetched}) == 12
-    for one in fetched:
-        assert one["url"].startswith("https://") and len(one["sha256"]) == 64
-        assert one["version"] and one["licence"] and one["credit"]
+    fetched = [file for study in run["inputs"].values() for file in study if "url" in file]
+    assert len({file["source"] for file in fetched}) == 12
+    for file in fetched:
+        assert file["url"].startswith("https://") and len(file["sha256"]) == 64
+        assert file["version"] and file["licence"] and file["credit"]
     assert not _files_with(out, b"SECRET") and not _files_with(tmp_path / "cache", b"SECRET")
 
     def page(name):
@@ -116,8 +116,8 @@ risk:
     assert run["results"]["heat.area_km2"] == pytest.approx(np.pi * 4.5**2, rel=0.005)
     assert run["results"]["phenology.cities"] == 2
     assert run["results"]["risk.stations"] == {"baseline": 6, "recent": 5}
-    said = " ".join(note for notes in run["stand_ins"].values() for note in notes)
+    stand_ins = " ".join(note for notes in run["stand_ins"].values() for note in notes)
     for closed in ["Gaode", "climate normals", "Global Urban Boundary", "ASTER", "EcoVision"]:
-        assert closed in said
+        assert closed in stand_ins
     for study in run["studies"]:
         assert (out / "tables" / f"{study}-thresholds.csv").exists()

@@ -104,8 +104,11 @@ def buildings(west, south, east, north):
 
 def weather(station, year, steps_a_day):
     """Temperature and dew point in °C, wind in m/s and rain in mm, through one year."""
-    own, rng = np.random.default_rng(int(station)), np.random.default_rng([int(station), year])
-    warmth, damp, breeze, wet = own.uniform(0, 1, 4)
+    station_rng, rng = (
+        np.random.default_rng(int(station)),
+        np.random.default_rng([int(station), year]),
+    )
+    warmth, damp, breeze, wet = station_rng.uniform(0, 1, 4)
     days = np.arange(f"{year}", f"{year + 1}", dtype="datetime64[D]")
     count = len(days) * steps_a_day
     season = np.sin(np.linspace(0, np.pi, count))

@@ -78,11 +78,11 @@ def _matches(name: Any, info: ValidationInfo) -> list[Path]:
     context = info.context or {}
     label, _, pattern = name.partition(":")
     if download := context.get("downloads", {}).get(label):
-        found = [download.folder / file for file in download.files if fnmatchcase(file, pattern)]
-        if not found:
+        paths = [download.folder / file for file in download.files if fnmatchcase(file, pattern)]
+        if not paths:
             hint = nearest_choice(pattern, download.files)
             raise ValueError(f"the download set '{label}' has no file '{pattern}'. {hint}")
-        return sorted(found)
+        return sorted(paths)
     if "://" in name:
         raise ValueError("list an address under 'downloads', with its checksum")
     folder = Path(context.get("folder", "."))
@@ -90,18 +90,18 @@ def _matches(name: Any, info: ValidationInfo) -> list[Path]:
     if path.is_file():
         return [path.absolute()]
     pattern = str(Path(name).expanduser())
-    found = [folder / match for match in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
-    if not (found := [match.absolute() for match in found if match.is_file()]):
+    paths = [folder / match for match in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
+    if not (paths := [match.absolute() for match in paths if match.is_file()]):
         beside = (other.name for other in path.parent.glob("*") if other.is_file())
         raise ValueError(f"no file matches '{name}'. {nearest_choice(path.name, beside)}".strip())
-    return sorted(found)
+    return sorted(paths)
 
 
 def _one_file(name: Any, info: ValidationInfo) -> Path:
-    found = _matches(name, info)
-    if len(found) > 1:
-        raise ValueError(f"'{name}' matches {len(found)} files, where one is needed")
-    return found[0]
+    paths = _matches(name, info)
+    if len(paths) > 1:
+        raise ValueError(f"'{name}' matches {len(paths)} files, where one is needed")
+    return paths[0]
 
 
 def _many_files(names: Any, info: ValidationInfo) -> list[Path]:

@@ -7,21 +7,20 @@ from pydantic import BeforeValidator, Field, model_validator
 from lib.errors import nearest_choice
 from lib.inputs.case.files import Files, Section
 from lib.inputs.case.layers import (
+    ONE_OR_MORE,
+    Month,
     Name,
     PlacedTable,
     RasterLayer,
     RasterSeries,
     StudyInputs,
     VectorLayer,
+    as_list,
 )
 
 EVERY_RESPONSE = "*"
 MAX_RESPONSES = 12
 MAX_PREDICTORS = 100
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
 
 
 def _by_response(block: Any) -> Any:
@@ -30,18 +29,16 @@ def _by_response(block: Any) -> Any:
 
 
 def _named_by_themselves(block: Any) -> Any:
-    return block if isinstance(block, dict) else {name: name for name in map(str, _as_list(block))}
+    return block if isinstance(block, dict) else {name: name for name in map(str, as_list(block))}
 
 
 def _in_one_category(block: Any) -> Any:
     return block if isinstance(block, dict) else {"Predictors": block}
 
 
-Names = Annotated[list[Name], BeforeValidator(_as_list), Field(min_length=1)]
-Codes = Annotated[list[int], BeforeValidator(_as_list), Field(min_length=1)]
-Months = Annotated[
-    list[Annotated[int, Field(ge=1, le=12)]], BeforeValidator(_as_list), Field(min_length=1)
-]
+Names = Annotated[list[Name], ONE_OR_MORE, Field(min_length=1)]
+Codes = Annotated[list[int], ONE_OR_MORE, Field(min_length=1)]
+Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], ONE_OR_MORE, Field(min_length=1)]
 ByResponse = Annotated[dict[Name, RasterLayer], BeforeValidator(_by_response)]
 
 
@@ -85,9 +82,9 @@ class CellTable(PlacedTable):
             if name.casefold() in measured:
                 raise ValueError(f"'{name}' is a response, so it cannot also be a predictor")
         for key in ("seasonal", "labels"):
-            for name in sorted(getattr(self, key).keys() - set(self.names)):
-                hint = nearest_choice(name, self.names)
-                raise ValueError(f"{key}: '{name}' is not under 'predictors'. {hint}")
+            if unknown := sorted(getattr(self, key).keys() - set(self.names)):
+                hint = nearest_choice(unknown[0], self.names)
+                raise ValueError(f"{key}: '{unknown[0]}' is not under 'predictors'. {hint}")
         for name, by_response in self.seasonal.items():
             _check_responses(f"seasonal.{name}", by_response, self.responses)
         return self
@@ -96,7 +93,7 @@ class CellTable(PlacedTable):
 class Thermal(RasterSeries):
     """Monthly thermal rasters in °C. GloUTCI-M needs `scale: 0.01`."""
 
-    first_month: Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")] | None = None
+    first_month: Month | None = None
     """Use the twelve months from this one, as in 2021-03. By default, every complete season."""
 
 
@@ -191,9 +188,9 @@ class HeatInputs(StudyInputs):
             raise ValueError("give one of 'table', 'thermal' and 'responses'")
         if not layers:
             raise ValueError(f"give at least one of {', '.join(PREDICTOR_LAYERS)}")
-        for one, other in [("landsat", "ndvi"), ("landsat", "albedo"), ("et", "et_monthly")]:
-            if one in layers and other in layers:
-                raise ValueError(f"give either '{one}' or '{other}', not both")
+        for first, second in [("landsat", "ndvi"), ("landsat", "albedo"), ("et", "et_monthly")]:
+            if first in layers and second in layers:
+                raise ValueError(f"give either '{first}' or '{second}', not both")
         if self.landscapes and not self.land_cover:
             raise ValueError("'landscapes' needs 'land_cover'")
         names = self.responses or self.seasons or SEASONS

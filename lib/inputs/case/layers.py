@@ -31,9 +31,15 @@ def _as_text(value: Any) -> Any:
     return str(value) if type(value) in (int, float) else value
 
 
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+ONE_OR_MORE = BeforeValidator(as_list)  # a single value stands for a list of it
 Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Crs = Annotated[str, BeforeValidator(_as_text), AfterValidator(_known_crs)]
 Encoding = Annotated[Name, AfterValidator(_known_encoding)]
+Month = Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 

@@ -125,7 +125,7 @@ def load_case(name: str) -> Case:
     if not isinstance(content, dict):
         raise InputError(f"{path.name} must hold keys such as 'title' and 'heat'.")
     if (base := content.get("based_on")) is not None:
-        bundled = [one.stem for one in (DATA / "cases").glob("*.yml")]
+        bundled = [file.stem for file in (DATA / "cases").glob("*.yml")]
         if base not in bundled:
             raise InputError(f"{path.name}: based_on: {nearest_choice(base, bundled)}")
         content = placeholders.based_on(parse_yaml(case_path(base).read_bytes(), base), content)
@@ -142,8 +142,10 @@ def load_case(name: str) -> Case:
         return case
     except placeholders.Misplaced as error:
         cause = error.__cause__
-        found = cause.errors() if isinstance(cause, ValidationError) else []
-        lines = [_explain(one, (error.place,)) for one in found] or [f"{error.place}: {error}"]
+        if isinstance(cause, ValidationError):
+            lines = [_explain(problem, (error.place,)) for problem in cause.errors()]
+        else:
+            lines = [f"{error.place}: {error}"]
         raise InputError(f"{path.name}: " + "\n".join(lines)) from None
     except ValidationError as error:
         problems = (_explain(problem, within) for problem in error.errors())

@@ -103,7 +103,7 @@ def with_boundary(study: str, block: dict[str, Any], boundary: Any) -> dict[str,
 def _settings_class(study: str, key: str, value: dict[str, Any], place: str) -> type[Source]:
     """The class that checks a layer's source."""
     name = value.get("source", "circle")
-    fitting = [one for one, model in SETTINGS.items() if f"{study}.{key}" in model.layers]
+    fitting = [source for source, model in SETTINGS.items() if f"{study}.{key}" in model.layers]
     if not fitting:
         served = [*DEFAULTS[study], AREA_KEYS[study]]
         raise Misplaced(place, f"sources serve only {', '.join(sorted(served))}")
@@ -167,8 +167,8 @@ def check_together(study: str, inputs: Any, wanted: dict[str, Wanted]) -> None:
     area = AREA_KEYS[study]
     if not getattr(inputs, area):
         raise Misplaced(study, f"open sources need the study's '{area}'")
-    for key, one in wanted.items():
-        settings, place = one.settings, f"{study}.{key}"
+    for key, layer in wanted.items():
+        settings, place = layer.settings, f"{study}.{key}"
         if hasattr(settings, "within") and not inputs.cities:
             raise Misplaced(place, f"'{settings.source}' has no names, so list the 'cities'")
         if isinstance(settings, TerraClimate):
@@ -181,8 +181,8 @@ def check_together(study: str, inputs: Any, wanted: dict[str, Wanted]) -> None:
                     "give the years of your green-up files, as in "
                     "`climate: {source: terraclimate, years: [2001, 2023]}`",
                 )
-        dated = study == "heat" and inputs.thermal and inputs.thermal.first_month
-        if study == "heat" and isinstance(settings, Landsat | TerraClimate):  # noqa: SIM102
+        if study == "heat" and isinstance(settings, Landsat | TerraClimate):
+            dated = inputs.thermal and inputs.thermal.first_month
             if not (dated or settings.first_month):
                 raise Misplaced(
                     place,

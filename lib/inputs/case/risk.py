@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from lib.inputs.case.files import Files, Section
 from lib.inputs.case.layers import (
+    ONE_OR_MORE,
     Crs,
     Latitude,
     Longitude,
@@ -139,11 +140,7 @@ class LandClasses(RasterLayer):
     """What the codes mean, or `clcd` for the China Land Cover Dataset."""
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-Shares = Annotated[list[RasterLayer], BeforeValidator(_listed)]
+Shares = Annotated[list[RasterLayer], ONE_OR_MORE]
 
 
 class LandShares(Section):

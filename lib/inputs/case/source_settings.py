@@ -2,16 +2,12 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from lib.inputs.case.files import Section
-from lib.inputs.case.layers import Latitude, Longitude, Name, VectorLayer
+from lib.inputs.case.layers import ONE_OR_MORE, Latitude, Longitude, Month, Name, VectorLayer
 
 AREAS = ("heat.boundary", "phenology.outlines", "risk.boundary")
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
 
 
 def _between(first: int, last: int) -> AfterValidator:
@@ -23,9 +19,8 @@ def _between(first: int, last: int) -> AfterValidator:
     return AfterValidator(check)
 
 
-Month = Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")]
 Country = Annotated[str, Field(pattern=r"^[A-Za-z]{3}$"), AfterValidator(str.upper)]
-Names = Annotated[list[Name], BeforeValidator(_as_list)]
+Names = Annotated[list[Name], ONE_OR_MORE]
 
 
 class Source(Section):
@@ -135,8 +130,8 @@ class Landsat(Source):
     """The source."""
     first_month: Month | None = None
     """The first of twelve months. By default, that of `thermal`."""
-    platforms: Annotated[list[Literal["landsat-8", "landsat-9"]], BeforeValidator(_as_list)] = (
-        Field(["landsat-8"], min_length=1)
+    platforms: Annotated[list[Literal["landsat-8", "landsat-9"]], ONE_OR_MORE] = Field(
+        ["landsat-8"], min_length=1
     )
     """The satellites."""
     max_cloud: float = Field(80, ge=0, le=100)
@@ -199,7 +194,7 @@ class WorldPop(Source):
     """The year."""
     resolution: Literal["1km", "100m"] = "1km"
     """The pixel size. At 100 m, a large country takes tens of gigabytes."""
-    countries: Annotated[list[Country], BeforeValidator(_as_list)] = []
+    countries: Annotated[list[Country], ONE_OR_MORE] = []
     """ISO codes of three letters. By default, the countries that the area touches."""
 
 

@@ -54,7 +54,7 @@ class Cache:
                 note.unlink(missing_ok=True)
                 path.unlink(missing_ok=True)
                 try:
-                    own = write(path)
+                    origin = write(path)
                 except NotCached:
                     part = beside(path, "part")
                     self.bytes_held += part.stat().st_size if part.exists() else 0
@@ -64,7 +64,7 @@ class Cache:
                     self._absences.append(note)
                     raise
                 checksum = file_checksum(path)
-                origins = [own | {"sha256": checksum}] if own else self.origins[first:]
+                origins = [origin | {"sha256": checksum}] if origin else self.origins[first:]
                 write_json(note, record := {"sha256": checksum, "origins": origins})
         self.origins[first:] = record["origins"]
         self.bytes_held += path.stat().st_size

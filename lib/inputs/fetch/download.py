@@ -16,8 +16,12 @@ PROGRESS_SECONDS = 5.0
 
 def in_bytes(count: float) -> str:
     """A size such as 270 MB."""
-    unit, size = next(p for p in [("GB", 1e9), ("MB", 1e6), ("kB", 0)] if count >= p[1])
-    amount = count / (size or 1e3)
+    if count >= 1e9:
+        amount, unit = count / 1e9, "GB"
+    elif count >= 1e6:
+        amount, unit = count / 1e6, "MB"
+    else:
+        amount, unit = count / 1e3, "kB"
     return f"{amount:.{1 if amount < 10 else 0}f} {unit}"
 
 
@@ -35,30 +39,31 @@ def _continue(web: Web, url: str, target: Path, kind: str | None, pinned: bool) 
     if have:
         headers |= {"Range": f"bytes={have}-"} | ({"If-Range": tag} if tag else {})
     with web.send(url, headers=headers) as response:
-        said, partial = response.headers, response.status_code in (206, 416)
-        new_tag = said.get("ETag", "W/")
-        new_tag = said.get("Last-Modified", "") if new_tag.startswith("W/") else new_tag
-        fits = said.get("Content-Range", "").startswith(f"bytes {have}-")
+        reply, partial = response.headers, response.status_code in (206, 416)
+        new_tag = reply.get("ETag", "W/")
+        new_tag = reply.get("Last-Modified", "") if new_tag.startswith("W/") else new_tag
+        fits = reply.get("Content-Range", "").startswith(f"bytes {have}-")
         if partial and (not fits or (have and tag and new_tag and new_tag != tag)):
             part.unlink(missing_ok=True)
             raise TransientError("the file has changed")
         start = have if partial else 0
-        total = start + int(said.get("Content-Length", 0))
+        total = start + int(reply.get("Content-Length", 0))
         if start:
             web.tell(f"{target.name}: resuming at {in_bytes(start)}")
         with part.open("ab" if start else "wb") as file:
             tag_file.write_text(new_tag, encoding="utf-8")
-            told = time.monotonic()
+            last_report = time.monotonic()
             try:
                 for chunk in response.raw.stream(1 << 16, decode_content=kind != "gzip"):
                     file.write(chunk)
-                    if time.monotonic() - told > PROGRESS_SECONDS:
+                    if time.monotonic() - last_report > PROGRESS_SECONDS:
                         whole = f" of {in_bytes(total)}" if total > start else ""
                         web.tell(f"{target.name}: {in_bytes(file.tell())}{whole}")
-                        told = time.monotonic()
+                        last_report = time.monotonic()
             except BROKEN as error:
                 raise TransientError(describe(error), advanced=0 < start < file.tell()) from None
-        if partial and str(part.stat().st_size) != said["Content-Range"].rpartition("/")[2] != "*":
+        full_size = reply.get("Content-Range", "").rpartition("/")[2]  # "*" if it is not known
+        if partial and full_size not in ("*", str(part.stat().st_size)):
             raise TransientError("a short reply", advanced=part.stat().st_size > start)
 
 

@@ -26,7 +26,9 @@ class NoRanges(Exception):
     """The server sends only whole files."""
 
 
-def cut(address: str, bounds: Bounds, target: Path, tell: Callable[[str], object] = str) -> None:
+def cut(
+    address: str, bounds: Bounds, target: Path, tell: Callable[[str], None] = lambda line: None
+) -> None:
     """Write the first band's window as a GeoTIFF, with the stored values and their meaning."""
     with rasterio.open(address, driver="GTiff") as source:
         if not source.crs:

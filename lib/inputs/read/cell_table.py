@@ -23,7 +23,9 @@ class Table(NamedTuple):
 def read_cell_table(table: CellTable) -> Table:
     """The table in a metric system, in an order that the cells' places decide."""
     columns = {response: _columns_under(table, response) for response in table.responses}
-    wanted = [*table.responses.values(), *(c for own in columns.values() for c in own.values())]
+    wanted = list(table.responses.values())
+    for by_predictor in columns.values():
+        wanted += by_predictor.values()
     place = [name for name in (table.x, table.y) if name]
     frame = read_table(table, numbers=[*place, *wanted])
     check_cell_count(len(frame), f"{table.path.name} has")
@@ -35,7 +37,7 @@ def read_cell_table(table: CellTable) -> Table:
     def renamed(names: dict[str, str]) -> pd.DataFrame:
         return frame[list(names.values())].set_axis(list(names), axis=1)
 
-    predictors = {response: renamed(own) for response, own in columns.items()}
+    predictors = {response: renamed(names) for response, names in columns.items()}
     return Table(cells.iloc[order].set_axis(index), renamed(table.responses), predictors)
 
 

@@ -40,18 +40,18 @@ def read_cities(outlines: VectorLayer, cities: dict[str, City], place: str) -> g
                     "cut the outline by their administrative boundaries."
                 )
     zones = [cities[name].zone if cities else None for name in members]
-    found = gpd.GeoDataFrame(
+    frame = gpd.GeoDataFrame(
         {"city": list(members), "zone": [zone or NO_ZONE for zone in zones]},
         geometry=[polygons.geometry[rows].union_all() for rows in members.values()],
         crs=WGS84,
     )
-    if (wide := found[found.bounds.eval("maxx - minx > 10 or maxy - miny > 10")]).size:
+    if (wide := frame[frame.bounds.eval("maxx - minx > 10 or maxy - miny > 10")]).size:
         raise InputError(
             f"{origin}: '{wide.city.iloc[0]}' spans over 10 degrees, too much for one city. "
             "Pick cities with `cities`, or give the field that names them as `name`."
         )
-    found.attrs["repaired"] = repaired
-    return found
+    frame.attrs["repaired"] = repaired
+    return frame
 
 
 def _polygons_of(

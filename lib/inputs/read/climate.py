@@ -43,10 +43,12 @@ def climate_samplers(climate: Climate, years: range) -> dict[str, Sampler]:
 
 def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str, pd.DataFrame]:
     """`tem`, `pre` and, if given, `vpd` under each point, each as points × years."""
-    found = {name: annual(one.at(lonlat), name == "pre") for name, one in samplers.items()}
-    if "tem" not in found:
-        found["tem"] = (found.pop("tmax") + found.pop("tmin")) / 2
-    for name, values in found.items():
+    climate = {
+        name: annual(sampler.at(lonlat), name == "pre") for name, sampler in samplers.items()
+    }
+    if "tem" not in climate:
+        climate["tem"] = (climate.pop("tmax") + climate.pop("tmin")) / 2
+    for name, values in climate.items():
         origin = samplers.get(name, samplers.get("tmax", samplers["pre"])).layer.path[0].name
         refuse_implausible(name, values.to_numpy(), origin, "Set the layer's `scale` or `offset`.")
-    return found
+    return climate

@@ -43,7 +43,7 @@ def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFra
         )
     renamed = layer.model_copy(update={key: key for key in ("x", "y") if key in named})
     cells = table_cells(renamed, complete).join(complete.filter(["district", *wanted]))
-    groups = [SHARES, *([["RH"]] if "RH" in hazards else [])]
+    groups = [SHARES, ["RH"]] if "RH" in hazards else [SHARES]
     fractions = [name for group in groups if cells[group].max(axis=None) <= 1.001 for name in group]
     cells[fractions] = (100 * cells[fractions]).round(10)
     cells = cells.sort_values(["y", "x"], ignore_index=True)

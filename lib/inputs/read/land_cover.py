@@ -14,7 +14,7 @@ from lib.geo.raster import Raster, blank_raster
 from lib.geo.zonal import overlaps
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.case.risk import LandClasses, LandShares
-from lib.inputs.read.rasters import missed, mosaic, opened, position, read_bands, window_over
+from lib.inputs.read.rasters import missed, opened, position, read_window, window_over
 from lib.prose import listing
 
 GROUPS = ["built", "green", "water", "other"]
@@ -29,18 +29,10 @@ class LandCover(NamedTuple):
     picture: Raster
 
 
-def _window(layer: RasterLayer, area: gpd.GeoSeries) -> Raster | None:
-    tiles = [tile for path in layer.path if (tile := read_bands(path, [layer.band], layer, area))]
-    if not tiles:
-        return None
-    whole = mosaic(tiles)
-    return whole.holding(whole.values[0])
-
-
 def _class_shares(codes: Raster, source: LandClasses, used: np.ndarray) -> np.ndarray:
-    found = pd.unique(codes.values.ravel()[used])
+    present = pd.unique(codes.values.ravel()[used])
     listed = [code for _, group in source.classes for code in group]
-    if len(unknown := np.setdiff1d(found[~np.isnan(found)], listed)):
+    if len(unknown := np.setdiff1d(present[~np.isnan(present)], listed)):
         raise InputError(
             f"{source.path[0].name} holds the unknown land class "
             f"{listing(f'{code:g}' for code in unknown)}. In `classes`, list every code under "
@@ -62,7 +54,7 @@ def _added_shares(
 ) -> np.ndarray:
     shares, mapped = np.zeros((len(GROUPS), *first.shape)), np.zeros(first.shape, bool)
     for group, layer in _share_layers(source):
-        part, name = _window(layer, area), layer.path[0].name
+        part, name = read_window(layer, area), layer.path[0].name
         if (
             not part
             or part.shape != first.shape
@@ -108,21 +100,21 @@ def read_land_cover(source: LandClasses | LandShares, cells: gpd.GeoSeries) -> L
     x, y = picture.centres()
     tiles = tile_labels(centres(cells), _window_side(layer, cells))
     for tile in range(tiles.max() + 1):
-        own = cells[tiles == tile]
-        if not (window := _window(layer, own)):
+        tile_cells = cells[tiles == tile]
+        if not (window := read_window(layer, tile_cells)):
             continue
-        zones = own.to_crs(window.crs)
+        zones = tile_cells.to_crs(window.crs)
         weights = overlaps(window, zones)
         if isinstance(source, LandClasses):
             shares = _class_shares(window, source, weights.indices)
         else:
-            shares = _added_shares(window, source, own, weights.indices)
+            shares = _added_shares(window, source, tile_cells, weights.indices)
         # A pixel's ground area follows from each cell's area in the two systems.
-        pixel = abs(window.transform.determinant) * own.area / shapely.area(zones.values)
+        pixel = abs(window.transform.determinant) * tile_cells.area / shapely.area(zones.values)
         pixels = np.column_stack([weights @ group.ravel() for group in shares])
         areas[tiles == tile] = pixels * pixel.to_numpy()[:, None]
 
-        west, south, east, north = own.total_bounds
+        west, south, east, north = tile_cells.total_bounds
         near = (x >= west) & (x <= east) & (y >= south) & (y <= north)
         drawn = window.holding(shares.astype("float32")).at(np.c_[x[near], y[near]], cells.crs)
         picture.values[near] = np.where(drawn.sum(axis=0) > 0, drawn.argmax(axis=0), np.nan)

@@ -12,7 +12,7 @@ from lib.errors import InputError
 from lib.geo.raster import Raster
 from lib.indicators.spectral import BANDS, median_composite
 from lib.inputs.case.layers import RasterLayer
-from lib.inputs.read.rasters import Area, mosaic, read_bands
+from lib.inputs.read.rasters import Area, common_grid, read_bands
 
 FILES = dict(zip(BANDS, ["SR_B2", "SR_B4", "SR_B5", "SR_B6", "SR_B7"], strict=True))
 QUALITY = "QA_PIXEL"
@@ -35,15 +35,17 @@ def list_scenes(paths: Sequence[Path]) -> list[Scene]:
     """The scenes that files belong to, told by their names. Other files are passed over."""
     files: dict[tuple[str, int], dict[str, Path]] = defaultdict(dict)
     for path in paths:
-        if path.suffix.lower() in (".tif", ".tiff") and (found := _NAME.search(path.stem.upper())):
-            if found[1] not in ("LC08", "LC09"):
+        if path.suffix.lower() in (".tif", ".tiff") and (match := _NAME.search(path.stem.upper())):
+            satellite, _, month, band = match.groups()
+            if satellite not in ("LC08", "LC09"):
                 raise InputError(f"{path.name} is not from Landsat 8 or 9, so its bands differ.")
-            files[found[0].removesuffix(found[4]).rstrip("_"), int(found[3])][found[4]] = path
+            scene = match[0].removesuffix(band).rstrip("_")
+            files[scene, int(month)][band] = path
     if not files:
         example = "LC08_L2SP_122033_20210715_20210721_02_T1_SR_B4.TIF"
         raise InputError(f"No file under `landsat` has a scene's name, such as {example}.")
-    for (name, _), own in files.items():
-        if absent := [band for band in (*FILES.values(), QUALITY) if band not in own]:
+    for (name, _), by_band in files.items():
+        if absent := [band for band in (*FILES.values(), QUALITY) if band not in by_band]:
             raise InputError(f"The scene {name} lacks its {', '.join(absent)}.")
     return [Scene(name, month, files[name, month]) for name, month in sorted(files)]
 
@@ -70,8 +72,6 @@ def read_composite(scenes: Sequence[Scene], area: Area) -> Raster | None:
     read = [tile for scene in scenes if (tile := read_scene(scene, area))]
     if not read:
         return None
-    grids = {(tile.transform, tile.shape): tile.holding(tile.values[0]) for tile in read}
-    whole = mosaic(list(grids.values()))
-    aligned = [(tile if len(grids) == 1 else tile.warped(whole)).values for tile in read]
+    whole, aligned = common_grid(read)
     by_band = [median_composite(np.stack(band)) for band in zip(*aligned, strict=True)]
     return whole.holding(np.stack(by_band))

@@ -12,6 +12,7 @@ from lib.inputs.case.phenology import Greenup
 from lib.inputs.read.series import Sampler, is_named, names_in
 
 FILL = 32767
+SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m +no_defs"
 
 
 def day_of_year(days: pd.DataFrame) -> pd.DataFrame:
@@ -20,11 +21,14 @@ def day_of_year(days: pd.DataFrame) -> pd.DataFrame:
     return days - (first_days.astype(int) - 1).astype("float32")
 
 
-def _own_name(layer: RasterSeries, quantity: str) -> str | None:
+def _name_in_file(layer: RasterSeries, quantity: str) -> str | None:
     """What the first file calls a quantity's first cycle: Earth Engine counts from 1."""
     names = names_in(layer.path[0])
     spellings = [f"{quantity}_0", f"{quantity}_1", quantity]
-    return next((one for one in spellings if any(is_named(name, one) for name in names)), None)
+    return next(
+        (spelling for spelling in spellings if any(is_named(name, spelling) for name in names)),
+        None,
+    )
 
 
 def _sampler(layer: RasterSeries, quantity: str) -> Sampler:
@@ -34,7 +38,7 @@ def _sampler(layer: RasterSeries, quantity: str) -> Sampler:
                 f"{path.name} holds the second cycle: AppEEARS counts from 0. Use {quantity}_0."
             )
     settled = {
-        "variable": layer.variable or _own_name(layer, quantity),
+        "variable": layer.variable or _name_in_file(layer, quantity),
         "nodata": FILL if layer.nodata is None else layer.nodata,
     }
     return Sampler.of(layer.model_copy(update=settled), yearly=True)
@@ -55,7 +59,7 @@ class GreenupFiles:
         """A quality layer that is not given is looked for inside the green-up files."""
         dates, quality = _sampler(greenup, "Greenup"), {}
         for quantity, layer in {"QA_Overall": overall, "QA_Detailed": detailed}.items():
-            if layer is None and _own_name(greenup, quantity):
+            if layer is None and _name_in_file(greenup, quantity):
                 layer = greenup.model_copy(update={"variable": None, "nodata": None})
             if layer:
                 quality[quantity] = _sampler(layer, quantity)

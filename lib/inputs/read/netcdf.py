@@ -54,9 +54,9 @@ def _variable(data: xr.Dataset, layer: RasterSeries, path: Path) -> xr.DataArray
     dimensions = {str(dimension).lower(): dimension for dimension in data[name].dims}
     axes = []
     for spellings in _AXES:
-        if not (found := [dimensions.pop(one) for one in spellings if one in dimensions]):
+        if not (present := [dimensions.pop(axis) for axis in spellings if axis in dimensions]):
             raise InputError(f"{path.name}: '{name}' has no '{spellings[0]}' axis.")
-        axes.append(found[0])
+        axes.append(present[0])
     # Any further axis, such as MCD12Q2's cycles, is picked by `band`.
     if any(data.sizes[other] < layer.band for other in dimensions.values()):
         raise InputError(f"{path.name}: '{name}' has no band {layer.band}.")
@@ -96,8 +96,10 @@ def read_steps(path: Path, steps: list[int], window: Window, layer: RasterSeries
         variable = _variable(data, layer, path)
         first, (rows, columns) = min(steps), window.toslices()
         raw = variable[first : max(steps) + 1, rows, columns].values[np.array(steps) - first]
-        own: dict[Any, Any] = variable.attrs
+        attributes: dict[Any, Any] = variable.attrs
     stored = raw.astype(np.result_type(raw.dtype, np.float32))
-    for key in own.keys() & {"_FillValue", "missing_value"}:
-        stored[np.isin(raw, own[key])] = np.nan
-    return physical(stored, layer, path.name, own.get("scale_factor", 1), own.get("add_offset", 0))
+    for key in attributes.keys() & {"_FillValue", "missing_value"}:
+        stored[np.isin(raw, attributes[key])] = np.nan
+    return physical(
+        stored, layer, path.name, attributes.get("scale_factor", 1), attributes.get("add_offset", 0)
+    )

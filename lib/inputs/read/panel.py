@@ -85,12 +85,12 @@ def read_panel(table: TableLayer) -> Panel:
     cells = low.reset_index()
     cells["zone"] = zones.reindex(cells.city, fill_value=NO_ZONE).to_numpy()
     shapes = np.empty(len(cells), dtype=object)
-    for city, own in cells.groupby("city"):
-        if np.ptp(own[["lon", "lat"]].to_numpy(), axis=0).max() > 10:
+    for city, city_cells in cells.groupby("city"):
+        if np.ptp(city_cells[["lon", "lat"]].to_numpy(), axis=0).max() > 10:
             raise InputError(
                 f"{origin}: the cells of {city} lie over 10 degrees apart. Are some swapped?"
             )
-        shapes[own.index] = _squares(own)
+        shapes[city_cells.index] = _squares(city_cells)
     cities = cells[["zone", "city"]].drop_duplicates().sort_values(["zone", "city"])
     cells = with_city_order(gpd.GeoDataFrame(cells, geometry=shapes, crs=WGS84), cities)
 

@@ -1,5 +1,6 @@
 """Read the window of a raster that covers an area: mask, then scale, then join the tiles."""
 
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -52,10 +53,9 @@ def window_over(area: Area, grid: Affine, crs: Any, pad: int = 1) -> Window:
         return Window(0, 0, 0, 0)
     columns = sorted([(west - grid.c) / grid.a, (east - grid.c) / grid.a])
     rows = sorted([(north - grid.f) / grid.e, (south - grid.f) / grid.e])
-    left, top = int(np.floor(columns[0])) - pad, int(np.floor(rows[0])) - pad
-    return Window(
-        left, top, int(columns[1] // 1) + 1 + pad - left, int(rows[1] // 1) + 1 + pad - top
-    )
+    left, top = math.floor(columns[0]) - pad, math.floor(rows[0]) - pad
+    right, bottom = math.floor(columns[1]) + 1 + pad, math.floor(rows[1]) + 1 + pad
+    return Window(left, top, right - left, bottom - top)
 
 
 def clipped(window: Window, shape: tuple[int, int], bands: int, origin: str) -> Window | None:
@@ -118,8 +118,8 @@ def read_bands(
         kind = np.result_type(source.dtypes[0], np.float32)
         stored = source.read(list(bands), window=window, masked=True, out_dtype=kind).filled(np.nan)
         scale, offset = (
-            np.array(own)[np.array(bands) - 1, None, None]
-            for own in (source.scales, source.offsets)
+            np.array(by_band)[np.array(bands) - 1, None, None]
+            for by_band in (source.scales, source.offsets)
         )
     return north_up(physical(stored, layer, path.name, scale, offset), grid, window, crs)
 
@@ -140,6 +140,13 @@ def mosaic(tiles: Sequence[Raster]) -> Raster:
     return whole
 
 
+def common_grid(stacks: Sequence[Raster]) -> tuple[Raster, Iterator[np.ndarray]]:
+    """A grid that covers stacks of bands, and the values of each stack on it in turn."""
+    grids = {(stack.transform, stack.shape): stack.holding(stack.values[0]) for stack in stacks}
+    whole = mosaic(list(grids.values()))
+    return whole, ((stack if len(grids) == 1 else stack.warped(whole)).values for stack in stacks)
+
+
 def _corners(tile: Raster, onto: Raster) -> np.ndarray:
     """A tile's bounds as (column, row) of another raster."""
     box = transformer(tile.crs, onto.crs).transform_bounds(*tile.bounds)
@@ -155,10 +162,17 @@ def missed(layer: RasterLayer) -> InputError:
     )
 
 
-def read_raster(layer: RasterLayer, area: Area | None = None) -> Raster:
-    """One band of a layer on its own grid, as rows × columns. Only the area's window is read."""
+def read_window(layer: RasterLayer, area: Area | None) -> Raster | None:
+    """One band of a layer over an area, with its tiles joined. None where they do not meet."""
     tiles = [tile for path in layer.path if (tile := read_bands(path, [layer.band], layer, area))]
     if not tiles:
-        raise missed(layer)
+        return None
     whole = mosaic(tiles)
     return whole.holding(whole.values[0])
+
+
+def read_raster(layer: RasterLayer, area: Area | None = None) -> Raster:
+    """One band of a layer on its own grid, as rows × columns. Only the area's window is read."""
+    if (raster := read_window(layer, area)) is None:
+        raise missed(layer)
+    return raster

@@ -41,9 +41,9 @@ class Slice:
 def period_in(name: str) -> Period | None:
     """The date in a file's or band's name. A name with two different years has none."""
     for pattern in _DATE_PATTERNS:
-        if found := re.findall(pattern, name, re.IGNORECASE):
-            year, month = found[0]
-            return (int(year), int(month or 0)) if len({y for y, _ in found}) == 1 else None
+        if dates := re.findall(pattern, name, re.IGNORECASE):
+            year, month = dates[0]
+            return (int(year), int(month or 0)) if len({y for y, _ in dates}) == 1 else None
     return None
 
 
@@ -62,14 +62,14 @@ def is_named(name: str, variable: str) -> bool:
 
 def list_slices(layer: RasterSeries, yearly: bool | None = None) -> list[Slice]:
     """Every dated slice of a series. `yearly` says whether the month in a date means nothing."""
-    found = [piece for path in layer.path for piece in _slices_of(path, layer)]
-    months = {piece.period[1] for piece in found}
+    slices = [piece for path in layer.path for piece in _slices_of(path, layer)]
+    months = {piece.period[1] for piece in slices}
     # Yearly products are stamped with one and the same month, usually January.
     if yearly is None:
-        yearly = len(months) == 1 and len({piece.period for piece in found}) > 1
+        yearly = len(months) == 1 and len({piece.period for piece in slices}) > 1
     if yearly:
-        found = [replace(piece, period=(piece.period[0], 0)) for piece in found]
-    return found
+        slices = [replace(piece, period=(piece.period[0], 0)) for piece in slices]
+    return slices
 
 
 def _slices_of(path: Path, layer: RasterSeries) -> list[Slice]:
@@ -156,11 +156,9 @@ def read_series(
         raise rasters.missed(layer)
 
     order = sorted({period for _, periods, _ in read for period in periods})
-    grids = {(tile.transform, tile.shape): tile.holding(tile.values[0]) for *_, tile in read}
-    whole = rasters.mosaic(list(grids.values()))
+    whole, aligned = rasters.common_grid([tile for *_, tile in read])
     stack = np.full((len(order), *whole.shape), np.nan, whole.values.dtype)
-    for path, periods, tile in read:
-        values = (tile if len(grids) == 1 else tile.warped(whole)).values
+    for (path, periods, _), values in zip(read, aligned, strict=True):
         at = [order.index(period) for period in periods]
         if np.any(np.abs(stack[at] - values) > 1e-3):
             raise InputError(

@@ -109,22 +109,26 @@ def _positions(
     records: StationRecords, ids: Iterable[str], beside: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """From the case, or else the table of positions, or else the rows `beside` the records."""
-    listed = [{"station": usaf_number(key), **dict(one)} for key, one in records.stations.items()]
+    listed = [
+        {"station": usaf_number(key), **dict(place)} for key, place in records.stations.items()
+    ]
     layer = records.positions
     table = _station_table(layer, ["lon", "lat"], ["name"]) if layer else None
-    found: dict[str, dict] = {}
+    positions: dict[str, dict] = {}
     for source in (pd.DataFrame(listed), table, beside):
         if source is None:
             continue
         rows = source.reindex(columns=["station", *_POSITION]).dropna(subset=["lon", "lat"])
-        rows = rows[rows["station"].isin(set(ids) - set(found))].drop_duplicates()
-        for station, own in rows.sort_values(["lon", "lat", "name"]).groupby("station"):
-            if (own[["lon", "lat"]].max() - own[["lon", "lat"]].min()).max() > 0.1:
+        rows = rows[rows["station"].isin(set(ids) - set(positions))].drop_duplicates()
+        for station, places in rows.sort_values(["lon", "lat", "name"]).groupby("station"):
+            if (places[["lon", "lat"]].max() - places[["lon", "lat"]].min()).max() > 0.1:
                 raise InputError(f"Station '{station}' has two positions. Give one in `stations`.")
-            found[station] = own.iloc[0].to_dict()
-    for station in sorted(set(ids) - set(found)):
-        raise InputError(f"Station '{station}' has no position. Add it to `stations` in the case.")
-    stations = pd.DataFrame(found.values()).set_index("station").sort_index()
+            positions[station] = places.iloc[0].to_dict()
+    if unplaced := set(ids) - set(positions):
+        raise InputError(
+            f"Station '{min(unplaced)}' has no position. Add it to `stations` in the case."
+        )
+    stations = pd.DataFrame(positions.values()).set_index("station").sort_index()
     check_coordinates(stations[["lon", "lat"]], WGS84, "The stations")
     named = stations["name"].notna() & (stations["name"] != "")
     return stations.assign(name=stations["name"].astype(object).where(named, stations.index))
@@ -179,8 +183,7 @@ def read_network(records: StationRecords, unreported_dry: bool = False) -> Netwo
 def known_ids(ids: Iterable[str], stations: pd.DataFrame) -> list[str]:
     """The ids as the network spells them. One that it lacks is an error."""
     spelt = [usaf_number(station) for station in ids]
-    for station in sorted(set(spelt) - set(stations.index)):
-        raise InputError(
-            f"No file holds station '{station}'. {nearest_choice(station, stations.index)}"
-        )
+    if unknown := sorted(set(spelt) - set(stations.index)):
+        hint = nearest_choice(unknown[0], stations.index)
+        raise InputError(f"No file holds station '{unknown[0]}'. {hint}")
     return spelt

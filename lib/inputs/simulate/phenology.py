@@ -17,7 +17,7 @@ import xarray as xr
 from lib.geo.coordinates import WGS84, equal_area_crs, transform_xy
 from lib.geo.raster import Raster, blank_raster
 from lib.inputs.case.layers import Simulation
-from lib.inputs.read.modis import FILL
+from lib.inputs.read.modis import FILL, SINUSOIDAL
 from lib.inputs.simulate.fields import flattening, smooth_field
 from lib.project import DATA
 from lib.store.exports import write_geotiff
@@ -28,7 +28,6 @@ CELLS, CELL_AREA = 115_000, 500**2
 WARMING_BREAK, WARMING_EFFECT = 0.04, -40  # °C a year; days a year for each °C a year
 WETTING_EFFECT = -0.08  # days a year for each mm a year
 
-SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m +no_defs"
 MODIS_PIXEL, CLIMATE_PIXEL = 463.312716528, 1 / 24
 
 
@@ -44,12 +43,16 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
     radii = np.minimum(np.sqrt(areas / np.pi), 0.3 * nearest)
 
     outlines, warming = [], {}
-    for city, radius, own in zip(cities.itertuples(), radii, rng.spawn(len(cities)), strict=True):
-        outline = _outline(city.lon, city.lat, radius, own)
+    for city, radius, city_rng in zip(
+        cities.itertuples(), radii, rng.spawn(len(cities)), strict=True
+    ):
+        outline = _outline(city.lon, city.lat, radius, city_rng)
         outlines.append(outline.to_crs(WGS84)[0])
-        slopes = _write_climate(folder / f"terraclimate_{city.Index:02}.nc", outline, city.lat, own)
+        slopes = _write_climate(
+            folder / f"terraclimate_{city.Index:02}.nc", outline, city.lat, city_rng
+        )
         path = folder / f"mcd12q2_{city.Index:02}.tif"
-        warming[city.city] = _write_greenup(path, outline, city.lat, slopes, own)
+        warming[city.city] = _write_greenup(path, outline, city.lat, slopes, city_rng)
     gpd.GeoSeries(outlines, crs=WGS84).to_file(folder / "outlines.gpkg")
     warming["All cities"] = np.concatenate(list(warming.values()))
     _truth(warming).to_csv(folder / "truth.csv", index=False)
@@ -144,10 +147,10 @@ def _write_greenup(
         noise[year] += 0.15 * noise[year - 1]
     day = usual + np.outer(YEARS - YEARS.mean(), trend) + noise
 
-    overall, own_grade = (rng.choice(4, shape, p=[0.86, 0.1, 0.02, 0.02]) for _ in range(2))
-    day += np.where(np.maximum(overall, own_grade) == 3, rng.normal(0, 25, shape), 0)
+    overall, greenup_grade = (rng.choice(4, shape, p=[0.86, 0.1, 0.02, 0.02]) for _ in range(2))
+    day += np.where(np.maximum(overall, greenup_grade) == 3, rng.normal(0, 25, shape), 0)
     day += np.where(rng.random(shape) < 0.01, rng.choice([-110, 110], shape), 0)  # wrong season
-    detailed = own_grade + 4 * rng.integers(0, 4**6, shape)
+    detailed = greenup_grade + 4 * rng.integers(0, 4**6, shape)
     no_cycle = rng.random(shape) < np.where(field(3) > 1.6, 0.6, 0.04)  # mostly sealed ground
     first_days = (YEARS - 1970).astype("datetime64[Y]").astype("datetime64[D]").astype(int)
     layers = {
@@ -167,7 +170,9 @@ def _truth(warming: dict[str, np.ndarray]) -> pd.DataFrame:
     rows = []
     for city, rates in warming.items():
         fewer = min(np.mean(rates < WARMING_BREAK), np.mean(rates > WARMING_BREAK))
-        shape = "broken" if fewer >= 0.15 else "edge" if fewer else "straight"
-        rows.append((city, "tem_slope", shape, WARMING_BREAK if fewer else np.nan))
+        if fewer == 0:
+            rows.append((city, "tem_slope", "straight", np.nan))
+        else:
+            rows.append((city, "tem_slope", "broken" if fewer >= 0.15 else "edge", WARMING_BREAK))
         rows.append((city, "pre_slope", "straight", np.nan))
     return pd.DataFrame(rows, columns=["group", "feature", "shape", "location"])

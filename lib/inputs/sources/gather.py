@@ -83,7 +83,7 @@ def run_job(job: Job, settings: Any) -> dict[str, Any]:
         raise NoData(f"{name}: {error}") from None
     except InputError as error:
         job.cache.forget_absences()
-        way_out = f" To do without it, write `{job.key}: false`." * (job.key in OPTIONAL)
+        way_out = f" To do without it, write `{job.key}: false`." if job.key in OPTIONAL else ""
         raise InputError(f"{name}: {error}{way_out}") from None
     except (KeyError, TypeError) as error:
         raise InputError(
@@ -127,7 +127,7 @@ def gather(case: Case, study: str, tell: Callable[[str], None]) -> tuple[Any, di
         inputs = with_layers(inputs, layers)
         files += [{"layer": key} | job.about.stamp() | origin for origin in job.cache.origins]
         notes += filter(None, [wanted.settings.note, *job.notes])
-    unique = {(one["layer"], one["url"], one["sha256"]): one for one in files}
+    unique = {(file["layer"], file["url"], file["sha256"]): file for file in files}
     cached = {
         str(path): file_checksum(path)
         for path in files_in(inputs)

@@ -38,7 +38,7 @@ def _archives_for(year: int, names: list[str]) -> list[str]:
     for name in names:
         if "town" in name.lower() and "cit" not in name.lower():
             continue
-        years = [int(found) for found in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", name)]
+        years = [int(digits) for digits in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", name)]
         if not years:
             undated.append(name)
         elif min(years) <= year <= max(years):
@@ -57,19 +57,19 @@ def _reader(job: Job, settings: Gctb) -> Callable:
     loose = [name for name in files if is_layer(name) and name not in archives]
     if not settings.file and any(name.lower().endswith(VECTORS) for name in loose):
         paths = [files[name].fetched(job.cache, "data") for name in loose]
-        found = [str(path) for path in paths if path.suffix.lower() in VECTORS]
+        addresses = [str(path) for path in paths if path.suffix.lower() in VECTORS]
     elif settings.file or len(fitting) == 1:
         archive = zenodo.named(files, settings.file or fitting[0]).fetched(job.cache, "zip")
-        found = list(filter(is_layer, members(archive, *VECTORS)))
+        addresses = list(filter(is_layer, members(archive, *VECTORS)))
     else:
-        found = []
-    if not found:
+        addresses = []
+    if not addresses:
         raise InputError(
             f"Cities_{settings.year} is not among the record's files: {listing(files)}. "
             "Name a zip archive as `file`, or unpack the layer yourself and use "
             "`source: own-outlines`, or use `source: natural-earth`."
         )
-    return partial(features_in, found[0])
+    return partial(features_in, addresses[0])
 
 
 def fetch(job: Job, settings: Gctb) -> dict[str, Any]:

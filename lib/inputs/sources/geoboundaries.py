@@ -35,16 +35,16 @@ def size(job: Job, settings: GeoBoundaries) -> float:
 def _chosen(units: gpd.GeoDataFrame, settings: GeoBoundaries) -> gpd.GeoDataFrame:
     rows: set[int] = set()
     for name in settings.names:
-        found = units.index[units["name"].str.casefold() == name.casefold()]
-        if len(found) > 1:
-            raise InputError(f"{len(found)} units are called '{name}'. Choose by `points`.")
-        if not len(found):
+        matches = units.index[units["name"].str.casefold() == name.casefold()]
+        if len(matches) > 1:
+            raise InputError(f"{len(matches)} units are called '{name}'. Choose by `points`.")
+        if not len(matches):
             raise InputError(f"No unit is called '{name}'. {nearest_choice(name, units['name'])}")
-        rows |= set(found)
+        rows |= set(matches)
     for lon, lat in settings.points:
-        if not len(found := units.index[units.intersects(shapely.Point(lon, lat))]):
+        if not len(matches := units.index[units.intersects(shapely.Point(lon, lat))]):
             raise InputError(f"No unit holds the point at longitude {lon:g}, latitude {lat:g}.")
-        rows.add(found[0])
+        rows.add(matches[0])
     if settings.points:
         rings = shapely.get_exterior_ring(shapely.get_parts(units.loc[sorted(rows)].union_all()))
         filled = shapely.union_all(shapely.polygons(rings))

@@ -54,12 +54,12 @@ def _listed(job: Job) -> list[dict[str, Any]]:
 
 def _gather(job: Job, target: Path) -> None:
     box, parts = shapely.box(*job.bounds()), []
-    named = [(found, file) for file in _listed(job) if (found := _NAME.fullmatch(file["name"]))]
+    named = [(match, file) for file in _listed(job) if (match := _NAME.fullmatch(file["name"]))]
     if not named:
         raise InputError("No file in its listing is named after its bounds.")
     # A tile may be listed twice. The smaller file is then only a part of it.
     named.sort(key=lambda pair: pair[1].get("size", 0))
-    tiles = {found.groups(): file for found, file in named}
+    tiles = {match.groups(): file for match, file in named}
     for tile, file in sorted(tiles.items()):
         if box.intersects(shapely.box(*map(float, tile[1:]))):
             checksum = f"md5:{file['computed_md5']}" if file.get("computed_md5") else None

@@ -3,6 +3,7 @@
 import calendar
 import json
 from collections import Counter
+from operator import itemgetter
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
@@ -73,6 +74,10 @@ class _Signer:
         return self.token.sign(url).href
 
 
+def _month(scene: dict[str, Any]) -> tuple[int, int]:
+    return int(scene["date"][:4]), int(scene["date"][5:7])
+
+
 def _windows(job: Job, scene: dict[str, Any], sign: _Signer) -> list[Path]:
     names = {url: PurePosixPath(urlsplit(url).path).name for url in scene["files"]}
     try:
@@ -90,7 +95,7 @@ def _clearest(
     """The files of the clearest scenes, and the ids of those passed over as damaged."""
     taken: Counter[str] = Counter()
     paths, damaged = [], []
-    for scene in sorted(scenes, key=lambda one: (one["cloud"], one["id"])):
+    for scene in sorted(scenes, key=itemgetter("cloud", "id")):
         place = scene["id"].split("_")[2]  # path and row
         usable = scene["platform"] in settings.platforms and scene["id"].endswith("_T1")
         if usable and 0 <= scene["cloud"] <= settings.max_cloud and taken[place] < settings.scenes:
@@ -111,14 +116,15 @@ def fetch(job: Job, settings: Landsat) -> dict[str, Any]:
         "bbox": job.bounds(0),
         "datetime": "{}-{:02}-01/{}-{:02}-{}".format(*months[0], *months[-1], last_day),
     }
-    found = job.cache.reply(f"{API}/stac/v1/search", lambda web: _search(web, question), question)
+    scenes = job.cache.reply(f"{API}/stac/v1/search", lambda web: _search(web, question), question)
     sign, paths, damaged, empty = _Signer(job), [], [], []
-    for season, own in job.seasons(settings.first_month).items():
-        dated = [one for one in found if (int(one["date"][:4]), int(one["date"][5:7])) in own]
+    for season, season_months in job.seasons(settings.first_month).items():
+        dated = [scene for scene in scenes if _month(scene) in season_months]
         files, lost = _clearest(job, dated, settings, sign)
         paths += files
         damaged += lost
-        empty += [season] * (not files)
+        if not files:
+            empty.append(season)
     if damaged and not paths:
         raise InputError(f"Every scene has a missing or damaged file: {listing(damaged)}.")
     if not paths:

@@ -18,11 +18,10 @@ from lib.errors import InputError
 from lib.geo.coordinates import WGS84, transform_xy
 from lib.inputs.case.source_settings import Mcd12q2
 from lib.inputs.fetch.web import Web
-from lib.inputs.read.modis import FILL
+from lib.inputs.read.modis import FILL, SINUSOIDAL
 from lib.inputs.sources.job import About, Job
 
 SERVICE = "https://modis.ornl.gov/rst/api/v1/MCD12Q2"
-SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m"
 BANDS = {"greenup": "Greenup", "qa_overall": "QA_Overall", "qa_detailed": "QA_Detailed"}
 DATES_A_REQUEST = 10
 WIDEST_KM = 100  # half of what the service is known to allow
@@ -76,7 +75,7 @@ def _subset(url: str, band: str, years: list[int], box: Box, web: Web) -> dict[s
     reply = web.json(url)
     rows, columns, step = int(reply["nrows"]), int(reply["ncols"]), float(reply["cellsize"])
     west, south = float(reply["xllcorner"]), float(reply["yllcorner"])
-    data = {int(one["modis_date"][1:5]): one["data"] for one in reply["subset"]}
+    data = {int(entry["modis_date"][1:5]): entry["data"] for entry in reply["subset"]}
     for year in years:
         if len(data.get(year, [])) != rows * columns:
             raise InputError(f"The reply lacks {band} of {year}, or part of it.")
@@ -123,16 +122,18 @@ def _write(job: Job, box: Box, years: list[int], south: bool, target: Path) -> N
     url = f"{SERVICE}/dates?latitude={box.latitude}&longitude={box.longitude}"
 
     def offered(web: Web) -> list[int]:
-        found = [int(one["modis_date"][1:5]) for one in web.json(url)["dates"]]
-        if absent := sorted(set(needed) - set(found)):
-            why = ", which holds part of the southern spring before it" * (absent[0] > years[-1])
+        available = [int(entry["modis_date"][1:5]) for entry in web.json(url)["dates"]]
+        if absent := sorted(set(needed) - set(available)):
+            why = ""
+            if absent[0] > years[-1]:
+                why = ", which holds part of the southern spring before it"
             raise InputError(f"It has no {absent[0]}{why}. Ask for other `years`.")
-        return found
+        return available
 
     job.cache.reply(url, offered, needed)
+    modes = ["Num_Modes_01", "Num_Modes_02"] if south else ["Num_Modes_01"]
     read = [
-        [_band(job, box, f"{name}.Num_Modes_0{cycle + 1}", needed) for cycle in range(1 + south)]
-        for name in BANDS.values()
+        [_band(job, box, f"{name}.{mode}", needed) for mode in modes] for name in BANDS.values()
     ]
     cycles = np.array([[values for values, _ in band] for band in read])
     stack = southern_springs(cycles, years[0]) if south else cycles[:, 0]

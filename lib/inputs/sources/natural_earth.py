@@ -30,18 +30,18 @@ def size(job: Job, settings: NaturalEarth) -> float:
 
 def _shapefile(job: Job, theme: str) -> str:
     archive = job.cache.file(f"{FOLDER}/ne_10m_{theme}.zip", f"ne_10m_{theme}.zip", "zip")
-    if not (found := members(archive, ".shp")):
+    if not (shapefiles := members(archive, ".shp")):
         raise InputError(f"{archive.name} holds no shapefile.")
-    return found[0]
+    return shapefiles[0]
 
 
 def countries(job: Job) -> list[str]:
     """The ISO codes of the countries under an area or, off a coarse coast, of the nearest."""
     near = features_in(_shapefile(job, "admin_0_countries"), job.bounds(25))
     job.cache.origins[-1] = job.cache.origins[-1] | ABOUT.stamp()
-    iso, own = (near[field_called(near, n, "Natural Earth")] for n in ("ISO_A3_EH", "ADM0_A3"))
+    iso, fallback = (near[field_called(near, n, "Natural Earth")] for n in ("ISO_A3_EH", "ADM0_A3"))
     apart = shapely.distance(near.geometry.values, job.areas.union_all())
-    return sorted(set(iso.where(iso != "-99", own)[apart == apart.min(initial=1)]))
+    return sorted(set(iso.where(iso != "-99", fallback)[apart == apart.min(initial=1)]))
 
 
 def fetch(job: Job, settings: NaturalEarth) -> dict[str, Any]:

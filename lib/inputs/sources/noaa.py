@@ -86,7 +86,8 @@ def _nearest(job: Job, history: pd.DataFrame, settings: Noaa) -> list[str]:
     points = gpd.GeoSeries.from_xy(near.lon, near.lat, crs=WGS84).to_crs(crs)
     area = job.areas.to_crs(crs).union_all()
     km = (points.distance(area) / 1000).sort_values(kind="stable")
-    gaps, inside = points[km.index[km == 0]].distance(area.centroid) * -1, []
+    # First the most central, and then each time the one furthest from those taken.
+    gaps, inside = -points[km.index[km == 0]].distance(area.centroid), []
     while len(gaps):
         inside.append(gaps.idxmax())
         further = points[gaps.index].distance(points[inside[-1]])
@@ -97,28 +98,28 @@ def _nearest(job: Job, history: pd.DataFrame, settings: Noaa) -> list[str]:
 def _ids_by_year(rows: pd.DataFrame, years: range) -> dict[int, list[str]]:
     """A station changes its second id now and then. The one that covers most of a year leads."""
     spans = [(row.id, int(row.BEGIN), int(row.END)) for row in rows.itertuples()]
-    found = {}
+    by_year = {}
     for year in years:
         cover = {
             i: min(end, year * 10**4 + 1231) - max(begin, year * 10**4) for i, begin, end in spans
         }
         if ids := sorted((i for i in cover if cover[i] > 0), key=lambda i: -cover[i]):
-            found[year] = ids
-    return found
+            by_year[year] = ids
+    return by_year
 
 
 def _files(job: Job, ids: dict[int, list[str]], product: str) -> list[Path]:
     paths = []
     for year, candidates in ids.items():
-        for one in candidates:
+        for station_id in candidates:
             with suppress(Absent):  # the history does not promise every year
                 if product == "gsod":
-                    name = f"{year}/{one.replace('-', '')}.csv"
+                    name = f"{year}/{station_id.replace('-', '')}.csv"
                     path = job.cache.file(
                         f"{GSOD}/{name}", f"gsod/{name}", "data", None, _check_gsod
                     )
                 else:
-                    name = f"isd-lite/data/{year}/{one}-{year}.gz"
+                    name = f"isd-lite/data/{year}/{station_id}-{year}.gz"
                     path = job.cache.file(f"{ISD}/{name}", name, "gzip", None, _check_gzip)
                 paths.append(path)
                 break
@@ -140,9 +141,9 @@ def fetch(job: Job, settings: Noaa) -> dict[str, Any]:
         ids = _ids_by_year(rows, years)
         if len(ids) >= needed and job.cache.web:
             job.cache.web.tell(f"station {station}")
-        own = _files(job, ids, settings.source) if len(ids) >= needed else []
-        if len(own) >= needed:
-            files[settings.source] += own
+        station_files = _files(job, ids, settings.source) if len(ids) >= needed else []
+        if len(station_files) >= needed:
+            files[settings.source] += station_files
             files["gsod"] += _files(job, ids, "gsod") if settings.source != "gsod" else []
             row = rows.iloc[0]
             stations[station] = {
@@ -159,7 +160,7 @@ def fetch(job: Job, settings: Noaa) -> dict[str, Any]:
             f"No station within {settings.max_km:g} km has files for half of {years[0]} to "
             f"{years[-1]}. Change `years` or `max_km`."
         )
-    _note(job, settings, [one["name"] or key for key, one in stations.items()])
+    _note(job, settings, [place["name"] or key for key, place in stations.items()])
     layer: dict[str, Any] = {
         "years": settings.years,
         "stations": stations,

@@ -72,8 +72,8 @@ def _check(variable: str, months: list[Month], path: Path) -> None:
             netcdf_file(path, mmap=False).close()  # reads every value
     except (OSError, ValueError, TypeError, IndexError):
         raise TransientError("a broken reply") from None
-    found, _ = netcdf.describe(path, RasterSeries(path=[path], band=1, variable=variable))
-    if absent := sorted(set(months) - set(found)):
+    periods, _ = netcdf.describe(path, RasterSeries(path=[path], band=1, variable=variable))
+    if absent := sorted(set(months) - set(periods)):
         raise InputError(
             "It has no '{}' for {}-{:02}. Ask for other years.".format(variable, *absent[0])
         )

@@ -29,9 +29,9 @@ def size(job: Job, settings: OwnOutlines) -> float:
 
 def _territory(name: str, points: gpd.GeoSeries, radius_km: float) -> shapely.Geometry:
     """All within the radius of a city that is nearer to it than to any other."""
-    own = points[name]
-    disc, crs = circle(own.x, own.y, radius_km), equal_area_crs(own.x, own.y)
-    near = points[points.within(circle(own.x, own.y, 2 * radius_km))].to_crs(crs)
+    centre = points[name]
+    disc, crs = circle(centre.x, centre.y, radius_km), equal_area_crs(centre.x, centre.y)
+    near = points[points.within(circle(centre.x, centre.y, 2 * radius_km))].to_crs(crs)
     if len(near) == 1:
         return disc
     frame = near[name].buffer(2000 * radius_km).envelope
@@ -78,8 +78,8 @@ def outlines(
             path, layer="cities"
         )
 
-    own = [file_checksum(one) for file in files_in(settings) for one in with_sidecars(file)]
-    inputs = [places, settings.model_dump(exclude={"note"}), own]
+    checksums = [file_checksum(part) for file in files_in(settings) for part in with_sidecars(file)]
+    inputs = [places, settings.model_dump(exclude={"note"}), checksums]
     if not settings.within:
         job.notes.append(
             f"A city is the urban polygon at its point, cut off at {settings.radius_km:g} km and "

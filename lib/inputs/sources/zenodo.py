@@ -24,14 +24,14 @@ class Listed(NamedTuple):
 
     def fetched(self, cache: Cache, kind: str) -> Path:
         """The whole file, checked against the record's checksum."""
-        name = f"{self.record}/{PurePosixPath(self.name.replace(chr(92), '/')).name}"
-        return cache.file(self.url, name, kind, self.checksum)
+        name = PurePosixPath(self.name.replace("\\", "/")).name
+        return cache.file(self.url, f"{self.record}/{name}", kind, self.checksum)
 
 
 def listing(cache: Cache, record: int) -> dict[str, Listed]:
     """A record's files by name."""
     files = cache.reply(f"{RECORDS}/{record}")["files"]
-    return {one["key"]: Listed(record, one["key"], one.get("checksum")) for one in files}
+    return {file["key"]: Listed(record, file["key"], file.get("checksum")) for file in files}
 
 
 def named(files: dict[str, Listed], name: str) -> Listed:

@@ -131,7 +131,8 @@ def _write_landsat(
     }
     weather = city.field(1500)
     # One winter haze lies over both scenes, so a few cells lack complete optical support.
-    haze = np.abs(city.core - 0.8) + np.abs(city.field(4000)) < 0.012 * (season == "winter")
+    haze_width = 0.012 if season == "winter" else 0
+    haze = np.abs(city.core - 0.8) + np.abs(city.field(4000)) < haze_width
     for (year, month), side in zip(_months_in(season)[:2], (1, -1), strict=True):
         cloud, day = (side * weather > 1.2) | haze, f"{year}{month:02}15"
         stored = {FILES[b]: (np.where(cloud, 0.6, v) - OFFSET) / SCALE for b, v in bands.items()}

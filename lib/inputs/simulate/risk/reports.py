@@ -70,7 +70,7 @@ def hourly_reports(
         *np.full((2, 8 * days), MISSING),
         six_hours,
     ]
-    return pd.DataFrame(np.column_stack([np.ravel(one) for one in columns]).astype(int), time)
+    return pd.DataFrame(np.column_stack([np.ravel(column) for column in columns]).astype(int), time)
 
 
 def with_gaps(
