@@ -54,4 +54,4 @@ def test_a_planted_break_lies_where_the_truth_table_says(plain, tmp_path):
     expected = EFFECT_DAYS * np.minimum(100 * areas["built"] / areas.sum(axis=1), 20) / 20
     assert np.abs(added[0] - expected).mean() < 0.03 * EFFECT_DAYS and not added[1:].any()
     table = pd.read_csv(inputs.truth).set_index(["group", "feature"])
-    assert table.loc["true hazard", "BuiltPct"].tolist() == ["break", 20]
+    assert table.loc["true hazard", "BuiltPct"].tolist() == ["broken", 20]
