@@ -60,5 +60,6 @@ def share_axes(axis: Axes, cover: pd.Series, scale_ends: np.ndarray, scale_name:
         axis.set(xticks=cover.unique(), yticks=[])
         return
     top = axis.secondary_xaxis("top")
-    top.set_xticks(np.linspace(scale_ends[0], scale_ends[1], 6), range(0, 101, 20))
+    percents = [str(percent) for percent in range(0, 101, 20)]
+    top.set_xticks(np.linspace(scale_ends[0], scale_ends[1], len(percents)), percents)
     top.set_xlabel(f"{scale_name}, scaled (%)", size=7)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from lib.parallel import parallel_map
 MODELS = ("logistic", "random_forest", "xgboost")
 MIN_CLASS_CELLS = 10
 
-Classifier = LogisticRegression | RandomForestClassifier | Booster
+Classifier: TypeAlias = LogisticRegression | RandomForestClassifier | Booster
 
 
 @dataclass(frozen=True)
