@@ -44,7 +44,8 @@ class Obtained:
         self.study, self.kind = study, study.kind
         kinds = filter(is_dataclass, vars(_RECORDS[study.name]).values())
         self._holder: dict[str, Any] = {name: kind for kind in kinds for name in fact_names(kind)}
-        self._take, self._value = cache(study.take), cache(self._work_out)
+        self._take: Callable = cache(study.take)  # a record can be large, so it is read once
+        self._value = cache(self._work_out)
 
     def __getitem__(self, name: str) -> Any:
         return self._value(name)
@@ -53,7 +54,7 @@ class Obtained:
         """A notebook's record. Nothing that rests on a left-out notebook is tested."""
         if (record := self._take(kind)) is None:
             raise NotTested(f"No notebook handed on {kind.__name__}.")
-        return record  # type: ignore[return-value]
+        return record
 
     def table(self, name: str, exporter: type) -> pd.DataFrame:
         """A table exported by the notebook whose record is of the kind `exporter`."""
