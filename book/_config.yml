@@ -8,8 +8,11 @@ execute:
 parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath]
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   config:
+    autodoc_typehints: none  # they would link to other libraries' manuals, which needs a network
+    default_role: code
+    napoleon_custom_sections: [[Attributes, params_style], [Columns, params_style]]
     html_extra_path: [extra]
     html_title: Urban Thresholds
     html_copy_source: false

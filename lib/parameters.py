@@ -6,6 +6,10 @@ allowed range or choices, and may close with the value to use in a quick run:
     replicates = 1000  # [20, 100000] bootstrap replicates; quick: 100
     grid = "regular"  # {regular, native} the analysis cells
     panels: list[str] = []  # an empty list needs its type written out
+
+A reader may type another value into the cell and save the notebook. What tells it from a default
+is `data/defaults.json`, a copy of the cells as released. `python -m lib.run.book.stored`
+remakes it.
 """
 
 import ast
@@ -19,9 +23,10 @@ from types import SimpleNamespace
 from typing import Any
 
 from lib.errors import InputError, nearest_choice
-from lib.project import STUDIES, notebooks_of
+from lib.project import DATA, STUDIES, notebooks_of
 
 RUN_SETTINGS = ("case", "out", "quick")
+DEFAULTS = DATA / "defaults.json"
 
 _COMMENT = re.compile(
     r"\s*#\s*(?P<allowed>[\[({][^\])}]*[\])}])?(?P<help>.*?)(; quick: (?P<quick>.*))?"
@@ -35,10 +40,15 @@ class Parameter:
 
     name: str
     default: Any
+    written: Any  # what the cell says: the default, unless a reader has saved another value
     quick: Any
     kind: type
     allowed: str
     help: str
+
+    def value_in(self, study: str, overrides: Mapping[str, Any], quick: bool) -> Any:
+        """The value that a run gives it: an override, or else the quick value or the default."""
+        return overrides.get(f"{study}.{self.name}", self.quick if quick else self.default)
 
     def checked(self, value: Any, label: str) -> Any:
         """The value in the parameter's type, or a message about what is allowed."""
@@ -66,9 +76,9 @@ class Parameter:
                 raise InputError(f"{label} must be one of {self.allowed}, not {value!r}. {hint}")
         elif self.allowed:
             low, high = map(float, limits)
-            excluded = {low} if self.allowed[0] == "(" else set()
-            excluded |= {high} if self.allowed[-1] == ")" else set()
-            if not low <= value <= high or value in excluded:
+            above = value > low if self.allowed.startswith("(") else value >= low
+            below = value < high if self.allowed.endswith(")") else value <= high
+            if not (above and below):
                 raise InputError(f"{label} must lie in {self.allowed}, not {value!r}.")
         return value
 
@@ -81,38 +91,45 @@ def cells_of(notebook: Path) -> list[dict[str, Any]]:
 
 def parameters_of(notebook: Path) -> dict[str, Parameter]:
     """A notebook's method parameters, by name."""
+    released = json.loads(DEFAULTS.read_text(encoding="utf-8"))
+    return read_parameters(notebook, released.get(notebook.stem, {}))
+
+
+def read_parameters(notebook: Path, defaults: Mapping[str, Any]) -> dict[str, Parameter]:
+    """Parse the parameters cell. A name that `defaults` lacks has the cell's value as default."""
     tagged = [
         cell for cell in cells_of(notebook) if "parameters" in cell["metadata"].get("tags", [])
     ]
     if len(tagged) != 1:
         raise InputError(f"{notebook.name} must have exactly one cell tagged 'parameters'.")
+    source = tagged[0]["source"]
     try:
-        source = tagged[0]["source"]
-        found = [_parameter(line, source.splitlines()) for line in ast.parse(source).body]
+        lines = [_parameter(line, source.splitlines(), defaults) for line in ast.parse(source).body]
     except (SyntaxError, ValueError, KeyError):
         raise InputError(f"{notebook.name}: each parameter must be `name = literal`.") from None
-    return {parameter.name: parameter for parameter in found if parameter.name not in RUN_SETTINGS}
+    return {parameter.name: parameter for parameter in lines if parameter.name not in RUN_SETTINGS}
 
 
-def _parameter(line: ast.stmt, source: list[str]) -> Parameter:
+def _parameter(line: ast.stmt, source: list[str], defaults: Mapping[str, Any]) -> Parameter:
     if not isinstance(line, ast.Assign | ast.AnnAssign) or line.value is None:
         raise ValueError
-    default = ast.literal_eval(line.value)
+    name = ast.unparse(line.target if isinstance(line, ast.AnnAssign) else line.targets[0])
+    written = ast.literal_eval(line.value)
+    default = defaults.get(name, written)
     if isinstance(line, ast.AnnAssign):
-        name = ast.unparse(line.target)
         item = ast.unparse(line.annotation).removeprefix("list[").rstrip("]")
         kind: type = {kind.__name__: kind for kind in _KINDS}[item]
     else:
-        name = ast.unparse(line.targets[0])
-        kind = type(default[0] if isinstance(default, list) and default else default)
+        example = written if default == [] else default
+        kind = type(example[0] if isinstance(example, list) and example else example)
     if kind not in _KINDS:
         raise ValueError
     rest = source[(line.end_lineno or line.lineno) - 1].encode()[line.end_col_offset :].decode()
-    comment = match.groupdict("") if (match := _COMMENT.fullmatch(rest)) else {}
+    match = _COMMENT.fullmatch(rest)
+    comment = match.groupdict("") if match else {}
     quick = ast.literal_eval(comment["quick"]) if comment.get("quick") else default
-    return Parameter(
-        name, default, quick, kind, comment.get("allowed", ""), comment.get("help", "").strip()
-    )
+    allowed, meaning = comment.get("allowed", ""), comment.get("help", "").strip()
+    return Parameter(name, default, written, quick, kind, allowed, meaning)
 
 
 def all_parameters() -> dict[str, Parameter]:
@@ -141,19 +158,32 @@ def checked_overrides(overrides: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def saved_values() -> dict[str, Any]:
+    """The values that a reader has typed into the notebooks and saved, by STUDY.PARAMETER."""
+    return {
+        label: parameter.checked(parameter.written, label)
+        for label, parameter in all_parameters().items()
+        if parameter.written != parameter.default
+    }
+
+
 def changed_values(
     notebook: Path, study: str, overrides: Mapping[str, Any], quick: bool
 ) -> dict[str, Any]:
-    """The values that replace a notebook's defaults: overrides first, then quick values."""
-    parameters = parameters_of(notebook)
-    values = {
-        name: overrides.get(f"{study}.{name}", parameter.quick if quick else parameter.default)
-        for name, parameter in parameters.items()
-    }
-    return {name: value for name, value in values.items() if value != parameters[name].default}
+    """The values that replace a notebook's own: overrides first, then quick values."""
+    changed = {}
+    for name, parameter in parameters_of(notebook).items():
+        value = parameter.value_in(study, overrides, quick)
+        if value != parameter.default or value != parameter.written:
+            changed[name] = value
+    return changed
 
 
 def defaults_of(study: str) -> SimpleNamespace:
     """The default of each of a study's parameters, as its notebooks' parameters cells give it."""
-    cells = [parameters_of(notebook) for notebook in notebooks_of(study)]
-    return SimpleNamespace(**{name: one.default for cell in cells for name, one in cell.items()})
+    values = {
+        name: parameter.written
+        for notebook in notebooks_of(study)
+        for name, parameter in parameters_of(notebook).items()
+    }
+    return SimpleNamespace(**values)

@@ -1,6 +1,7 @@
 """Where the project's notebooks, prose and reference data are, in a checkout or a wheel."""
 
 import os
+import sys
 from pathlib import Path
 
 NOTEBOOKS_VARIABLE = "URBAN_THRESHOLDS_NOTEBOOKS"
@@ -22,6 +23,16 @@ STUDIES = {
     "risk": "Climate risk",
     "audit": "Audit",
 }
+
+
+def python_command(code: str) -> list[str]:
+    """Run code in this Python and with this `lib`, though the user may have a `lib` as well."""
+    return [
+        sys.executable,
+        "-P",
+        "-c",
+        f"import sys; sys.path.insert(0, {str(LIB.parent)!r}); {code}",
+    ]
 
 
 def notebook_folder() -> Path:

@@ -24,8 +24,15 @@ def mann_kendall(values: ArrayLike, years: ArrayLike) -> pd.DataFrame:
     continuity), the two-sided `p`, and the Theil-Sen `slope` per unit of `years`. With fewer than
     three values, `z`, `p` and `slope` are NaN.
 
-    >>> mann_kendall([[120, 119, 118, 111]], [2001, 2002, 2003, 2010]).slope.item()
-    -1.0
+    Examples
+    --------
+    Green-up comes a day earlier each year in the first cell. The second has a gap and no trend.
+
+    >>> days = [[120, 119, 118, 117, 116, 111], [104, 108, float("nan"), 101, 107, 104]]
+    >>> mann_kendall(days, years=[2001, 2002, 2003, 2004, 2005, 2010]).round(3)
+       n   s     z      p  slope
+    0  6 -15 -2.63  0.009 -1.000
+    1  5  -1  0.00  1.000 -0.167
     """
     series, years = _in_time_order(values, years)
     n, s, variance, slope = _statistics(series, years).T

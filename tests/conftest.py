@@ -7,9 +7,28 @@ import pytest
 from filelock import FileLock
 
 ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
 
 # Tests run side by side, so threads inside one would only compete.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
+def _without_skips(report):
+    """CI with ../shared has all that the tests need, so there a skip hides a fault."""
+    if report.skipped and os.environ.get("CI") and SHARED.is_dir():
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped where ../shared exists: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _without_skips((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _without_skips((yield))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -26,10 +45,9 @@ def root():
 @pytest.fixture(scope="session")
 def shared():
     """Genuine files and outside answers, which carry no licence to be copied in."""
-    folder = ROOT.parent / "shared"
-    if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared is absent")
-    return folder
+    if not SHARED.is_dir():
+        pytest.skip("../shared is absent")
+    return SHARED
 
 
 @pytest.fixture(scope="session")

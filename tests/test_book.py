@@ -16,9 +16,9 @@ from lib.project import DATA
 
 
 def pages(out):
-    found = [path for path in (out / "book").rglob("*.html") if "_static" not in path.parts]
-    assert len(found) > 20
-    return found
+    paths = [path for path in (out / "book").rglob("*.html") if "_static" not in path.parts]
+    assert len(paths) > 20
+    return paths
 
 
 @pytest.fixture(params=["quick_run", "observed_run"])
@@ -52,8 +52,8 @@ def test_pages_link_to_what_exists_and_show_no_local_path(out, root):
     for page, soup in soups.items():
         assert not re.findall(f"{re.escape(str(root))}|{re.escape(str(out))}", str(soup)), page.name
         assert all(image.get("alt") for image in soup.select("article img")), page.name
-        said = " ".join(finding.get_text() for finding in soup.select(".finding"))
-        assert not re.search(r"\bnan\b", said), f"{page.name}: {said}"
+        findings = " ".join(finding.get_text() for finding in soup.select(".finding"))
+        assert not re.search(r"\bnan\b", findings), f"{page.name}: {findings}"
         for tag in soup.select("a[href], img[src], script[src], link[rel=stylesheet]"):
             link = urlsplit(tag.get("href") or tag["src"])
             if link.scheme:
@@ -73,9 +73,17 @@ def test_every_notebook_page_names_its_data(quick_run):
         assert f"{label} (quick run)" in page.read_text(encoding="utf-8"), page.name
 
 
+def test_api_page_shows_the_public_names_with_their_examples(quick_run):
+    page = BeautifulSoup((quick_run / "book" / "manual" / "api.html").read_bytes(), "html.parser")
+    names = {entry["id"].rpartition(".")[2] for entry in page.select("dl.py > dt[id]")}
+    assert {"mann_kendall", "break_test", "BreakTest", "data_sets"} <= names
+    assert len(names) < 20
+    assert ">>> mann_kendall(" in page.get_text()
+
+
 def test_run_record_has_checksums_seeds_and_times(observed_run, shared):
     record = json.loads((observed_run / "run.json").read_text(encoding="utf-8"))
-    checksums = {one["sha256"] for study in record["inputs"].values() for one in study}
+    checksums = {file["sha256"] for study in record["inputs"].values() for file in study}
     assert checksums == set(pd.read_csv(shared / "mirror" / "files.csv").sha256)
     assert record["parameters"]["phenology.grid"] == "native"
     assert record["seeds"]["phenology.model_seed"] == 0

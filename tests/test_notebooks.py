@@ -1,10 +1,12 @@
 """Habits that every stored notebook keeps."""
 
+import ast
+
 import nbformat
 import papermill
 import pytest
 
-from lib.parameters import RUN_SETTINGS, all_parameters, parameters_of
+from lib.parameters import RUN_SETTINGS, all_parameters, cells_of, parameters_of
 from lib.project import STUDIES, notebooks_of
 
 NOTEBOOKS = [path for study in STUDIES for path in notebooks_of(study)]
@@ -25,12 +27,23 @@ def test_notebook_is_clean_and_teaches(path):
 def test_parameters_are_explained_valid_and_seen_by_papermill(path):
     parameters = parameters_of(path)
     assert set(papermill.inspect_notebook(str(path))) == {*parameters, *RUN_SETTINGS}
-    for name, one in parameters.items():
-        assert one.help, name
-        assert (one.checked(one.default, name), one.checked(one.quick, name)) == (
-            one.default,
-            one.quick,
-        )
+    for name, parameter in parameters.items():
+        assert parameter.help, name
+        for value in (parameter.default, parameter.quick):
+            assert parameter.checked(value, name) == value
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_only_the_parameters_cell_sets_a_parameter(path):
+    """A run by hand stops when a parameter changes under it."""
+    code = [
+        cell["source"]
+        for cell in cells_of(path)
+        if cell["cell_type"] == "code" and "parameters" not in cell["metadata"].get("tags", [])
+    ]
+    names = [node for node in ast.walk(ast.parse("\n".join(code))) if isinstance(node, ast.Name)]
+    assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    assert not assigned & {*parameters_of(path), *RUN_SETTINGS}
 
 
 def test_each_parameter_lives_in_one_notebook():

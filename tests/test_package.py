@@ -4,43 +4,51 @@ import os
 import subprocess
 import sys
 
+import nbformat
 import pytest
+
+WORKERS = """import inspect
+from lib.parallel import parallel_map
+from lib.prose import listing
+homes = parallel_map(lambda _: inspect.getfile(listing), range(4))
+study.say(f"Workers share the notebook's lib: {set(homes) == {inspect.getfile(listing)}}")"""
 
 
 @pytest.fixture(scope="module")
 def installed(root, tmp_path_factory):
-    """Runs the command as built into a wheel from a git URL, on this environment's dependencies."""
-    if not (root / ".git").exists():
-        pytest.skip("not a git checkout")
-    target = tmp_path_factory.mktemp("site")
+    """Runs the command as built into a wheel, on this environment's dependencies."""
+    target = tmp_path_factory.mktemp("installed") / "site-packages"
     options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", target]
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", *options, f"git+{root.as_uri()}"], check=True
-    )
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, root], check=True)
     assert (target / "lib" / "bundled" / "notebooks").is_dir()
 
     def run(folder, *arguments):
         command = [target / "bin" / "urban-thresholds", *arguments]
-        environment = os.environ | {"PYTHONPATH": str(target)}
+        environment = os.environ | {"PYTHONPATH": f".{os.pathsep}{target}"}
         return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
     return run
 
 
-def test_copies_notebooks_out_and_builds_a_book_from_an_edited_one(installed, tmp_path):
+def test_builds_a_book_from_an_edited_notebook_beside_a_users_own_lib(installed, tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "__init__.py").write_text("raise ImportError('the lib of the user')")
     assert installed(tmp_path, "--copy-notebooks", "mine").returncode == 0
     assert "exists already" in installed(tmp_path, "--copy-notebooks", "mine").stderr
     for path in (tmp_path / "mine").iterdir():
         if path.name.startswith("20_"):
-            edited = path.read_text(encoding="utf-8").replace("## The route", "## My own heading")
-            path.write_text(edited, encoding="utf-8")
+            notebook = nbformat.read(path, 4)
+            notebook.cells.append(nbformat.v4.new_code_cell(WORKERS))
+            nbformat.write(notebook, path)
         else:
             path.unlink()
     (tmp_path / "small.yml").write_text("title: Small\nphenology: {simulate: {size: 0.05}}")
-    result = installed(tmp_path, "small.yml", "--notebooks", "mine")
+    result = installed(tmp_path, "small.yml", "--notebooks", "mine", "--jobs", "2")
     assert result.returncode == 0, result.stderr
-    page = tmp_path / "build" / "small" / "book" / "notebooks" / "20_phenology_data.html"
-    assert "My own heading" in page.read_text(encoding="utf-8")
+    book = tmp_path / "build" / "small" / "book"
+    page = book / "notebooks" / "20_phenology_data.html"
+    assert "lib: True" in page.read_text(encoding="utf-8")
+    assert "Theil-Sen" in (book / "manual" / "api.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("module", ["lib.trends", "lib.thresholds", "lib.run.cli"])

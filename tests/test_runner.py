@@ -1,7 +1,8 @@
-"""The runner's promises, tried on two tiny notebooks so that each run takes seconds."""
+"""The runner's promises, tried on tiny notebooks so that each run takes seconds."""
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,9 +13,19 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lib.errors import InputError
+from lib.inputs.case.load import load_case
+from lib.inputs.prepare import settings_digest
 from lib.store.output import Output, files_under
+from lib.store.stage import Stage
 
-FIRST = """study.save("total", factor * len(study.inputs.panel.path.read_text()))
+OPENING = """from dataclasses import dataclass
+from lib.notebook import open_study
+from lib.notebook.records import fact
+@dataclass(frozen=True)
+class Total:
+    total: int = fact()
+study = open_study({name!r}, globals())"""
+FIRST = """study.hand_on(Total(factor * len(study.inputs.panel.path.read_text())))
 study.conclude("Done.")"""
 SECOND = """import time, pathlib, pandas as pd
 if mode == "fail":
@@ -24,8 +35,9 @@ if mode == "exit":
 if mode == "wait" and pathlib.Path("hold").exists():
     study.announce("waiting")
     time.sleep(120)
-study.export(pd.DataFrame({"total": [study.load("total") + extra]}), "result")
-study.record(total=study.load("total") + extra)
+total = study.take(Total).total + extra
+study.export(pd.DataFrame({"total": [total]}), "result")
+study.hand_on(Total(total))
 study.conclude(headline=study.place)"""
 PARAMETERS = {
     "20_first": ("factor = 2  # [1, 9]", FIRST),
@@ -44,15 +56,20 @@ class Project:
             cells = [
                 new_markdown_cell(f"# {name}"),
                 new_code_cell(settings, metadata={"tags": ["parameters"]}),
-                new_code_cell(
-                    f"from lib.notebook import open_study\nstudy = open_study({name!r}, globals())"
-                ),
+                new_code_cell(OPENING.format(name=name)),
                 new_code_cell(body),
             ]
             kernel = {"kernelspec": {"name": "python3", "display_name": "", "language": "python"}}
             nbformat.write(
                 new_notebook(cells=cells, metadata=kernel), folder / "notebooks" / f"{name}.ipynb"
             )
+
+    def papermill(self, name, *more):
+        settings = ["-p", "case", self.folder / "case.yml", "-p", "out", self.out, *more]
+        command = [sys.executable, "-m", "papermill", f"{name}.ipynb", "../done.ipynb", *settings]
+        return subprocess.run(
+            command, cwd=self.folder / "notebooks", capture_output=True, text=True
+        )
 
     def start(self, *arguments):
         command = [
@@ -164,19 +181,34 @@ def test_sweep_ends_in_a_table_and_a_figure(project):
 def test_plain_papermill_applies_the_case_and_names_what_to_run_first(project):
     case = project.folder / "case.yml"
     case.write_text(case.read_text() + "\nparameters: {phenology: {factor: 3, extra: 100}}")
-
-    def papermill(name, *more):
-        settings = ["-p", "case", case, "-p", "out", project.out, *more]
-        command = [sys.executable, "-m", "papermill", f"{name}.ipynb", "../done.ipynb", *settings]
-        return subprocess.run(
-            command, cwd=project.folder / "notebooks", capture_output=True, text=True
-        )
-
+    papermill = project.papermill
     assert "Run 20_first.ipynb first" in papermill("21_second").stderr
     assert papermill("20_first").returncode == 0
     assert "nearest valid choice is 'extra'" in papermill("21_second", "-p", "xtra", "1").stderr
     assert papermill("21_second", "-p", "extra", "0").returncode == 0
     assert project.total == 9
+
+
+def test_a_folder_of_release_a5dae84_is_taken_over(project, root):
+    shutil.unpack_archive(root / "tests" / "data" / "output-a5dae84.zip", project.out)
+    # As if it had been made here: its checksum of the settings covers the case's own folder.
+    settings = settings_digest(load_case(str(project.folder / "case.yml")), "phenology")
+    Stage(Output(project.out), "20_first").update(settings=settings)
+    (project.out / "tables" / "notes.txt").write_text("mine")
+    (project.out / "tables" / "phenology-edited.csv").write_text("edited")
+    before = project.published()
+    assert (project.total, "tables/phenology-dropped.csv" in before) == (60, True)
+
+    assert "written by another version" in project.papermill("21_second").stderr
+    assert project.published() == before
+
+    assert (project.executed(), project.total) == (list(PARAMETERS), 6)
+    after = project.published()
+    assert after.pop("tables/notes.txt") == b"mine"
+    assert after.pop("tables/phenology-edited.csv") == b"edited"
+    notebooks = {f"notebooks/{name}.ipynb" for name in PARAMETERS}
+    assert after.keys() == {"run.json", "tables/phenology-result.csv", *notebooks}
+    assert all(after[name] != before[name] for name in after)
 
 
 @pytest.fixture

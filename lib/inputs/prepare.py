@@ -11,7 +11,7 @@ from lib.inputs.case.layers import StudyInputs
 from lib.inputs.case.load import Case
 from lib.inputs.case.placeholders import PENDING
 from lib.project import MIRROR_VARIABLE
-from lib.store.fingerprints import code_digest, digest
+from lib.store.fingerprints import digest, module_digest
 from lib.store.output import emptied, read_json, write_json
 
 # Imported by name, so that a run without open sources does not depend on their code.
@@ -52,10 +52,10 @@ def overrides_of(case: Case) -> dict[str, Any]:
 def settings_digest(case: Case, study: str) -> str:
     """A checksum of all that the case says about a study's inputs, short of local files' bytes."""
     inputs = case.inputs(study)
-    generator = inputs and inputs.simulate and code_digest(f"import lib.inputs.simulate.{study}")
+    generator = inputs and inputs.simulate and module_digest(f"lib.inputs.simulate.{study}")
     pinned = [download.model_dump() for download in downloads_for(case, inputs)]
     sources = [
-        (key, layer.settings.model_dump(), layer.named, code_digest(f"import {_GATHER}"))
+        (key, layer.settings.model_dump(), layer.named, module_digest(_GATHER))
         for key, layer in case.wanted(study).items()
     ]
     block = inputs and inputs.model_dump()

@@ -2,27 +2,27 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 from typing import Any
 
 from lib.draw.style import use_style
 from lib.errors import InputError
-from lib.inputs.case.load import Case, case_path, load_case
+from lib.inputs.case.load import case_path, load_case
 from lib.inputs.prepare import overrides_of, settings_digest
 from lib.notebook import show
+from lib.notebook.by_hand import HandRun
 from lib.notebook.study import Study
 from lib.parameters import (
     RUN_SETTINGS,
-    changed_values,
+    Parameter,
     checked_overrides,
     parameter_called,
     parameters_of,
 )
 from lib.project import NOTEBOOKS_VARIABLE, RUNNER_VARIABLE, notebook_folder, notebooks_of, study_of
 from lib.prose import listing
-from lib.store.output import Output, emptied
-from lib.store.stage import Stage
+from lib.store.output import Output
+from lib.store.stage import LAYOUT, Stage
 
 
 def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Study:
@@ -35,63 +35,72 @@ def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Stu
     beside = not by_runner and Path(f"{notebook}.ipynb").exists()
     if beside:
         os.environ[NOTEBOOKS_VARIABLE] = str(Path.cwd())
+    case_file = case_path(str(namespace["case"]))
     name, case = study_of(notebook), load_case(str(namespace["case"]))
     if name != "audit" and case.inputs(name) is None:
         raise InputError(f"The case '{case.title}' has no '{name}' block.")
     home = Path.cwd().parent if beside else Path.cwd()
-    default = home / "build" / case_path(str(namespace["case"])).stem
-    output = Output(Path(str(namespace["out"] or default)).absolute())
-    stages = [Stage(output, path.stem) for path in notebooks_of(name)]
+    output = Output(Path(str(namespace["out"] or home / "build" / case_file.stem)).absolute())
     stage = Stage(output, notebook)
-    earlier = [other for other in stages if other.notebook < notebook]
-
+    earlier = [Stage(output, path.stem) for path in notebooks_of(name) if path.stem < notebook]
     settings = settings_digest(case, name)
-    for other in [] if by_runner else earlier:  # the runner has seen to this
-        if not other.record().get("finished") or other.record().get("settings") != settings:
-            raise InputError(f"Run {other.notebook}.ipynb first, with the same case and out.")
-    quick = str(namespace["quick"]).lower() == "true" or any(s.record()["quick"] for s in earlier)
-    values, changed = _settle_parameters(notebook, namespace, case, quick, by_runner)
-
-    def on_written(path: Path) -> None:
-        if not by_runner:  # the runner publishes everything at once, at the end
-            with output.locked():
-                output.publish({path.relative_to(stage.public).as_posix(): path}, complete=False)
-
     if not by_runner:
-        with output.locked():
-            for stale in stages[len(earlier) :]:
-                shutil.rmtree(emptied(stale.folder))
-    stage.folder.mkdir(parents=True, exist_ok=True)
-    stage.update(settings=settings, quick=quick, parameters=values)
+        _require_finished(earlier, settings)
+
+    parameters = parameters_of(notebook_folder() / f"{notebook}.ipynb")
+    injected = _injected_names(namespace, parameters)
+    quick_asked = str(namespace["quick"]).lower() == "true"
+    quick = quick_asked or any(other.record()["quick"] for other in earlier)
+    values = {key: parameter.checked(namespace[key], key) for key, parameter in parameters.items()}
+    if not by_runner:  # the runner has weighed the case against the reader's values already
+        typed = injected | {key for key in values if values[key] != parameters[key].default}
+        overrides = checked_overrides(overrides_of(case))
+        shrink = quick_asked if "quick" in typed else quick
+        for key in values.keys() - typed:
+            values[key] = parameters[key].value_in(name, overrides, shrink)
+    namespace.update(values)
+
+    label = (label or case.label_of(name)) + (" (quick run)" if quick else "")
+    changes = [f"{key} = {values[key]}" for key in values if values[key] != parameters[key].default]
+    changed = f"Changed for this run: {listing(changes)}." if changes else ""
+    show.paragraphs((f"{label}.", changed), "label")
+
+    record = {"layout": LAYOUT, "settings": settings, "quick": quick, "parameters": values}
+    hand_run = None if by_runner else HandRun(stage, case, case_file, namespace)
+    if hand_run:
+        hand_run.begin(record, values | {key: namespace[key] for key in RUN_SETTINGS})
+    else:
+        stage.folder.mkdir(parents=True, exist_ok=True)
+        stage.update(**record)
 
     use_style()
-    label = (label or case.label_of(name)) + (" (quick run)" if quick else "")
-    study = Study(name, case, quick, label, stage, earlier, on_written)
-    changes = listing((f"{key} = {values[key]}" for key in changed), none="")
-    show.paragraphs((f"{study.label}.", changes and f"Changed for this run: {changes}."), "label")
+    study = Study(name, case, quick, label, stage, earlier, hand_run)
     for other in earlier:
         if other.record().get("ends_study"):
             study.skip(other.record()["left_out"], rest=True)
     return study
 
 
-def _settle_parameters(
-    notebook: str, namespace: dict[str, Any], case: Case, quick: bool, by_runner: bool
-) -> tuple[dict[str, Any], list[str]]:
-    """Apply the case's values where papermill gave none, and check them all, in place."""
-    path, study = notebook_folder() / f"{notebook}.ipynb", study_of(notebook)
-    parameters = parameters_of(path)
-    injected = {
+def _require_finished(earlier: list[Stage], settings: str) -> None:
+    for stage in earlier:
+        record = stage.record()
+        if record and record.get("layout") != LAYOUT:
+            raise InputError(
+                f"{stage.output.root} was written by another version of Urban Thresholds. "
+                f"Run {stage.notebook}.ipynb first, or the whole study again."
+            )
+        if not record.get("finished") or record.get("settings") != settings:
+            raise InputError(f"Run {stage.notebook}.ipynb first, with the same case and out.")
+
+
+def _injected_names(namespace: dict[str, Any], parameters: dict[str, Parameter]) -> set[str]:
+    """The names that papermill's `-p` has set. They count as typed even at their defaults."""
+    names = {
         name
         for cell in namespace.get("In", [])
         if cell.startswith("# Parameters\n")  # how papermill heads the cell that it adds
         for name in re.findall(r"^(\w+) = ", cell, re.MULTILINE)
     }
-    for name in injected - set(RUN_SETTINGS):
+    for name in names - set(RUN_SETTINGS):
         parameter_called(name, parameters)
-    if not by_runner:  # the runner has weighed the case against -p already
-        own = changed_values(path, study, checked_overrides(overrides_of(case)), quick)
-        namespace.update({name: own[name] for name in own.keys() - injected})
-    values = {name: one.checked(namespace[name], name) for name, one in parameters.items()}
-    namespace.update(values)
-    return values, [name for name in values if values[name] != parameters[name].default]
+    return names

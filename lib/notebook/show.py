@@ -50,22 +50,26 @@ def _column(cells: pd.Series) -> list[str]:
     numeric = is_numeric_dtype(cells) and not is_bool_dtype(cells)
     sizes = (cells if numeric else cells[:0]).astype(float).abs()
     sizes = sizes[(sizes > 0) & (sizes < math.inf)]
-    style = ".4g"
+    style, small = ".4g", sizes.quantile(0.1, "lower")
     if is_integer_dtype(cells) or (len(sizes) and (sizes % 1 == 0).all()):
         style = ",.0f" if len(sizes) and sizes.max() > 2200 else ".0f"  # years take no comma
     elif len(sizes) and sizes.equals(sizes.round(2)):  # the notebook chose the decimals
         style = ",.1f" if sizes.equals(sizes.round(1)) else ",.2f"
-    elif (small := sizes.quantile(0.1, "lower")) >= max(1e-4, sizes.max() / 100):
+    elif small >= max(1e-4, sizes.max() / 100):
         style = f",.{max(0, 2 - math.floor(math.log10(small)))}f"
-    shown = [
-        "–"
-        if pd.isna(cell)
-        else _number(cell, style)
-        if numeric or isinstance(cell, float)
-        else str(cell)
-        for cell in cells.astype(object)
-    ]
-    looks = ["short"] * (max(map(len, shown), default=0) < 24) + ["words"] * (not numeric)
+    shown = []
+    for cell in cells.astype(object):
+        if pd.isna(cell):
+            shown.append("–")
+        elif numeric or isinstance(cell, float):
+            shown.append(_number(cell, style))
+        else:
+            shown.append(str(cell))
+    looks = []
+    if all(len(text) < 24 for text in shown):
+        looks.append("short")
+    if not numeric:
+        looks.append("words")
     return [f'<td class="{" ".join(looks)}">{escape(text)}</td>' for text in shown]
 
 

@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +17,7 @@ from lib.errors import InputError
 from lib.inputs.case.load import Case
 from lib.inputs.prepare import prepare_inputs
 from lib.notebook import show
+from lib.notebook.by_hand import HandRun
 from lib.notebook.records import facts_of
 from lib.project import DATA, RUNNER_VARIABLE
 from lib.store.exports import write_csv, write_gis
@@ -35,7 +35,7 @@ class Study:
     label: str  # the kind of data, as printed on every page and figure
     stage: Stage
     earlier: list[Stage]
-    on_written: Callable[[Path], None]
+    hand_run: HandRun | None  # None under the runner
 
     @property
     def kind(self) -> str:
@@ -58,12 +58,14 @@ class Study:
 
     def hand_on(self, record: Any) -> None:
         """Keep this notebook's record, from `lib.notebook.records`, for those that follow."""
+        self._check()
         self.stage.keep(record)
-        self.stage.update(facts=facts_of(record))
+        self._update(facts=facts_of(record))
 
     def take(self, kind: type[Record]) -> Record:
         """The record of a kind that an earlier notebook handed on."""
-        if (record := kept_record(self.earlier, kind)) is None:
+        record = kept_record(self.earlier, kind)
+        if record is None:
             raise InputError(
                 f"No earlier notebook handed on {kind.__name__}. Run the {self.name} study again."
             )
@@ -77,11 +79,12 @@ class Study:
     def published(self, quantity: str) -> pd.Series:
         """The paper's values of one quantity in `data/published/numbers.csv`, by group and item."""
         numbers = pd.read_csv(self.reference("published/numbers.csv"), keep_default_na=False)
-        own = numbers[(numbers.study == self.name) & (numbers.quantity == quantity)]
-        return own.set_index(["group", "item"] if (own["item"] != "").any() else "group").value
+        rows = numbers[(numbers.study == self.name) & (numbers.quantity == quantity)]
+        return rows.set_index(["group", "item"] if (rows["item"] != "").any() else "group").value
 
     def announce(self, text: str) -> None:
         """Say something on the page and in the terminal, such as the work ahead."""
+        self._check()
         with self.stage.announcements.open("a", encoding="utf-8") as file:
             print(text, file=file)
         self.say(text)
@@ -100,8 +103,7 @@ class Study:
         paths = [self._public("figures", f"{name}.{suffix}") for suffix in ("png", "pdf")]
         save_figure(figure, paths, label or self.label)
         plt.close(figure)
-        for path in paths:
-            self.on_written(path)
+        self._publish(*paths)
         self._add("exhibits", {f"{self.name}-{name}": caption})
         show.figure(paths[0], show.caption(name, caption), alt)
 
@@ -111,10 +113,12 @@ class Study:
         A named index becomes columns.
         """
         if name.endswith(".parquet"):
-            _flat(table).to_parquet(path := self._public("tables", name), index=False)
+            path = self._public("tables", name)
+            _flat(table).to_parquet(path, index=False)
         else:
-            write_csv(_flat(table), path := self._public("tables", f"{name}.csv", prefixed))
-        self.on_written(path)
+            path = self._public("tables", f"{name}.csv", prefixed)
+            write_csv(_flat(table), path)
+        self._publish(path)
 
     def table(
         self, table: pd.DataFrame, name: str, caption: str, rows: int = 40, prefixed: bool = True
@@ -127,24 +131,39 @@ class Study:
 
     def gis(self, layer: Any, name: str) -> None:
         """Save a mapped result: a GeoDataFrame or a `Raster`."""
-        self.on_written(write_gis(layer, self._public("gis", name)))
+        self._publish(write_gis(layer, self._public("gis", name)))
 
     def conclude(self, *paragraphs: str, headline: str = "") -> None:
         """Show what was found and mark the notebook as run. A `headline` goes on the front page."""
         show.paragraphs((headline, *paragraphs), "finding conclusion")
-        self.stage.update(headline=headline, finished=True)
+        self._update(headline=headline, finished=True)
 
     def skip(self, reason: str, rest: bool = False) -> NoReturn:
         """End this notebook, and with `rest` the study's later ones, for a stated reason."""
         show.paragraphs((f"The rest of this page is left out. {reason}",), "finding left-out")
-        self.stage.update(left_out=reason, ends_study=rest, finished=True)
+        self._update(left_out=reason, ends_study=rest, finished=True)
         warnings.filterwarnings("ignore", "To exit: use")
         raise SystemExit(0)  # papermill's way to stop without failing
 
+    def _check(self) -> None:
+        if self.hand_run:
+            self.hand_run.check()
+
+    def _publish(self, *paths: Path) -> None:
+        if self.hand_run:  # the runner publishes everything at once, at the end
+            self.hand_run.publish(list(paths))
+
+    def _update(self, **entries: Any) -> None:
+        self._check()
+        self.stage.update(**entries)
+        self._publish()
+
     def _add(self, key: str, entries: dict[str, Any]) -> None:
+        self._check()
         self.stage.update(**{key: self.stage.record().get(key, {}) | entries})
 
     def _public(self, folder: str, name: str, prefixed: bool = True) -> Path:
+        self._check()
         (self.stage.public / folder).mkdir(parents=True, exist_ok=True)
         return self.stage.public / folder / (f"{self.name}-{name}" if prefixed else name)
 

@@ -45,7 +45,8 @@ def parser() -> argparse.ArgumentParser:
 def copy_notebooks(folder: Path) -> None:
     """Copy the notebooks into a folder, replacing nothing."""
     sources = sorted((ROOT / "notebooks").glob("*.ipynb"))
-    if taken := [source.name for source in sources if (folder / source.name).exists()]:
+    taken = [source.name for source in sources if (folder / source.name).exists()]
+    if taken:
         raise InputError(f"{folder / taken[0]} exists already. Name another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for source in sources:
@@ -61,8 +62,8 @@ def _dispatch(request: argparse.Namespace) -> None:
     if request.copy_notebooks:
         copy_notebooks(request.copy_notebooks)
     elif request.list_parameters:
-        for label, one in all_parameters().items():
-            print(f"{label} = {one.default!r}  {one.allowed} {one.help}")
+        for label, parameter in all_parameters().items():
+            print(f"{label} = {parameter.written!r}  {parameter.allowed} {parameter.help}")
     elif request.dry_run or request.check_sources:
         from lib.run import survey
 

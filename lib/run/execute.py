@@ -3,7 +3,6 @@
 import logging
 import os
 import shutil
-import sys
 import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -14,11 +13,11 @@ from lib.errors import InputError
 from lib.parameters import changed_values
 from lib.project import (
     JOBS_VARIABLE,
-    LIB,
     MIRROR_VARIABLE,
     RUNNER_VARIABLE,
     SCHEDULER_VARIABLE,
     notebook_folder,
+    python_command,
     study_of,
 )
 from lib.run.plan import Plan
@@ -55,12 +54,13 @@ def _kernel(plan: Plan, stage: Stage, cores: int, current: list[str]) -> str:
         RUNNER_VARIABLE: ",".join([*current, study_of(stage.notebook)]),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     }
-    start = (
-        f"import sys; sys.path.insert(0, {str(LIB.parent)!r}); "
-        "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
-    )
-    quiet = ["--HistoryManager.enabled=False", "--IPKernelApp.log_level=CRITICAL"]
-    argv = [sys.executable, "-P", "-c", start, "-f", "{connection_file}", *quiet]
+    start = "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
+    options = [
+        "--HistoryManager.enabled=False",
+        "--IPKernelApp.log_level=CRITICAL",
+        "--IPKernelApp.ignore_cwd=True",  # the user's folder may hold a `lib` too
+    ]
+    argv = [*python_command(start), "-f", "{connection_file}", *options]
     spec = {"argv": argv, "display_name": "Python 3", "language": "python", "env": environment}
     write_json(emptied(home / "kernels" / name) / "kernel.json", spec)
     return name
@@ -114,6 +114,11 @@ class _Running:
             print(f"        {self.stage.notebook}: {line}", flush=True)
         self.lines_shown = len(lines)
 
+    def report(self, count: str) -> None:
+        record = self.stage.record()
+        note = f" Left out: {record['left_out']}" if "left_out" in record else ""
+        print(f"{count:7} {self.stage.notebook} {record['seconds']:.0f} s.{note}", flush=True)
+
 
 def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str]) -> None:
     """Run each list of stages in order, the lists side by side. The first failure stops all."""
@@ -128,28 +133,26 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
     with ThreadPoolExecutor(plan.jobs) as pool:
         try:
             while waiting or running:
-                while waiting and (free := plan.jobs - sum(one.cores for one in running.values())):
-                    cores, chain = max(1, free // len(waiting)), waiting.popleft()
+                free = plan.jobs - sum(job.cores for job in running.values())
+                while waiting and free:
+                    cores = max(1, free // len(waiting))
+                    free -= cores
+                    chain = waiting.popleft()
                     stage, key = chain.popleft()
                     print(f"        {stage.notebook} ...", flush=True)
                     kernel = _kernel(plan, stage, cores, current)
                     future = pool.submit(_execute, plan, stage, key, kernel)
                     running[future] = _Running(chain, stage, cores)
                 finished = wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done
-                for one in running.values():
-                    one.relay()
+                for job in running.values():
+                    job.relay()
                 for future in finished:
-                    one = running.pop(future)
+                    job = running.pop(future)
                     future.result()
                     done += 1
-                    record = one.stage.record()
-                    note = f" Left out: {record['left_out']}" if "left_out" in record else ""
-                    count = f"[{done}/{len(stages)}]"
-                    print(
-                        f"{count:7} {one.stage.notebook} {record['seconds']:.0f} s.{note}",
-                        flush=True,
-                    )
-                    waiting.extend([one.chain] if one.chain else [])
+                    job.report(f"[{done}/{len(stages)}]")
+                    if job.chain:
+                        waiting.append(job.chain)
         finally:
             # Repeated, since a kernel that is only just starting escapes the first attempt.
             while not all(future.done() for future in running):

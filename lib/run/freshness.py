@@ -10,7 +10,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from lib.inputs.prepare import MANIFEST, downloads_for, named_files, settings_digest
-from lib.parameters import cells_of, changed_values
+from lib.parameters import all_parameters, cells_of, changed_values
 from lib.project import DATA, notebooks_of
 from lib.run.plan import Plan
 from lib.store.fingerprints import (
@@ -27,7 +27,9 @@ from lib.store.stage import Stage
 @cache
 def versions() -> dict[str, str]:
     """Python's version and every installed package's."""
-    packages = {one.name.lower(): one.version for one in distributions() if one.name}
+    packages = {
+        package.name.lower(): package.version for package in distributions() if package.name
+    }
     return {"python": platform.python_version(), **dict(sorted(packages.items()))}
 
 
@@ -35,12 +37,13 @@ def local_checksums(plan: Plan, files: list[Path]) -> dict[Path, str]:
     """Checksums of files and their side-cars. A large file is read only when it has changed."""
     path = plan.output.private / "checksums.json"
     memory = read_json(path)
-    found = remembered_checksums((one for file in files for one in with_sidecars(file)), memory)
+    parts = [part for file in files for part in with_sidecars(file)]
+    checksums = remembered_checksums(parts, memory)
     write_json(path, memory)
-    return found
+    return checksums
 
 
-def own_files(plan: Plan, study: str) -> list[Path]:
+def local_files(plan: Plan, study: str) -> list[Path]:
     """A study's input files, less the downloads, which the case pins."""
     inputs = plan.case.inputs(study)
     folders = [download.folder for download in downloads_for(plan.case, inputs)]
@@ -50,8 +53,10 @@ def own_files(plan: Plan, study: str) -> list[Path]:
 
 def keys(plan: Plan, study: str, builds_on: list[str]) -> list[str]:
     """The key of each of a study's notebooks, which read the results of `builds_on`."""
-    inputs = list(local_checksums(plan, own_files(plan, study)).values())
+    inputs = list(local_checksums(plan, local_files(plan, study)).values())
     upstream = [(name, results_digest(plan.stages(name))) for name in builds_on]
+    if study == "audit":  # it runs the papers' pipelines with their notebooks' values
+        inputs = [f"{label} = {value.written}" for label, value in all_parameters().items()]
     chain = [digest(versions(), settings_digest(plan.case, study), inputs, upstream, plan.quick)]
     for path in notebooks_of(study):
         cells = cells_of(path)

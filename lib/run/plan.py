@@ -9,7 +9,7 @@ from typing import Any
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.load import Case, case_path, load_case, parse_yaml
 from lib.inputs.prepare import overrides_of
-from lib.parameters import all_parameters, checked_overrides, parameter_called
+from lib.parameters import all_parameters, checked_overrides, parameter_called, saved_values
 from lib.project import STUDIES, notebooks_of
 from lib.store.output import Output
 from lib.store.stage import Stage
@@ -67,7 +67,7 @@ def make_plan(request: argparse.Namespace) -> Plan:
             raise InputError(f"There is no study '{name}'. {nearest_choice(name, STUDIES)}")
         if name not in studies_in(case):
             raise InputError(f"{case_file.name} has no '{name}' block.")
-    overrides = checked_overrides(overrides_of(case))
+    overrides = checked_overrides(overrides_of(case)) | saved_values()
     overrides |= {label: typed_value(label, text) for label, text in request.parameters}
     if request.jobs is not None and request.jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {request.jobs}.")

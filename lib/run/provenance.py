@@ -7,9 +7,10 @@ from typing import Any
 from lib.inputs.fetch.pinned import address
 from lib.inputs.fetch.web import shown
 from lib.inputs.prepare import MANIFEST, downloads_for
-from lib.run.freshness import local_checksums, own_files, versions
+from lib.run.freshness import local_checksums, local_files, versions
 from lib.run.plan import Plan
 from lib.store.output import read_json
+from lib.store.stage import run_entries
 
 FORMAT = 1
 
@@ -25,7 +26,7 @@ def _inputs(plan: Plan, study: str) -> list[dict[str, str]]:
         home = plan.output.private / "inputs" / study
         files = sorted(home.rglob("*.*"))
     else:
-        home, files = plan.case_file.parent, own_files(plan, study)
+        home, files = plan.case_file.parent, local_files(plan, study)
     local = [
         {"file": _relative(path, home), "sha256": checksum}
         for path, checksum in local_checksums(plan, [f for f in files if f.is_file()]).items()
@@ -49,36 +50,21 @@ def _relative(path: Path, home: Path) -> str:
 
 def describe(plan: Plan, studies: list[str]) -> dict[str, Any]:
     """Parameters, seeds, versions, input checksums, times and results of the given studies."""
-    records = {
-        study: {stage.notebook: stage.record() for stage in plan.stages(study)} for study in studies
-    }
-
-    def merged(key: str) -> dict[str, Any]:
-        return {
-            f"{study}.{name}": value
-            for study in studies
-            for record in records[study].values()
-            for name, value in record.get(key, {}).items()
-        }
-
+    entries = run_entries([stage for study in studies for stage in plan.stages(study)])
     blocks = {study: plan.case.inputs(study) for study in studies}
-    simulated = {s: block.simulate for s, block in blocks.items() if block and block.simulate}
-    parameters = merged("parameters")
+    simulation_seeds = {
+        f"{study}.simulate": block.simulate.seed
+        for study, block in blocks.items()
+        if block and block.simulate
+    }
     return {
         "format": FORMAT,
         "case": plan.case_file.name,
         "title": plan.case.title,
         "quick": plan.quick,
         "studies": {study: plan.case.kind_of(study) for study in studies},
-        "parameters": parameters,
-        "seeds": {f"{study}.simulate": simulation.seed for study, simulation in simulated.items()}
-        | {name: value for name, value in parameters.items() if name.endswith("seed")},
-        "results": merged("facts"),
-        "notebooks": {
-            notebook: {key: record[key] for key in ("seconds", "left_out") if key in record}
-            for study in studies
-            for notebook, record in records[study].items()
-        },
+        **entries,
+        "seeds": simulation_seeds | entries["seeds"],
         "inputs": {study: _inputs(plan, study) for study in studies if blocks[study]},
         "stand_ins": {study: _open_sources(plan, study, "stand_ins") for study in studies},
         "versions": versions(),

@@ -56,7 +56,8 @@ def _open_rows(plan: Plan, study: str) -> tuple[list[tuple[str, ...]], float]:
         except NotCached:
             held = job.cache.bytes_held
             whole = ROUTES[wanted.settings.source].size(job, wanted.settings)
-            total += (rest := max(whole - held, whole / 20))
+            rest = max(whole - held, whole / 20)
+            total += rest
             cached = f"part, {in_bytes(held)}" if held else "nothing"
             ahead = f"about {in_bytes(rest)}"
             if key == AREA_KEYS[study]:
@@ -83,15 +84,17 @@ def dry_run(plan: Plan) -> None:
             title = download.credit or download.url
             rows.append((study, title, f"{held} of {count} files", ahead, "the producer's"))
         if plan.case.wanted(study) and not downloads_pending(plan, study):
-            own, size = _open_rows(plan, study)
-            rows, total = rows + own, total + size
+            open_rows, size = _open_rows(plan, study)
+            rows, total = rows + open_rows, total + size
     if not rows:
         print("This run downloads nothing.")
         return
     _print_table([("Layer", "Source", "Cached", "To download", "Licence"), *rows])
-    parts = [f"roughly {in_bytes(total)}"] * bool(total) + [f"{unsized} pinned files"] * bool(
-        unsized
-    )
+    parts = []
+    if total:
+        parts.append(f"roughly {in_bytes(total)}")
+    if unsized:
+        parts.append(f"{unsized} pinned files")
     print(f"To download: {' and '.join(parts) or 'nothing'}. The cache is {cache_folder()}")
 
 
@@ -112,9 +115,9 @@ def _answer(url: str, kind: str) -> str:
 
 def check_sources(plan: Plan) -> None:
     """Send each source of the case, or every source if it has none, one small request."""
-    wanted = [one for study in plan.studies for one in plan.case.wanted(study).values()]
-    names = [one.settings.source for one in wanted]
-    if any(getattr(one.settings, "countries", None) == [] for one in wanted):
+    wanted = [layer for study in plan.studies for layer in plan.case.wanted(study).values()]
+    names = [layer.settings.source for layer in wanted]
+    if any(getattr(layer.settings, "countries", None) == [] for layer in wanted):
         names.append("natural-earth")  # finds WorldPop's country
     pinned = {
         download.credit or download.url: (url, "data")
@@ -123,7 +126,7 @@ def check_sources(plan: Plan) -> None:
         if "://" in (url := located(download, next(iter(download.files)), plan.mirror))
     }
     about = [ROUTES[name].about for name in (names if names or pinned else ROUTES)]
-    probes = {one.title: one.probe for one in about if one.probe} | pinned
+    probes = {source.title: source.probe for source in about if source.probe} | pinned
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda probe: _answer(*probe), probes.values()))
     _print_table([("Source", "Result"), *zip(probes, answers, strict=True)])

@@ -8,7 +8,7 @@ from lib.project import BOOK, STUDIES
 from lib.run.execute import execute
 from lib.run.freshness import outdated, results_digest
 from lib.run.plan import Plan, studies_in
-from lib.store.fingerprints import code_digest, digest, file_checksum
+from lib.store.fingerprints import code_digest, digest, file_checksum, module_digest
 from lib.store.output import files_under, read_json, write_json
 
 
@@ -17,7 +17,9 @@ def bring_up_to_date(plan: Plan) -> list[str]:
     current: list[str] = []
     possible = studies_in(plan.case)
     # The audit reads the other studies' results, so it goes last and alone.
-    for group in ([s for s in possible if s != "audit"], [s for s in possible if s == "audit"]):
+    first = [study for study in possible if study != "audit"]
+    last = [study for study in possible if study == "audit"]
+    for group in (first, last):
         work = {
             study: outdated(plan, study, current)
             for study in group
@@ -36,21 +38,20 @@ def bring_up_to_date(plan: Plan) -> list[str]:
 def _refuse_losses(plan: Plan) -> None:
     """Stop a run that would replace its own input or, unasked, another case's results."""
     output = plan.output
-    output.refuse_foreign(dict.fromkeys(["run.json", *["book/index.html"] * plan.book]))
+    output.refuse_foreign(
+        dict.fromkeys(["run.json", "book/index.html"] if plan.book else ["run.json"])
+    )
     written = output.written()
     for file in (file for study in STUDIES for file in named_files(plan.case, study)):
-        if (path := file.resolve()) in written or path.is_relative_to(output.private.resolve()):
+        path = file.resolve()
+        if path in written or path.is_relative_to(output.private.resolve()):
             raise InputError(
                 f"{file.name} is an earlier result in {output.root}, and this run would replace "
                 "it. Copy it elsewhere, or change --out."
             )
     owner, case = output.private / "case.json", str(plan.case_file.resolve())
-    if (
-        plan.default_out
-        and (earlier := read_json(owner))
-        and earlier != case
-        and Path(earlier).exists()
-    ):
+    earlier = read_json(owner)
+    if plan.default_out and earlier and earlier != case and Path(earlier).exists():
         raise InputError(f"{output.root} holds the results of {earlier}. Name a folder with --out.")
     write_json(owner, case)
 
@@ -73,12 +74,15 @@ def run(plan: Plan) -> None:
         home = output.private / "book"
         prose = [file_checksum(path) for path in files_under(BOOK).values()]
         results = [results_digest(study) for study in stages.values()]
-        key = digest(results, provenance, prose, code_digest("import lib.run.book.build"))
+        # The API page shows the docstrings of what its first example imports.
+        api = code_digest((BOOK / "manual" / "api.md").read_text(encoding="utf-8"))
+        key = digest(results, provenance, prose, api, module_digest(build_book.__module__))
         if plan.book and read_json(home / "key.json") != key:
             print("Building the book ...", flush=True)
             build_book(plan.case, stages, provenance, home)
             write_json(home / "key.json", key)
-        if has_book := read_json(home / "key.json") == key:
+        has_book = read_json(home / "key.json") == key
+        if has_book:
             files |= files_under(home / "site", "book/")
         elif (output.root / "book" / "index.html").exists():
             print("The earlier book no longer matches the results, and is removed.")

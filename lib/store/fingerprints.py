@@ -11,7 +11,9 @@ from typing import Any
 
 from lib.project import DATA, LIB
 
-_IMPORT = re.compile(r"\b(?:from|import) (lib[\w.]*)(?: import (\([^)]*\)|.*))?")
+# Patterns, not a parser: a notebook may hold IPython's syntax, or a typing mistake.
+_FROM_IMPORT = re.compile(r"\bfrom +(lib\b[\w.]*) +import *(\([^)]*\)|.*)")
+_PLAIN_IMPORT = re.compile(r"\bimport +(.*)")
 
 
 def file_checksum(path: Path) -> str:
@@ -34,32 +36,46 @@ def with_sidecars(path: Path) -> list[Path]:
 
 def remembered_checksums(paths: Iterable[Path], memory: dict[str, Any]) -> dict[Path, str]:
     """Checksums, taken from `memory` for files untouched since it was filled."""
-    found = {}
+    checksums = {}
     for path in paths:
         status = path.stat()
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         if memory.get(str(path), [None])[0] != stamp:
             memory[str(path)] = [stamp, file_checksum(path)]
-        found[path] = memory[str(path)][1]
-    return found
+        checksums[path] = memory[str(path)][1]
+    return checksums
+
+
+def _files_of(module: str) -> list[Path]:
+    """The files that importing a dotted name runs: its packages', and its own if it is a module."""
+    parts = module.split(".")[1:]
+    paths = [LIB.joinpath(*parts[:depth]) for depth in range(len(parts) + 1)]
+    files = [path / "__init__.py" for path in paths] + [
+        path.with_suffix(".py") for path in paths[1:]
+    ]
+    return [file for file in files if file.is_file()]
 
 
 @cache
 def _imported_files(source: str) -> frozenset[Path]:
-    # A pattern, not a parser: a notebook may hold IPython's syntax, or a typing mistake.
-    names = [
-        f"{module}.{name}"
-        for module, listed in _IMPORT.findall(source)
-        for name in re.findall(r"\w+", listed) or ["__init__"]
-    ]
-    paths = {
-        LIB.joinpath(*parts[1:depth])
-        for parts in (name.split(".") for name in names)
-        if parts[0] == "lib"
-        for depth in range(2, len(parts) + 1)
-    }
-    files = {file for path in paths for file in (path.with_suffix(".py"), path / "__init__.py")}
-    return frozenset(file for file in files if file.is_file())
+    code = re.sub(r"  # .*", "", source)  # a comment's bracket would end a list of names
+    names = []
+    for module, listed in _FROM_IMPORT.findall(code):
+        names += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", listed))]
+    for listed in _PLAIN_IMPORT.findall(code):
+        names += re.findall(r"\blib\b[\w.]*", listed)
+    return frozenset(file for name in names for file in _files_of(name))
+
+
+def files_reached(source: str) -> list[Path]:
+    """Every `lib` module that some code reaches by imports."""
+    reached: set[Path] = set()
+    waiting = set(_imported_files(source))
+    while waiting:
+        path = waiting.pop()
+        reached.add(path)
+        waiting |= _imported_files(path.read_text(encoding="utf-8")) - reached
+    return sorted(reached)
 
 
 def code_digest(source: str) -> str:
@@ -67,11 +83,13 @@ def code_digest(source: str) -> str:
 
     The figure style and the reference facts count as code, since `lib` reads them unasked.
     """
-    reached: dict[Path, str] = {}
-    waiting = set(_imported_files(source))
-    while waiting:
-        path = waiting.pop()
-        reached[path] = path.read_text(encoding="utf-8")
-        waiting |= _imported_files(reached[path]) - reached.keys()
-    read = sorted([*LIB.glob("draw/*.mplstyle"), *(DATA / "reference").glob("*.*")])
-    return digest(source, [reached[path] for path in sorted(reached)], [*map(file_checksum, read)])
+    unasked = sorted([*LIB.rglob("*.mplstyle"), *(DATA / "reference").glob("*.*")])
+    return digest(source, [file_checksum(path) for path in [*files_reached(source), *unasked]])
+
+
+def module_digest(module: str) -> str:
+    """`code_digest` of a module that is imported by name, which no import statement leads to."""
+    path = LIB.joinpath(*module.split(".")[1:])
+    if not (path.with_suffix(".py").is_file() or (path / "__init__.py").is_file()):
+        raise ModuleNotFoundError(f"There is no module {module} to take a checksum of.")
+    return code_digest(f"import {module}")

@@ -1,9 +1,10 @@
 """The output folder. A ledger lists what the product wrote there; nothing else is touched."""
 
 import json
+import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,10 @@ def files_under(folder: Path, prefix: str = "") -> dict[str, Path]:
     return {prefix + path.relative_to(folder).as_posix(): path for path in files}
 
 
+def _matches(path: Path, checksums: list[str]) -> bool:
+    return path.is_file() and file_checksum(path) in checksums
+
+
 @dataclass(frozen=True)
 class Output:
     """Work is done in a private subfolder and copied out only when it is complete."""
@@ -70,13 +75,21 @@ class Output:
         # Beside the results, so that it outlives the private folder.
         return self.root / ".urban-thresholds.json"
 
+    def ledger(self) -> dict[str, list[str]]:
+        """The checksums that each of the product's files may have, by its name in the folder."""
+        return read_json(self._ledger)
+
+    def is_unedited(self, name: str) -> bool:
+        """Whether a file is there, and as the product wrote it."""
+        return _matches(self.root / name, self.ledger().get(name, []))
+
     def written(self) -> set[Path]:
         """The files that the product has put in the folder."""
-        return {(self.root / name).resolve() for name in read_json(self._ledger)}
+        return {(self.root / name).resolve() for name in self.ledger()}
 
     def refuse_foreign(self, wanted: Mapping[str, str | None]) -> None:
         """Stop if writing these names, with these checksums, would replace someone else's file."""
-        ledger = read_json(self._ledger)
+        ledger = self.ledger()
         for name, checksum in wanted.items():
             path = self.root / name
             blocked = [folder for folder in path.parents if folder.is_file()]
@@ -98,14 +111,26 @@ class Output:
             if not target.exists() or file_checksum(target) != checksums[name]:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 moves[Path(shutil.copyfile(source, pending / str(number)))] = target
-        ledger = read_json(self._ledger)
+        ledger = self.ledger()
         # Until the moves are over, either version of a file is ours.
         either = {name: [*ledger.get(name, []), checksums[name]] for name in files}
         write_json(self._ledger, ledger | either)
         for copy, target in moves.items():
             copy.replace(target)
-        for name in ledger.keys() - files.keys() if complete else ():
-            path, ours = self.root / name, ledger.pop(name)
-            if path.is_file() and file_checksum(path) in ours:
-                path.unlink()
         write_json(self._ledger, ledger | {name: [checksums[name]] for name in files})
+        if complete:
+            self.withdraw(ledger.keys() - files.keys())
+
+    def withdraw(self, names: Iterable[str]) -> list[str]:
+        """Remove files of the ledger. Returns those that stay, because the user has edited them."""
+        ledger, edited = self.ledger(), []
+        for name in names:
+            path = self.root / name
+            if _matches(path, ledger.pop(name)):
+                path.unlink()
+                with suppress(OSError):  # only empty folders go
+                    os.removedirs(path.parent)
+            elif path.exists():
+                edited.append(name)
+        write_json(self._ledger, ledger)
+        return edited

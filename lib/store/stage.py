@@ -6,9 +6,13 @@ from typing import Any, TypeVar
 
 import joblib
 
+from lib.project import study_of
 from lib.store.output import Output, files_under, read_json, write_json
 
 Record = TypeVar("Record")
+
+# Raise this when the working files change so that an earlier version's cannot be read.
+LAYOUT = 2
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,11 @@ class Stage:
 
     output: Output
     notebook: str
+
+    @property
+    def study(self) -> str:
+        """The study that the notebook belongs to."""
+        return study_of(self.notebook)
 
     @property
     def folder(self) -> Path:
@@ -55,9 +64,30 @@ class Stage:
         return files_under(self.public)
 
 
+def stages_in(output: Output) -> list[Stage]:
+    """Every notebook that has been started in an output folder, in running order."""
+    return [Stage(output, folder.name) for folder in sorted(output.private.glob("stages/[0-9]*"))]
+
+
+def run_entries(stages: list[Stage]) -> dict[str, dict[str, Any]]:
+    """The parts of `run.json` that come from the notebooks' records."""
+    parameters, results, notebooks = {}, {}, {}
+    for stage in stages:
+        record = stage.record()
+        for name, value in record.get("parameters", {}).items():
+            parameters[f"{stage.study}.{name}"] = value
+        for name, value in record.get("facts", {}).items():
+            results[f"{stage.study}.{name}"] = value
+        notes = [key for key in ("seconds", "left_out", "by_hand") if key in record]
+        notebooks[stage.notebook] = {key: record[key] for key in notes}
+    seeds = {name: value for name, value in parameters.items() if name.endswith("seed")}
+    return {"parameters": parameters, "seeds": seeds, "results": results, "notebooks": notebooks}
+
+
 def kept_record(stages: list[Stage], kind: type[Record]) -> Record | None:
     """The record of a kind that one of the stages kept, or None if its notebook was left out."""
     for stage in stages:
-        if (path := stage.folder / f"{kind.__name__}.pickle").exists():
+        path = stage.folder / f"{kind.__name__}.pickle"
+        if path.exists():
             return kind(**joblib.load(path))
     return None

@@ -16,13 +16,15 @@ def fact(*, optional: bool = False) -> Any:
 
 def fact_names(kind: Any) -> list[str]:
     """The facts that a kind of record declares."""
-    return [one.name for one in fields(kind) if one.metadata.get("fact")]
+    return [entry.name for entry in fields(kind) if entry.metadata.get("fact")]
 
 
 def facts_of(record: Any) -> dict[str, Any]:
     """A record's facts as JSON holds them, with None for NaN."""
     values = {name: getattr(record, name) for name in fact_names(record)}
-    absent = [one.name for one in fields(record) if one.default is None]
-    given = {k: v for k, v in values.items() if v is not None or k not in absent}
+    optional = [entry.name for entry in fields(record) if entry.default is None]
+    given = {
+        name: value for name, value in values.items() if value is not None or name not in optional
+    }
     plain = json.dumps(given, default=lambda value: value.tolist())
     return json.loads(plain, parse_constant=lambda _: None)

@@ -1,40 +1,18 @@
 """Assemble the book's sources and compile them."""
 
-import csv
-import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import nbformat
 
 from lib.inputs.case.load import Case
-from lib.parameters import all_parameters
-from lib.project import BOOK, DATA, STUDIES
-from lib.run.book import chapters, reference
+from lib.project import BOOK, python_command
+from lib.run.book import chapters
+from lib.run.book.templates import render
 from lib.store.output import emptied, files_under
 from lib.store.stage import Stage
-
-
-def as_text(value: object) -> str:
-    """A value for a Markdown page, where it can only be text. Entities are never read as markup."""
-    return re.sub(r"[^\w .,]|_", lambda found: f"&#{ord(found[0])};", " ".join(str(value).split()))
-
-
-def as_prose(docstring: str) -> str:
-    """Our own words for a table cell, with `code` left as code."""
-    parts = docstring.split("`")
-    return "`".join(
-        part.replace("|", r"\|") if n % 2 else as_text(part) for n, part in enumerate(parts)
-    )
-
-
-def _rows(name: str) -> list[dict[str, str]]:
-    with (DATA / name).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def _add_chapter(stage: Stage, source: Path) -> dict[str, Any]:
@@ -59,30 +37,18 @@ def build_book(
     (source / "notebooks").mkdir(parents=True)
     (source / "extra").mkdir()
     pages = {name: [_add_chapter(stage, source) for stage in stages[name]] for name in stages}
-    context = {
-        "case": case,
-        "run": provenance,
-        "titles": STUDIES,
-        "pages": pages,
-        "page_of": {name: p for study in pages.values() for p in study for name in p["exhibits"]},
-        "parameters": all_parameters(),
-        "rows": _rows,
-        "reference": reference,
+    page_of = {
+        name: page for study in pages.values() for page in study for name in page["exhibits"]
     }
-    templates = jinja2.Environment(
-        undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    templates.filters |= {"text": as_text, "prose": as_prose}
     for name, path in files_under(BOOK).items():
-        target = source / name.removesuffix(".jinja")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if name.endswith(".jinja"):
-            page = templates.from_string(path.read_text(encoding="utf-8")).render(context)
-            target.write_text(page, encoding="utf-8")
-        else:
-            shutil.copyfile(path, target)
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, source / name)
+    for template in list(source.rglob("*.jinja")):
+        text = render(template, case=case, run=provenance, pages=pages, page_of=page_of)
+        template.with_suffix("").write_text(text, encoding="utf-8")
+        template.unlink()
 
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+    command = [*python_command("from jupyter_book.cli.main import main; main()"), "build"]
     options = ["--quiet", "--warningiserror", "--keep-going", "--nitpick"]
     result = subprocess.run([*command, *options, str(source)], capture_output=True, text=True)
     if result.returncode:

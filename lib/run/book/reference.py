@@ -1,6 +1,5 @@
-"""Reference pages' content, taken from the code so that it cannot drift."""
+"""The case-key reference, taken from the schema so that it cannot drift."""
 
-import ast
 import types
 import typing
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ from pydantic import BaseModel
 
 from lib.inputs.case.load import Case
 from lib.inputs.case.source_settings import SETTINGS
-from lib.project import LIB
 
 _PLAIN = {
     str: "text",
@@ -33,21 +31,22 @@ class Entry:
     default: str = ""
 
 
-def _type_in_words(annotation: Any, found: list[type[BaseModel]]) -> str:
+def _type_in_words(annotation: Any, models: list[type[BaseModel]]) -> str:
     origin, inner = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is typing.Literal:
         return " or ".join(f"“{choice}”" for choice in inner)
     if origin is typing.Annotated:
-        return _type_in_words(inner[0], found)
-    words = [_type_in_words(part, found) for part in inner if part not in (type(None), ...)]
+        return _type_in_words(inner[0], models)
+    words = [_type_in_words(part, models) for part in inner if part not in (type(None), ...)]
     if origin in (typing.Union, types.UnionType):
         return " or ".join(dict.fromkeys(words))
     if origin is dict:
         return f"names, each with: {words[1]}"
     if origin:
         return f"list of: {words[0]}"
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        found += [annotation] * (annotation not in found)
+    is_block = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    if is_block and annotation not in models:
+        models.append(annotation)
     return _PLAIN.get(annotation, annotation.__name__)
 
 
@@ -67,33 +66,7 @@ def case_keys() -> list[tuple[str, str, list[Entry]]]:
         ]
         blocks.append((model.__name__, " ".join((model.__doc__ or "").split()), keys))
         if model is models[-1]:  # a source can stand in for a layer, so no key leads to it
-            models += [one for one in dict.fromkeys(SETTINGS.values()) if one not in models]
+            models += [
+                source for source in dict.fromkeys(SETTINGS.values()) if source not in models
+            ]
     return blocks
-
-
-def api() -> list[tuple[str, str, list[Entry]]]:
-    """Each module that notebooks may call: its name, its purpose and its public names."""
-    modules = []
-    for path in sorted(LIB.rglob("*.py")):
-        parts = path.relative_to(LIB).with_suffix("").parts
-        if parts[0] in ("bundled", "case", "fetch", "report", "run", "sources", "store"):
-            continue
-        tree = ast.parse(path.read_text(encoding="utf-8"))
-        entries = _public(tree.body)
-        if entries:
-            name = ".".join(["lib", *parts]).removesuffix(".__init__")
-            modules.append((name, (ast.get_docstring(tree) or "").split("\n")[0], entries))
-    return modules
-
-
-def _public(body: list[ast.stmt], owner: str = "") -> list[Entry]:
-    entries = []
-    for node in body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.name.startswith("_"):
-            about = " ".join((ast.get_docstring(node) or "").split())
-            if isinstance(node, ast.ClassDef):
-                entries += [Entry(node.name, "", about), *_public(node.body, f"{node.name}.")]
-            else:
-                arguments = ast.unparse(node.args).removeprefix("self").lstrip(", ")
-                entries.append(Entry(owner + node.name, f"({arguments})", about))
-    return entries

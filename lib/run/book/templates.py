@@ -1,0 +1,41 @@
+"""Fill the book's `.jinja` pages."""
+
+import csv
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from lib.parameters import all_parameters
+from lib.project import DATA, STUDIES
+from lib.run.book import reference
+
+
+def as_text(value: object) -> str:
+    """A value for a Markdown page, where it can only be text. Entities are never read as markup."""
+    return re.sub(r"[^\w .,]|_", lambda match: f"&#{ord(match[0])};", " ".join(str(value).split()))
+
+
+def as_prose(words: str) -> str:
+    """Our own words for a table cell, readable as they stand, with `code` left as code."""
+    parts = words.split("`")
+    parts[::2] = [re.sub(r"[\\*_<>\[\]$&~]", r"\\\g<0>", part) for part in parts[::2]]
+    return "`".join(parts).replace("|", r"\|")
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    with (DATA / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def render(template: Path, **context: Any) -> str:
+    """A page. Besides `context`, it can use what is the same in every run."""
+    environment = jinja2.Environment(
+        undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"text": as_text, "prose": as_prose}
+    page = environment.from_string(template.read_text(encoding="utf-8"))
+    return page.render(
+        titles=STUDIES, parameters=all_parameters, rows=_rows, reference=reference, **context
+    )
