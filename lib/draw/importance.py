@@ -25,7 +25,7 @@ def importance_bars(
     rows = math.ceil(len(rankings) / columns)
     heights = [rows * (0.135 * max(map(len, rankings.values())) + 0.7), 0.24 * len(rankings) + 1.2]
     figure = plt.figure(figsize=(WIDTH, sum(heights)))
-    top, bottom = figure.subfigures(2, height_ratios=heights)
+    top, bottom = figure.subfigures(2, height_ratios=heights)  # type: ignore[misc]
     for position, (name, ranking) in enumerate(rankings.items()):
         axis, upwards = top.add_subplot(rows, columns, position + 1), ranking[::-1]
         axis.barh(upwards.index, upwards, color=list(category[upwards.index].map(colours)))
