@@ -41,6 +41,32 @@ def interval_in_words(low: float, high: float) -> str:
     return "–" if math.isnan(low) else f"{significant_digits(low)} to {significant_digits(high)}"
 
 
+def round_step(start: float, end: float) -> float:
+    """A step of 1, 2 or 5 times a power of ten, from a ninth to a third of a range.
+
+    >>> round_step(0, 48), round_step(0.1, 0.7)
+    (10.0, 0.1)
+    """
+    most = (end - start) / 3.5
+    power = 10.0 ** math.floor(math.log10(most))
+    return float(f"{max(size * power for size in (1, 2, 5) if size * power <= most * 1.001):g}")
+
+
+def estimate_in_words(value: float, low: float, high: float, unit: str = "") -> str:
+    """A signed value and its interval, with as many decimals as the interval can bear.
+
+    >>> estimate_in_words(0.913, 0.68, 1.14, "°C"), estimate_in_words(-12.3, -31, 6.4)
+    ('+0.91 °C (0.68 to 1.14)', '−12 (−31 to 6)')
+    """
+    if math.isnan(value):
+        return "no estimate"
+    scale = max(high - low, abs(value) / 1000) or 1.0
+    decimals = max(0, 1 - math.floor(math.log10(scale)))
+    lead = f"{value:+z,.{decimals}f}".replace("-", "−")
+    ends = f"{low:z,.{decimals}f} to {high:z,.{decimals}f}".replace("-", "−")
+    return " ".join(filter(None, [lead, unit, f"({ends})"]))
+
+
 def untested(verdicts: Iterable[str]) -> str:
     """A sentence to append, so that "could not test" is never read as "found nothing"."""
     count = sum(verdict == "too few" for verdict in verdicts)

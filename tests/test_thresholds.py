@@ -19,8 +19,7 @@ from lib.thresholds import BreakTest, break_test, verdict_table
 from lib.thresholds.cells import Cells
 from lib.thresholds.covariance import Components, Covariance
 from lib.thresholds.search import search_p_value
-from lib.thresholds.symmetric import residual_precision
-from lib.thresholds.whitening import whitener
+from lib.thresholds.whitening import Whitener
 
 
 def grid(side):
@@ -235,7 +234,8 @@ def test_mistakes_are_named():
         ((X, y, "x0", degrees[:, ::-1]), "look like degrees"),
         ((X, y[1:], "x0", xy), "225 rows"),
         ((X, y, "x0", xy[:, 0]), "two coordinates"),
-        ((X.assign(city="Seoul"), y, "x0", xy), "'city' must hold numbers"),
+        ((X.assign(x0="Seoul"), y, "x0", xy), "'x0' must hold numbers"),
+        ((X.assign(x1=X["x1"].astype(str)), y, "x0", xy), "'x1' holds numbers as text"),
         ((X.set_axis(["x0", "x0", "x1"], axis=1), y, "x0", xy), "2 predictors are called"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -262,22 +262,26 @@ def test_a_search_keeps_its_level():
     assert stats.kstest(p, "uniform").pvalue > 0.01
 
 
-def test_residual_precision_matches_statsmodels():
-    rng = np.random.default_rng(0)
-    xy, fixed, y = rng.random((170, 2)), rng.random((170, 3)), rng.random(170)
-    covariance = np.exp(-cdist(xy, xy))
-    expected = sm.GLS(y, fixed, sigma=covariance).fit().ssr
-    assert y @ residual_precision(covariance, fixed) @ y == pytest.approx(expected)
+def whitened_exactly(cells, variances, true):
+    components = Components(np.array([0.1]) if cells.placed else np.empty(0), averaged=False)
+    covariance = Covariance(components, variances, np.zeros(2), np.empty(0), 900, 900)
+    whiten = Whitener.of(cells, covariance)
+    return np.abs(whiten(whiten(true).T) - np.eye(len(cells))).max()
 
 
 def test_nearest_neighbours_whiten_almost_exactly():
     rng = np.random.default_rng(0)
-    x = rng.standard_normal(900)
-    cells = Cells(x, np.empty((900, 0)), x, rng.random((900, 2)), np.ones(900))
-    components = Components(np.array([0.1]), shared_values=False, averaged=False)
-    whiten = whitener(cells, Covariance(components, np.ones(2), np.zeros(2), np.empty(0), 900))
+    x, none = rng.standard_normal(900), np.empty((900, 0), int)
+    cells = Cells(x, none, x, rng.random((900, 2)), np.ones(900), none)
     true = np.eye(900) + np.exp(-cdist(cells.xy, cells.xy, "sqeuclidean") / 0.1**2)
-    assert np.abs(whiten(whiten(true).T) - np.eye(900)).max() < 0.1
+    assert whitened_exactly(cells, np.ones(2), true) < 0.1
+
+
+def test_small_groups_without_places_whiten_exactly():
+    rng = np.random.default_rng(0)
+    x, group = rng.standard_normal(900), rng.permutation(900)[:, None] // 3
+    cells = Cells(x, np.empty((900, 0)), x, np.zeros((900, 2)), np.ones(900), group)
+    assert whitened_exactly(cells, np.array([1, 2.0]), np.eye(900) + 2 * (group == group.T)) < 1e-9
 
 
 def test_verdict_table_controls_false_discoveries():
@@ -287,7 +291,7 @@ def test_verdict_table_controls_false_discoveries():
         ("summer", f"x{i}"): BreakTest(p, 1.0, 0.5, 1.5, verdict)
         for i, (p, verdict) in enumerate(zip(p_values, verdicts, strict=True))
     }
-    table = verdict_table({**results, ("winter", "x0"): BreakTest()})
+    table = verdict_table({**results, ("winter", "x0"): BreakTest()}).reset_index()
     assert " ".join(table.columns[:8]) == "group feature p_value location low high verdict q_value"
     assert list(table["verdict"]) == ["break", "curve", *["no evidence"] * 3, "too few"]
     expected = [*multipletests(p_values, method="fdr_bh")[1], np.nan]
@@ -295,7 +299,7 @@ def test_verdict_table_controls_false_discoveries():
     assert table.loc[0, ["location", "low", "high"]].tolist() == [1.0, 0.5, 1.5]
     assert table.loc[1:, ["location", "low", "high"]].isna().all(axis=None)
     assert list(verdict_table(results, level=0.1)["verdict"]) == verdicts
-    assert list(verdict_table({}).columns) == list(table.columns)
+    assert list(verdict_table({}).reset_index().columns) == list(table.columns)
     with pytest.raises(InputError, match="between 0 and 1"):
         verdict_table(results, level=5)
 

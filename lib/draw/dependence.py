@@ -14,6 +14,11 @@ from lib.draw.style import BLACK, BLUE, GREEN, GREY, RED
 from lib.models.lowess import Curve
 from lib.prose import significant_digits
 
+_VERDICTS = {
+    "curve": "bends, no single point",
+    "no evidence": "no evidence of a bend",
+    "too few": "too few data to test",
+}
 _CURVE: dict[str, Any] = {"color": BLUE, "linewidth": 1.4}
 _RULE: dict[str, Any] = {"color": RED, "linewidth": 1, "linestyle": "--"}
 _MEAN: dict[str, Any] = {"color": BLACK, "linewidth": 0.8, "linestyle": ":"}
@@ -52,17 +57,18 @@ def mark_thresholds(axis: Axes, thresholds: Iterable[float], mean: float | None 
 
 
 def mark_break(axis: Axes, verdict: Any) -> None:
-    """Shade the interval of a confirmed break. `verdict` is a row of a verdict table."""
-    if verdict.verdict == "break":
-        axis.axvspan(verdict.low, verdict.high, zorder=0, **_BREAK)
+    """Shade the interval of a confirmed break or jump. `verdict` is a row of a verdict table."""
+    if verdict.verdict in ("break", "jump"):
+        label = "Break or jump, 95% interval"
+        axis.axvspan(verdict.low, verdict.high, zorder=0, label=label, **_BREAK)
         axis.axvline(verdict.location, color=GREEN, linewidth=1)
 
 
 def verdict_in_words(verdict: Any) -> str:
-    """'break at 0.041', 'curve', 'no evidence' or 'too few'."""
-    if verdict.verdict == "break":
-        return f"break at {significant_digits(verdict.location)}"
-    return verdict.verdict
+    """'break at 0.041', 'jump at 12', 'bends, no single point', 'no evidence of a bend' and so on."""
+    if verdict.verdict in ("break", "jump"):
+        return f"{verdict.verdict} at {significant_digits(verdict.location)}"
+    return _VERDICTS[verdict.verdict]
 
 
 def dependence_legend(
@@ -73,7 +79,7 @@ def dependence_legend(
         Line2D([], [], label="LOWESS", **_CURVE),
         Line2D([], [], label=rule, **_RULE),
         Line2D([], [], label=mean, **_MEAN),
-        Patch(label="Calibrated break, 95% interval", **_BREAK),
+        Patch(label="Break or jump, 95% interval", **_BREAK),
         *extra,
     ]
     figure.legend(handles=handles, loc="outside upper center", ncols=4)

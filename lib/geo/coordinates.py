@@ -58,6 +58,31 @@ def metric_crs(bounds: ArrayLike, crs: Any) -> CRS:
     return utm_crs(*transform_xy([centre], crs, WGS84)[0])
 
 
+def centres_in_metres(shapes: Any) -> np.ndarray:
+    """The middle of each shape of a GeoSeries, in metres around the middle of them all.
+
+    A missing shape gives NaN. Shapes with no system are taken as they are.
+    """
+    import shapely
+
+    middles = shapely.centroid(np.asarray(shapes.values))
+    xy, known = np.full((len(middles), 2), np.nan), shapely.get_num_coordinates(middles) > 0
+    xy[known] = shapely.get_coordinates(middles)
+    if shapes.crs is None or not known.any():
+        return xy
+    lon, lat = transform_xy(xy[known], shapes.crs, WGS84).T
+    if not (np.abs(lat) <= 90).all():
+        raise InputError(f"Some places lie off the globe. Are they really in {shapes.crs.name}?")
+    # A mean direction, since a mean longitude is wrong across the date line.
+    middle = np.angle(np.exp(1j * np.radians(lon)).mean(), deg=True), lat.mean()
+    if shapes.crs.is_projected and np.allclose(
+        unit_lengths(xy[known].mean(axis=0), shapes.crs, 1), 1, atol=SCALE_ERROR
+    ):
+        return xy
+    xy[known] = transform_xy(np.column_stack([lon, lat]), WGS84, equal_area_crs(*middle))
+    return xy
+
+
 def check_coordinates(xy: ArrayLike, crs: Any, origin: str) -> None:
     """Refuse blanks, degrees out of range or swapped, and degrees that claim to be metres."""
     xy, crs = np.asarray(xy, dtype=float), CRS.from_user_input(crs)

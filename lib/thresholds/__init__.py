@@ -1,6 +1,17 @@
-"""Whether a response really bends in a predictor, how sharply, and where."""
+"""How much a predictor matters, whether its effect bends, how sharply, and where."""
 
-from lib.thresholds.procedure import break_test
+from lib.thresholds.curve import EffectCurve, Estimate
+from lib.thresholds.effects import effects_table
+from lib.thresholds.fitting import break_test, effect_curve
 from lib.thresholds.verdicts import VERDICTS, BreakTest, verdict_table
 
-__all__ = ["VERDICTS", "BreakTest", "break_test", "verdict_table"]
+__all__ = [
+    "VERDICTS",
+    "BreakTest",
+    "EffectCurve",
+    "Estimate",
+    "break_test",
+    "effect_curve",
+    "effects_table",
+    "verdict_table",
+]

@@ -1,58 +1,39 @@
-"""A caller's table, checked and put into a form that has no units and no row order."""
+"""Rows of data in a form that has no units, and the groups of them that may share a shock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from lib.errors import InputError, nearest_choice
-
 LATTICE = 2.0**26  # coordinates snap to this many steps, so rounding cannot reorder neighbours
+SHOCK_VALUES = 4  # with fewer values of the feature, a shock to each cannot be told from its effect
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Rows of data. `count` is how many of the caller's rows each one averages."""
+    """`count` is how many of the caller's rows each cell averages.
+
+    Each column of `groups` labels cells that share a shock. Rows without places all lie at 0, 0.
+    """
 
     x: np.ndarray
     others: np.ndarray
     y: np.ndarray
     xy: np.ndarray
     count: np.ndarray
+    groups: np.ndarray
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, rows: np.ndarray) -> "Cells":
-        return Cells(self.x[rows], self.others[rows], self.y[rows], self.xy[rows], self.count[rows])
+        return Cells(*(column[rows] for column in vars(self).values()))
 
-
-def complete_cells(X: pd.DataFrame, y: ArrayLike, feature: str, xy: ArrayLike) -> Cells:
-    """The rows without gaps, in an order that their values decide."""
-    X = pd.DataFrame(X)
-    named = np.array([column == feature for column in X.columns], dtype=bool)
-    if not named.any():
-        raise InputError(f"No predictor is called '{feature}'. {nearest_choice(feature, X)}")
-    if named.sum() > 1:
-        raise InputError(f"{named.sum()} predictors are called '{feature}'. Rename or drop one.")
-    predictors = _numbers(X, "The predictor")
-    response = _numbers(pd.DataFrame(y), "The response column")
-    places = _numbers(pd.DataFrame(xy), "The coordinate")
-    if response.shape != (len(X), 1) or places.shape != (len(X), 2):
-        raise InputError(
-            f"Each of the {len(X)} rows of predictors needs one response and two coordinates, "
-            f"but their shapes are {response.shape} and {places.shape}."
-        )
-    others = predictors[:, ~named & np.isfinite(predictors).any(axis=0)]
-    table = np.column_stack([places, predictors[:, named], response, others])
-    table = table[np.isfinite(table).all(axis=1)]
-    table = table[np.lexsort(table.T[3::-1])]
-    if (table[1:, :4] == table[:-1, :4]).all(axis=1).any():
-        table = table[np.lexsort(table.T[::-1])]
-    _refuse_degrees(table[:, :2])
-    return Cells(table[:, 2], table[:, 4:], table[:, 3], table[:, :2], np.ones(len(table)))
+    @property
+    def placed(self) -> bool:
+        """Whether the cells lie at more than one place."""
+        return bool(np.ptp(self.xy, axis=0).any())
 
 
 def standardised(cells: Cells) -> Cells:
@@ -65,18 +46,37 @@ def standardised(cells: Cells) -> Cells:
     predictors = predictors[:, ~np.triu(copies, 1).any(axis=0)]
     xy = cells.xy - cells.xy.min(axis=0)
     xy = np.rint(xy / (xy.max() or 1.0) * LATTICE) / LATTICE
-    return Cells(predictors[:, 0], predictors[:, 1:], _z_scores(cells.y), xy, cells.count)
+    return replace(cells, x=predictors[:, 0], others=predictors[:, 1:], y=_z_scores(cells.y), xy=xy)
 
 
-def pooled(cells: Cells, target: int) -> Cells:
+def with_shocks(cells: Cells) -> Cells:
+    """Add the groups that the data reveal: cells with one value of the feature, or one place.
+
+    A predictor with one value a year, or a climate pixel, has only as much evidence as it has
+    values, however many rows repeat each. Groups come numbered from 0, each kind only once.
+    """
+    value, place = _labels(cells.x), _labels(cells.xy @ [1, 1j])
+    kinds = [_labels(labels) for labels in cells.groups.T]
+    if value.max() + 1 >= SHOCK_VALUES and np.median(np.bincount(value)) >= 2:
+        kinds.append(value)
+    if np.median(np.bincount(place)) >= 2:
+        kinds.append(place)
+    distinct = {labels.tobytes(): labels for labels in kinds if 0 < labels.max() < len(cells) - 1}
+    groups = np.array(list(distinct.values()), dtype=int).reshape(-1, len(cells)).T
+    return replace(cells, groups=groups)
+
+
+def averaged(cells: Cells, target: int) -> Cells:
     """Neighbours that share a value of the feature, averaged until about `target` rows remain.
 
     Patches stay as small as `target` allows: the contrast across the edge of a coarse climate
     pixel is the best evidence, because smooth noise cancels there.
     """
     _, value, sharing = np.unique(cells.x, return_inverse=True, return_counts=True)
-    if np.median(sharing) < 2:
+    if len(sharing) < SHOCK_VALUES or np.median(sharing) < 2 or not _in_patches(cells):
         return cells
+    for labels in cells.groups.T:
+        value = _labels(value * (labels.max() + 1) + labels)
     offset = cells.xy - pd.DataFrame(cells.xy).groupby(value).transform("min").to_numpy()
     step = spacing(cells.xy)
     widest = 3 * np.sqrt(np.quantile(sharing, 0.75))
@@ -84,8 +84,8 @@ def pooled(cells: Cells, target: int) -> Cells:
     width = max(2, int(min(np.sqrt(len(cells) / target), widest)))
     while True:
         east, north = np.floor(offset / (step * width) + 0.25 / width).astype(np.int64).T
-        tile = pd.factorize(east * (north.max() + 1) + north)[0]
-        patch = pd.factorize(tile * len(sharing) + value)[0]
+        tile = _labels(east * (north.max() + 1) + north)
+        patch = _labels(tile * (value.max() + 1) + value)
         if patch.max() < target or width >= widest:
             break
         width = int(np.ceil(1.4 * width))
@@ -94,8 +94,8 @@ def pooled(cells: Cells, target: int) -> Cells:
         return cells
     table = np.column_stack([cells.xy, cells.y, cells.others])
     means = pd.DataFrame(table).groupby(patch).mean().to_numpy()
-    x = cells.x[np.unique(patch, return_index=True)[1]]
-    return Cells(x, means[:, 3:], means[:, 2], means[:, :2], count.astype(float))
+    first = cells[np.unique(patch, return_index=True)[1]]
+    return replace(first, others=means[:, 3:], y=means[:, 2], xy=means[:, :2], count=count * 1.0)
 
 
 def spacing(xy: np.ndarray) -> float:
@@ -108,30 +108,19 @@ def spacing(xy: np.ndarray) -> float:
     return float(np.median(distances))
 
 
-def _numbers(frame: pd.DataFrame, role: str) -> np.ndarray:
-    values = np.empty(frame.shape)
-    for position, (name, column) in enumerate(frame.items()):
-        try:
-            values[:, position] = column.to_numpy(dtype=float, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{role} '{name}' must hold numbers: {error}.") from error
-    return values
+def _in_patches(cells: Cells) -> bool:
+    """Whether most cells share their value with their nearest neighbour, as rounded ones do not."""
+    if not cells.placed:
+        return False
+    some = np.arange(0, len(cells), 1 + len(cells) // 2000)
+    nearest = KDTree(cells.xy, balanced_tree=False).query(cells.xy[some], k=2)[1]
+    return bool(np.mean(cells.x[nearest[:, 0]] == cells.x[nearest[:, 1]]) > 0.5)
+
+
+def _labels(values: np.ndarray) -> np.ndarray:
+    return pd.factorize(values)[0]
 
 
 def _z_scores(values: np.ndarray) -> np.ndarray:
     spread = values.std(axis=0)
     return (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
-
-
-def _refuse_degrees(xy: np.ndarray) -> None:
-    if len(xy) == 0:
-        return
-    reach, extent = np.abs(xy).max(axis=0), np.ptp(xy, axis=0)
-    on_the_globe = reach.max() <= 360 and reach.min() <= 90
-    # A local grid starts near its origin; no city lies at 0° N, 0° E.
-    local = (reach <= 1.25 * extent).all()
-    if on_the_globe and not local and spacing(xy) < 0.999:
-        raise InputError(
-            f"The coordinates look like degrees (the first is {xy[0, 0]:g}, {xy[0, 1]:g}). "
-            "Project them to metres, for example with GeoDataFrame.to_crs."
-        )

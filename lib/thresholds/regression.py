@@ -1,15 +1,18 @@
 """Generalised least squares of the response on extra columns, given all that the null allows."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from lib.thresholds.cells import Cells
-from lib.thresholds.covariance import Components, fit_covariance
-from lib.thresholds.shapes import bend_basis, span, spill_basis
-from lib.thresholds.whitening import EXACT_UP_TO, districts, fitting_rows, whitener
+from lib.thresholds.covariance import Components
+from lib.thresholds.reml import fit_covariance
+from lib.thresholds.shapes import bend_basis, drift_basis, span, spill_basis
+from lib.thresholds.whitening import EXACT_UP_TO, Whitener, districts, fitting_blocks
 
-DISTRICT_SPLITS = 6
-MERGED_DISTRICTS = (1, 4)  # dependence may reach beyond one of the 64 districts
+DISTRICTS = (64, 16)  # dependence may reach beyond one of the small districts
+FEW_GROUPS = 300
 # Whitened noise has variance 1. Far less means that the floor on the noise applies, so it is kept.
 LEAST_VARIANCE = 0.9
 
@@ -17,40 +20,45 @@ LEAST_VARIANCE = 0.9
 class Regression:
     """The null model: straight in the feature here and nearby, free to bend in the others.
 
-    Its vectors are whitened, and have one extra row for each penalised term.
+    Its vectors are whitened, and have one extra row for each penalised column.
     """
 
     def __init__(self, cells: Cells) -> None:
-        bends = [bend_basis(column) for column in cells.others.T]
-        bends.append(spill_basis(cells.x, cells.xy))
-        rows = fitting_rows(cells)
-        components = Components.suited_to(cells)
-        covariance = fit_covariance(cells[rows], components, [basis[rows] for basis in bends])
-        self.size = len(cells)
-        self.freedom = covariance.freedom
-        self._whiten = whitener(cells, covariance)
+        self.cells, self.size = cells, len(cells)
+        terms = [bend_basis(column) for column in cells.others.T if len(np.unique(column)) > 2]
+        if cells.placed:
+            terms.append(drift_basis(cells.x, cells.xy))
+        # A shock to very many cells escapes their neighbourhoods, so it gets a column of its own.
+        few = (cells.groups.max(axis=0) < FEW_GROUPS) & (len(cells) > EXACT_UP_TO)
+        terms += [np.eye(labels.max() + 1)[labels] for labels in cells.groups.T[few]]
+        rest = replace(cells, groups=cells.groups[:, ~few])
 
-        # Many cells can show a bend that the fitting rows cannot, so the penalty eases.
-        allowed = np.sqrt(covariance.bend_variances * len(cells) / len(rows))
-        penalised = [basis * spread for basis, spread in zip(bends, allowed, strict=True)]
-        design = np.column_stack([np.ones(len(cells)), cells.others, *penalised])
-        self._penalties = sum(basis.shape[1] for basis in bends)
-        width = design.shape[1]
-        penalty = np.eye(self._penalties, width, k=width - self._penalties)
-        self._cells = cells
-        self._nuisance = span(np.vstack([self._whiten(design), penalty]))
+        blocks = fitting_blocks(rest)
+        rows, sizes = np.concatenate(blocks), [len(block) for block in blocks]
+        components = Components.suited_to(cells)
+        self.spill = spill_basis(cells.x, cells.xy)
+        fitted = [term[rows] for term in [*terms, self.spill]]
+        covariance = fit_covariance(rest[rows], sizes, components, fitted)
+        self.covariance = covariance
+        self.whiten = Whitener.of(rest, covariance)
+
+        spreads = np.sqrt(covariance.term_variances[:-1])
+        penalised = [term * spread for term, spread in zip(terms, spreads, strict=True)]
+        lines = span(np.column_stack([np.ones(len(cells)), cells.others]))
+        design = np.column_stack([lines, *penalised])
+        self._penalties = design.shape[1] - lines.shape[1]
+        penalty = np.eye(self._penalties, design.shape[1], k=lines.shape[1])
+        self._nuisance = linalg.qr(np.vstack([self.whiten(design), penalty]), mode="economic")[0]
         self._fit_null()
 
-        self._by_district = None
-        if len(cells) > EXACT_UP_TO:
-            labels = districts(cells.xy, DISTRICT_SPLITS)
-            self._by_district = sparse.csr_array(
-                (np.ones(len(cells)), (labels, np.arange(len(cells))))
-            )
+        groupings = list(cells.groups.T)
+        if cells.placed and len(cells) > EXACT_UP_TO:
+            groupings += [_labels(districts(cells.xy, count)) for count in DISTRICTS]
+        self._sums = [_summing(labels) for labels in groupings]
 
-    def allow(self, column: np.ndarray) -> None:
-        """Let the null fit one more column, which it does not fit yet."""
-        self._nuisance = np.column_stack([self._nuisance, span(self.beyond_others(column))])
+    def allow(self, columns: np.ndarray) -> None:
+        """Let the null fit more columns, which it does not fit yet."""
+        self._nuisance = np.column_stack([self._nuisance, span(self.beyond_others(columns))])
         self._fit_null()
 
     def beyond_others(self, columns: np.ndarray) -> np.ndarray:
@@ -72,7 +80,7 @@ class Regression:
     def variance_along(self, directions: np.ndarray, fitted: np.ndarray) -> np.ndarray:
         """The variance of the noise along unit directions, from the residuals around `fitted`.
 
-        It is the largest of the model's figure and sandwich estimates by cell and by district,
+        It is the largest of the model's figure and sandwich estimates by cell, group and district,
         which hold where noise is uneven or the covariance misses some dependence.
         """
         residual = self.y - fitted @ (fitted.T @ self.y)
@@ -82,15 +90,12 @@ class Regression:
         by_cell = terms[: self.size]
         prior = modelled * (directions[self.size :] ** 2).sum(axis=0)
         variance = np.maximum(modelled, (by_cell**2).sum(axis=0) + prior)
-        if self._by_district is not None:
-            by_district = self._by_district @ by_cell
-            for merged in MERGED_DISTRICTS:
-                sums = by_district.reshape(-1, merged, directions.shape[1]).sum(axis=1)
-                variance = np.maximum(variance, (sums**2).sum(axis=0))
+        for sums in self._sums:
+            variance = np.maximum(variance, ((sums @ by_cell) ** 2).sum(axis=0))
         return np.maximum(variance, LEAST_VARIANCE)
 
     def _fit_null(self) -> None:
-        x, y = self._cells.x, self._white(self._cells.y)[:, 0]
+        x, y = self.cells.x, self._white(self.cells.y)[:, 0]
         line = self.beyond_others(x)
         self.has_slope = bool(np.linalg.norm(line) > 1e-6 * np.linalg.norm(self._white(x)))
         self._null = self._nuisance
@@ -101,5 +106,16 @@ class Regression:
         self.residual_freedom = self.size + self._penalties - self._null.shape[1]
 
     def _white(self, columns: np.ndarray) -> np.ndarray:
-        white = self._whiten(columns.reshape(self.size, -1))
+        white = self.whiten(columns.reshape(self.size, -1))
         return np.vstack([white, np.zeros((self._penalties, white.shape[1]))])
+
+
+def _labels(parts: list[np.ndarray]) -> np.ndarray:
+    """The number of the part that holds each row."""
+    numbers = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts])
+    return numbers[np.concatenate(parts).argsort()]
+
+
+def _summing(labels: np.ndarray) -> sparse.csr_array:
+    """The matrix that sums the rows of each label."""
+    return sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))

@@ -22,23 +22,19 @@ def products(triangles: np.ndarray, vector: np.ndarray) -> np.ndarray:
     return np.column_stack([blas.dspmv(len(vector), 1.0, each, vector) for each in triangles])
 
 
-def traces(triangles: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """The trace of each packed matrix times a full symmetric one."""
-    doubled = 2 * packed(matrix)
-    doubled[_layout(len(matrix))[1].diagonal()] /= 2
-    return triangles @ doubled
-
-
-def residual_precision(covariance: np.ndarray, fixed: np.ndarray) -> np.ndarray:
-    """The inverse covariance of what is left once the fixed effects are estimated."""
+def inverse_root(covariance: np.ndarray) -> np.ndarray:
+    """The lower triangle `root` for which `root.T @ root` is the inverse. Overwrites its input."""
     root = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
     _invert_lower(root)
-    explained = root.T @ np.linalg.qr(root @ fixed)[0]
-    lower, _ = lapack.dlauum(root, lower=True, overwrite_c=True)
-    lower = blas.dsyrk(-1.0, explained, beta=1.0, c=lower, lower=True, overwrite_c=True)
-    full = np.add(lower.T, lower, order="C")
-    full.flat[:: len(full) + 1] /= 2
-    return full
+    return root
+
+
+def trace_weights(root: np.ndarray, explained: np.ndarray) -> np.ndarray:
+    """`root.T @ root - explained @ explained.T`, packed so that a dot product gives a trace."""
+    lower, _ = lapack.dlauum(root, lower=True)
+    lower = blas.dsyrk(-2.0, explained.T, 2.0, lower, trans=True, lower=True, overwrite_c=True)
+    lower[np.diag_indices_from(lower)] /= 2
+    return lower.T.take(_layout(len(root))[2])
 
 
 def _invert_lower(factor: np.ndarray) -> None:
@@ -53,10 +49,10 @@ def _invert_lower(factor: np.ndarray) -> None:
     corner[:] = blas.dtrmm(-1.0, bottom, blas.dtrmm(1.0, top, corner, side=1, lower=1), lower=1)
 
 
-@lru_cache(maxsize=4)
-def _layout(size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Where each packed entry lies in the flat matrix, and each matrix entry in the triangle."""
+@lru_cache(maxsize=16)
+def _layout(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Positions for packing by rows, for unpacking, and for packing by columns."""
     rows, columns = np.tril_indices(size)
     positions = np.empty((size, size), dtype=int)
     positions[rows, columns] = positions[columns, rows] = np.arange(len(rows))
-    return rows * size + columns, positions
+    return rows * size + columns, positions, columns * size + rows

@@ -9,9 +9,9 @@ import pandas as pd
 
 from lib.errors import InputError
 
-Verdict = Literal["break", "curve", "no evidence", "too few"]
+Verdict = Literal["break", "jump", "curve", "no evidence", "too few"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
-SHARP = ["break"]  # the verdicts that come with a location
+SHARP = ["break", "jump"]  # the verdicts that come with a location
 BENT = [*SHARP, "curve"]
 LEVEL = 0.05
 
@@ -25,20 +25,24 @@ class BreakTest:
     p_value
         Against a straight line. NaN when the verdict is `too few`.
     location, low, high
-        The best place for a break and its 95% interval. They are given whatever the verdict,
-        but mark a threshold only under `break`.
+        The best place for a break or jump, and its 95% interval. They are given whatever the
+        verdict, but mark a threshold only under `break` and `jump`.
     verdict
-        `break`: not straight, two lines fit clearly better than a smooth curve, and the interval
-        ends inside the range. `curve`: not straight, but no such break is shown; this includes a
-        jump between the cells at one end, such as 100% water, and the rest. `no evidence`: a
-        straight line is not rejected. `too few`: the data cannot carry the test.
+        `break`: not straight, and two joined lines fit better than smooth curves. `jump`: the
+        response steps from one level to another. `curve`: not straight, but no single sharp point
+        is shown; the bend may be smooth, sharp but faint, or in several places. `no evidence`: of
+        a bend. The predictor may still have a strong straight effect. `too few`: the data cannot
+        carry the test.
     slope_below, slope_above
         On each side of `location`. NaN if the other predictors determine this one, as shares
         that sum to 100% do.
+    jump
+        The size of the step, under the verdict `jump`.
     sharpness
-        The lead of two lines over their best rival, on the scale of a chi-square statistic.
+        The lead of the sharp shape over smooth ones, on the scale of a chi-square statistic. NaN
+        without a bend.
     detectable
-        The change of slope, at the middle of the predictor's values, that this one test would
+        The change of slope, in the same units, at the middle of the predictor's values, that this one test would
         notice about three times in four. It says how much `no evidence` rules out.
     cells
         Complete rows in the input.
@@ -53,6 +57,7 @@ class BreakTest:
     verdict: Verdict = "too few"
     slope_below: float = nan
     slope_above: float = nan
+    jump: float = nan
     sharpness: float = nan
     detectable: float = nan
     cells: int = 0
@@ -67,7 +72,8 @@ def verdict_table(
     """One row per (group, feature), with Benjamini-Hochberg control across all of them.
 
     A bend whose q-value exceeds `level` becomes `no evidence`. Tests with `too few` are not
-    counted. Only a `break` keeps its location, interval and slopes.
+    counted. The control covers straight against bent only, not which bend, nor any interval. Only
+    a `break` or `jump` keeps its location, interval and slopes.
 
     `rule` has what a paper's rule made of the same (group, feature) pairs: `paper_rule` and more.
     """
@@ -80,14 +86,14 @@ def verdict_table(
         [(*key, *asdict(result).values()) for key, result in results.items()],
         columns=["group", "feature", *names],
     )
-    of_a_break = ["location", "low", "high", "slope_below", "slope_above"]
+    of_a_break = ["location", "low", "high", "slope_below", "slope_above", "jump"]
     table = table.astype(dict.fromkeys(["p_value", "sharpness", "detectable", *of_a_break], float))
     table.insert(table.columns.tolist().index("verdict") + 1, "q_value", nan)
     tested = table["verdict"] != "too few"
     if tested.any():
         table.loc[tested, "q_value"] = false_discovery_control(table.loc[tested, "p_value"])
     table.loc[table["q_value"] > level, "verdict"] = "no evidence"
-    table.loc[table["verdict"] != "break", of_a_break] = nan
+    table.loc[~table["verdict"].isin(SHARP), of_a_break] = nan
     table = table.set_index(["group", "feature"])
     if rule is None:
         return table

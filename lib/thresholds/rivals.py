@@ -1,0 +1,62 @@
+"""Is a bend sharper than a smooth curve would be?"""
+
+import numpy as np
+from scipy import special
+
+from lib.thresholds.regression import Regression
+from lib.thresholds.shapes import cubic_spline, hinges, piles, smooth_families, span, unit
+
+CLEAR = 4.0  # about a 5% chi-square, and what a rival pays for one more parameter
+
+
+def corner_evidence(model: Regression, locations: np.ndarray, best: float) -> float:
+    """Twice the log Bayes factor of two joined lines against the families of smooth curves.
+
+    Each side's likelihood is averaged over its shapes, so neither gains by having many.
+    """
+    x = model.cells.x
+    values = np.unique(x[(x >= locations[0]) & (x <= locations[-1])])
+    corners = hinges(x, np.r_[np.quantile(np.r_[values, best], np.linspace(0, 1, 41)), best])
+    hinge = model.directions(corners[:, -1:])[0]
+    noise = model.variance_along(hinge, hinge)[0]
+    sharp = _log_likelihood(model, np.hstack([corners, corners - x[:, None]]), noise)
+    weights, families = zip(*smooth_families(x), strict=True)
+    smooth = [_log_likelihood(model, family, noise) for family in families]
+    return float(2 * (sharp - special.logsumexp(smooth, b=weights)))
+
+
+def stands_out(model: Regression, shape: np.ndarray) -> bool:
+    """Whether a shape holds against a flexible spline, and against levels of their own for piles.
+
+    Where cells pile up at an end, such as 0 or 100% cover, a hinge beside the pile would fit a
+    level there too, but marks no threshold.
+    """
+    x = model.cells.x
+    spline = span(model.directions(cubic_spline(x))[0])
+    levels = [model.directions(pile.astype(float))[0] for pile in piles(x)]
+    return lead(model, shape, spline) > -2 * CLEAR and all(
+        lead(model, shape, level) > CLEAR for level in levels
+    )
+
+
+def lead(model: Regression, shape: np.ndarray, rival: np.ndarray) -> float:
+    """How much better one set of unit directions fits than another, as a chi-square."""
+    fit, rival_fit = (columns @ (model.y @ columns) for columns in (shape, rival))
+    gain = fit @ fit - rival_fit @ rival_fit
+    return float(
+        gain / model.variance_along(unit(fit - rival_fit), shape if gain > 0 else rival)[0]
+    )
+
+
+def _log_likelihood(model: Regression, family: np.ndarray, noise: float) -> float:
+    """The mean likelihood of a family's shapes, each alone and with a line added at a cost."""
+    white = model.beyond_others(np.column_stack([family, model.cells.x, model.cells.y]))
+    shapes, y = white[:, :-2], white[:, -1]
+    line = unit(white[:, -2])[:, 0] * model.has_slope
+    scores, sizes, overlap = y @ shapes, (shapes**2).sum(axis=0) + 1e-9, line @ shapes
+    alone = scores**2 / sizes
+    beyond_line = (scores - overlap * (line @ y)) ** 2 / np.maximum(
+        sizes - overlap**2, 1e-9 * sizes
+    )
+    gains = np.r_[alone, (line @ y) ** 2 + beyond_line - CLEAR * noise]
+    return float(special.logsumexp(gains / (2 * noise)) - np.log(len(gains)))
