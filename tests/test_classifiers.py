@@ -19,9 +19,14 @@ from lib.models.classifiers import (
     stratified_holdout,
 )
 from lib.thresholds.rules.crossings import CrossingRule
-from lib.thresholds.rules.turning_points import interaction_strengths, label_shap, turning_points
+from lib.thresholds.rules.turning_points import (
+    hinges,
+    interaction_strengths,
+    label_shap,
+    turning_points,
+)
 
-SMALL = ModelSettings(40, 4, 0.2, forest_trees=20, forest_depth=6, test_share=0.3, seed=0)
+SMALL = ModelSettings(40, 4, 0.2, 20, 6, test_share=0.3, seed=0, balanced_classes=False)
 
 
 def index_turning_points(X, index):
@@ -60,6 +65,23 @@ def test_each_model_finds_a_signal_and_none_in_noise(model):
     assert fold_scores(model, X, X["a"] > 0.6, folds, SMALL)["auc"].min() > 0.98
     noise = np.random.default_rng(1).random(1500) > 0.5
     assert fold_scores(model, X, noise, folds, SMALL)["auc"].mean() == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_balanced_classes_move_the_probability_of_a_rare_class_to_one_half(model):
+    X = features(3000).round()  # eight kinds of cell, so that no model can learn the noise
+    label = np.random.default_rng(1).random(3000) < 0.2
+    for balanced, expected in [(False, 0.2), (True, 0.5)]:
+        fitted = fit_classifier(model, X, label, replace(SMALL, balanced_classes=balanced))
+        assert high_probability(fitted, X).mean() == pytest.approx(expected, abs=0.02)
+
+
+def test_a_hinge_is_told_from_a_plateau_and_from_a_line():
+    X = features()
+    shap = pd.DataFrame({"a": X["a"].clip(lower=0.3), "b": X["b"].clip(upper=0.6), "c": X["c"]})
+    found = hinges(X, shap + 0.02 * np.random.default_rng(1).standard_normal(X.shape))
+    assert found["location"].tolist() == pytest.approx([0.3, 0.6, np.nan], abs=0.02, nan_ok=True)
+    assert found["flat_then_rising"].tolist() == [True, False, False]
 
 
 def test_the_boosted_classifier_is_xgboosts_own():

@@ -66,7 +66,13 @@ def test_six_dutch_stations_test_the_correction(observed_run):
 
 @pytest.mark.parametrize(
     "change",
-    [{"boosting_depth": 1}, {"high_classes": 3}, {"lowess_fraction": 0.8}, {"shap_cells": 200}],
+    [
+        {"boosting_depth": 1},
+        {"high_classes": 3},
+        {"lowess_fraction": 0.8},
+        {"shap_cells": 200},
+        {"balanced_classes": False},
+    ],
 )
 def test_a_changed_default_reaches_the_audit(monkeypatch, change):
     data = next(iter(data_sets("risk", 0, seed=1)))

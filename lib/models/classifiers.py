@@ -12,6 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 from sklearn.model_selection import train_test_split
+from sklearn.utils.class_weight import compute_sample_weight
 from xgboost import Booster
 
 from lib.errors import InputError
@@ -26,7 +27,10 @@ Classifier: TypeAlias = LogisticRegression | RandomForestClassifier | Booster
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """The size of the two tree models, the share of the cells held out, and the seed of both."""
+    """The size of the two tree models, the share of the cells held out, and the seed of both.
+
+    With `balanced_classes`, the high cells together weigh as much in training as all the others.
+    """
 
     boosting_trees: int
     boosting_depth: int
@@ -35,6 +39,7 @@ class ModelSettings:
     forest_depth: int
     test_share: float
     seed: int
+    balanced_classes: bool
 
     @classmethod
     def of(cls, parameters: Any, **changes: Any) -> "ModelSettings":
@@ -69,11 +74,15 @@ def fit_classifier(
 ) -> Classifier:
     """One of `MODELS`, trained on one core."""
     y = np.asarray(label, dtype=int)
+    class_weight = "balanced" if settings.balanced_classes else None
     if model == "logistic":
-        return LogisticRegression(max_iter=1000).fit(X, y)
+        return LogisticRegression(max_iter=1000, class_weight=class_weight).fit(X, y)
     if model == "random_forest":
         return RandomForestClassifier(
-            settings.forest_trees, max_depth=settings.forest_depth, random_state=settings.seed
+            settings.forest_trees,
+            max_depth=settings.forest_depth,
+            class_weight=class_weight,
+            random_state=settings.seed,
         ).fit(X, y)
     boosting = {
         "objective": "binary:logistic",
@@ -82,7 +91,7 @@ def fit_classifier(
         "learning_rate": settings.learning_rate,
         "random_state": settings.seed,
     }
-    return fit_booster(X, y, boosting)
+    return fit_booster(X, y, boosting, compute_sample_weight(class_weight, y))
 
 
 def high_probability(model: Classifier, X: pd.DataFrame) -> np.ndarray:

@@ -61,6 +61,7 @@ class Indices:
     classes: int
     high_classes: int
     cells: int = fact()
+    interpolated_from: int | None = fact()  # stations behind the hazard; None for a ready table
     weights: dict[str, float] = fact()
     cuts: dict[str, float] = fact()
     high_share: dict[str, float] = fact()

@@ -1,4 +1,4 @@
-"""Turning points of a classifier: from a label to a model, SHAP and a zero crossing."""
+"""Turning points of a classifier: from a label to a model, SHAP, and a zero crossing or hinge."""
 
 from itertools import combinations
 
@@ -9,6 +9,10 @@ from numpy.typing import ArrayLike
 from lib.models.classifiers import ModelSettings, fit_classifier, stratified_holdout
 from lib.models.explain import tree_shap
 from lib.thresholds.rules.crossings import CrossingRule, Dependence
+from lib.thresholds.rules.segmented import Search, segmented_fit
+
+# Wider than the heat paper's search: shares of land are skewed, so a hinge may lie far out.
+HINGE_SEARCH = Search(candidates=46, lowest=0.05, highest=0.95, side_share=0.05)
 
 
 def sampled_cells(X: pd.DataFrame, most: int, seed: int) -> pd.DataFrame:
@@ -19,6 +23,20 @@ def sampled_cells(X: pd.DataFrame, most: int, seed: int) -> pd.DataFrame:
 def turning_points(X: pd.DataFrame, shap: pd.DataFrame, rule: CrossingRule) -> pd.Series:
     """Each feature's main zero crossing of its smoothed SHAP values, or NaN."""
     return pd.Series({name: Dependence.of(X[name], shap[name]).threshold(rule) for name in X})
+
+
+def hinges(X: pd.DataFrame, shap: pd.DataFrame) -> pd.DataFrame:
+    """Each feature's SHAP values as two joined lines: the reading "flat, then rising".
+
+    `location` is NaN unless BIC prefers two lines to one. `flat_then_rising` says that the upper
+    line rises, at least twice as steeply as the lower one rises or falls.
+    """
+    fits = pd.DataFrame([segmented_fit(X[name], shap[name], HINGE_SEARCH) for name in X], X.columns)
+    preferred, below, above = fits["delta_bic"] > 0, fits["slope"], fits["slope"] + fits["change"]
+    return fits.assign(
+        location=fits["location"].where(preferred),
+        flat_then_rising=preferred & (above > 2 * below.abs()),
+    )
 
 
 def label_shap(
