@@ -1,4 +1,4 @@
-"""Ranked bars of importance, above each category's share of it."""
+"""Importance: ranked bars with each category's share, and ranks with their uncertainty."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lib.draw.cell_maps import swatches
-from lib.draw.style import BLACK, BLUE, PALETTE, WIDTH, lettered
+from lib.draw.style import BLACK, BLUE, GREY, PALE, PALETTE, WIDTH, lettered, panels
 
 
 def importance_bars(
@@ -18,6 +18,7 @@ def importance_bars(
     dropped: Mapping[str, Collection[str]],
     category: pd.Series,
     shares: pd.DataFrame,
+    unit: str = "°C",
 ) -> Figure:
     """A panel for each response's ranking, and a strip of `shares`, categories by responses."""
     colours = dict(zip(shares.index, cycle(PALETTE)))
@@ -31,12 +32,33 @@ def importance_bars(
         axis.barh(upwards.index, upwards, color=list(category[upwards.index].map(colours)))
         for feature in ranking.index.intersection(list(dropped[name])):
             axis.text(0, feature, " dropped by screening", size=6.5, va="center", color="0.35")
-        axis.set(title=lettered(position, name), xlabel="Mean |SHAP value| (°C)")
+        axis.set(title=lettered(position, name), xlabel=f"Mean |SHAP value| ({unit})")
         axis.margins(y=0.01)
     strip = bottom.subplots()
     _stacked_shares(strip, shares, colours)
     strip.set_title(lettered(len(rankings), "Share of each category (%)"))
     bottom.legend(handles=swatches(colours), loc="outside lower center", ncols=3)
+    return figure
+
+
+def rank_panels(tables: Mapping[str, pd.DataFrame], unit: str, most: int = 10) -> Figure:
+    """A panel for each table of `rank_intervals`: its leaders, against the noise floor."""
+    rows = min(most, max(map(len, tables.values())))
+    figure, axes = panels(len(tables), 2, 0.16 * rows + 0.7)
+    for position, (axis, (name, table)) in enumerate(zip(axes, tables.items(), strict=True)):
+        top, levels = table.head(most), range(min(most, len(table)))
+        colours = [BLUE if above else GREY for above in top.above_floor]
+        axis.axvspan(0, top.floor.iloc[0], color=PALE, lw=0, label="Noise floor")
+        axis.hlines(levels, top.low, top.high, colors=colours, label="95% of the refits")
+        axis.scatter(top.importance, levels, s=14, c=colours, zorder=3, label="Median")
+        axis.set_yticks(levels, top.index)
+        axis.set(xlim=(0, None), ylim=(len(top) - 0.4, -0.6), xlabel=f"Mean |SHAP value| ({unit})")
+        axis.set_title(lettered(position, name) if len(tables) > 1 else name)
+        spans = zip(top.rank_low, top.rank_high, strict=True)
+        ranks = axis.secondary_yaxis("right")
+        ranks.set_ticks(levels, [f"{a}" if a == b else f"{a}–{b}" for a, b in spans])
+        ranks.set_ylabel("Rank")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
 
 

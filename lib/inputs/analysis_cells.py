@@ -57,6 +57,20 @@ def analysis_cells(thermal: Raster, area: gpd.GeoSeries, size: float = 0) -> gpd
     return cells.iloc[from_north_west(xy)].reset_index(drop=True).rename_axis("cell")
 
 
+def district_of(cells: gpd.GeoSeries, districts: gpd.GeoDataFrame) -> pd.Series:
+    """The `name` of the district that holds most of each cell, or none for a cell outside all."""
+    shapes = districts.to_crs(cells.crs).make_valid()
+    cell, district = shapes.sindex.query(cells, "intersects")
+    shared = shapely.area(shapely.intersection(cells.values[cell], shapes.values[district]))
+    names = districts["name"].to_numpy()[district]
+    parts = pd.DataFrame({"cell": cells.index[cell], "name": names, "area": shared.round()})
+    parts = parts[parts.area > 0].groupby(["cell", "name"], as_index=False).sum()
+    if parts.empty:
+        raise InputError("No cell lies in any of the `districts`. Check that layer and its `crs`.")
+    largest = parts.loc[parts.groupby("cell").area.idxmax()]
+    return largest.set_index("cell")["name"].reindex(cells.index)
+
+
 def unusable(X: pd.DataFrame, max_missing: float = 0.5) -> dict[str, str]:
     """The predictors that are too empty to impute or that never change, each with the reason."""
     empty = X.isna().mean()

@@ -1,6 +1,6 @@
 """Predict and explain every cell with a model that has not seen its band."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -51,9 +51,10 @@ def screened_design(
     folds: Sequence[Fold],
     max_correlation: float,
     max_vif: float,
+    keep: Collection[str] = (),
 ) -> Design:
     """A design in which each fold screens the predictors on its own training cells."""
-    screens = [screen(X.iloc[fold.train], max_correlation, max_vif) for fold in folds]
+    screens = [screen(X.iloc[fold.train], max_correlation, max_vif, keep) for fold in folds]
     return Design(X, np.asarray(y), xy, folds, screens)
 
 

@@ -1,5 +1,6 @@
 """Fill gaps and drop redundant predictors, from training rows alone."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,11 +32,17 @@ def varies(values: pd.DataFrame | pd.Series) -> pd.Series:
     return values.max() - values.min() > 1e-9 * values.abs().max()
 
 
-def screen(train: pd.DataFrame, max_correlation: float = 0.8, max_vif: float = 10) -> Screen:
+def screen(
+    train: pd.DataFrame,
+    max_correlation: float = 0.8,
+    max_vif: float = 10,
+    keep: Collection[str] = (),
+) -> Screen:
     """Impute medians, thin out correlated pairs, then drop the largest VIF until all are small.
 
     Of the most correlated pair, the one more correlated with the rest goes. Ties go against the
-    later name, so the order of the columns does not matter.
+    later name, so the order of the columns does not matter. A predictor in `keep` goes only
+    if it is constant, so the limits need not hold among those.
     """
     train = train[sorted(train.columns)].astype(float)
     usable = varies(train)
@@ -47,17 +54,20 @@ def screen(train: pd.DataFrame, max_correlation: float = 0.8, max_vif: float = 1
 
     r = np.abs(np.atleast_2d(np.corrcoef(filled, rowvar=False))).round(9)
     np.fill_diagonal(r, 0)
+    protected = filled.columns.isin(keep)
+    r[np.ix_(protected, protected)] = 0
     while r.max() > max_correlation:
         first, second = np.unravel_index(r.argmax(), r.shape)
-        if round(r[first].sum() - r[second].sum(), 6) > 0:
+        more_redundant = round(r[first].sum() - r[second].sum(), 6) > 0
+        if protected[second] or (more_redundant and not protected[first]):
             first, second = second, first
         dropped[filled.columns[second]] = f"correlated with {filled.columns[first]}"
         r[second, :] = r[:, second] = 0
     filled = filled.drop(columns=list(dropped), errors="ignore")
 
     while filled.shape[1] > 1:
-        factors = vif(filled)
-        if factors.max() < max_vif:
+        factors = vif(filled).drop(list(keep), errors="ignore")
+        if factors.empty or factors.max() < max_vif:
             break
         worst = factors.clip(upper=1e6).round(6)[::-1].idxmax()
         dropped[worst] = "VIF"
@@ -66,11 +76,15 @@ def screen(train: pd.DataFrame, max_correlation: float = 0.8, max_vif: float = 1
 
 
 def screened_beside(
-    X: pd.DataFrame, feature: str, max_correlation: float, max_vif: float
+    X: pd.DataFrame,
+    feature: str,
+    max_correlation: float,
+    max_vif: float,
+    keep: Collection[str] = (),
 ) -> pd.DataFrame:
     """The predictors that pass the screening on all rows, and last `feature` with its gaps."""
-    others = screen(X, max_correlation, max_vif).apply(X).drop(columns=feature, errors="ignore")
-    return others.join(X[feature])
+    passed = screen(X, max_correlation, max_vif, keep).apply(X)
+    return passed.drop(columns=feature, errors="ignore").join(X[feature])
 
 
 def vif(X: pd.DataFrame) -> pd.Series:

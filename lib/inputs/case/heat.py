@@ -21,6 +21,7 @@ from lib.inputs.case.layers import (
 EVERY_RESPONSE = "*"
 MAX_RESPONSES = 12
 MAX_PREDICTORS = 100
+CELSIUS = "°C"
 
 
 def _by_response(block: Any) -> Any:
@@ -64,6 +65,10 @@ class CellTable(PlacedTable):
     """For a predictor that differs by response, its column under each response."""
     labels: dict[Name, Name] = Field({})
     """What a predictor measures, with its unit, for tables and axes."""
+    district: Name | None = None
+    """The column that names each cell's district, for sums by district."""
+    population: Name | None = None
+    """The column that counts each cell's residents."""
 
     @property
     def names(self) -> list[str]:
@@ -91,7 +96,7 @@ class CellTable(PlacedTable):
 
 
 class Thermal(RasterSeries):
-    """Monthly thermal rasters in °C. GloUTCI-M needs `scale: 0.01`."""
+    """Monthly rasters of the response. GloUTCI-M needs `scale: 0.01`."""
 
     first_month: Month | None = None
     """Use the twelve months from this one, as in 2021-03. By default, every complete season."""
@@ -126,6 +131,8 @@ class Buildings(VectorLayer):
 class Population(Section):
     """People per pixel. The files of a group, such as WorldPop's ages and sexes, are added up."""
 
+    total: RasterLayer | None = None
+    """All residents. It is no predictor, but counts the people that a change would reach."""
     elderly: RasterLayer | None = None
     """People aged 65 and over."""
     child: RasterLayer | None = None
@@ -136,11 +143,17 @@ class HeatInputs(StudyInputs):
     """Urban heat: a ready `table`, or `thermal` or `responses` with any of the other layers."""
 
     quantity: Name = "Temperature"
-    """What the responses measure, such as UTCI. They are in °C."""
+    """What the responses measure, such as UTCI."""
+    unit: Name = CELSIUS
+    """The responses' unit, such as °F or days. Nothing is converted."""
+    keep: Annotated[list[Name], ONE_OR_MORE] = Field([])
+    """Predictors that screening may not drop, besides those of the parameter `heat.keep`."""
     table: CellTable | None = None
-    """A ready table, in place of every layer but `boundary`."""
+    """A ready table, in place of every layer but `boundary` and `districts`."""
     boundary: VectorLayer | None = None
     """The study area. By default, all that the thermal rasters cover."""
+    districts: VectorLayer | None = None
+    """Polygons with a `name` field, for sums by district."""
     thermal: Thermal | None = None
     """Monthly rasters, averaged into one response for each of the `seasons`."""
     responses: dict[Name, RasterLayer] = Field({}, max_length=MAX_RESPONSES)
@@ -178,7 +191,11 @@ class HeatInputs(StudyInputs):
             return self
         layers = [key for key in PREDICTOR_LAYERS if getattr(self, key)]
         others = [k for k in ("thermal", "responses", "seasons", "landscapes") if getattr(self, k)]
+        if self.districts and not self.districts.name:
+            raise ValueError("districts: give 'name', the field that names each district")
         if self.table:
+            if self.districts and self.table.district:
+                raise ValueError("give either 'districts' or 'table.district', not both")
             if layers or others:
                 raise ValueError(
                     f"'table' replaces the layers, so remove '{[*others, *layers][0]}'"

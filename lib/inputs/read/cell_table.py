@@ -6,6 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from lib.errors import InputError
 from lib.inputs.analysis_cells import check_cell_count, from_north_west
 from lib.inputs.case.heat import CellTable
 from lib.inputs.read.places import table_cells
@@ -13,7 +14,10 @@ from lib.inputs.read.tables import read_table
 
 
 class Table(NamedTuple):
-    """Frames that share one index of cells. `cells` has x, y and `row`, the row in the file."""
+    """Frames that share one index of cells. `cells` has x, y and `row`, the row in the file.
+
+    It has `district` and `residents` too, where the case names their columns.
+    """
 
     cells: gpd.GeoDataFrame
     responses: pd.DataFrame
@@ -27,9 +31,20 @@ def read_cell_table(table: CellTable) -> Table:
     for by_predictor in columns.values():
         wanted += by_predictor.values()
     place = [name for name in (table.x, table.y) if name]
-    frame = read_table(table, numbers=[*place, *wanted])
+    people = [table.population] if table.population else []
+    districts = [table.district] if table.district else []
+    frame = read_table(table, numbers=[*place, *wanted, *people], text=districts)
     check_cell_count(len(frame), f"{table.path.name} has")
     cells = table_cells(table, frame).assign(row=frame.index)
+    if table.district:
+        cells["district"] = frame[table.district].astype("str").replace("", None)
+    if table.population:
+        cells["residents"] = frame[table.population]
+        if (negative := cells.residents < 0).any():
+            raise InputError(
+                f"{table.path.name}, row {negative.idxmax()} has a negative number of residents. "
+                "If it means no data, list it under `missing`."
+            )
     order = from_north_west(cells[["x", "y"]].to_numpy())
     index = pd.RangeIndex(len(frame), name="cell")
     frame = frame.replace([np.inf, -np.inf], np.nan).iloc[order].set_axis(index)

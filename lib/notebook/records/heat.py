@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 class HeatCells:
     """Notebook 10: the kept cells and their responses."""
 
-    cells: gpd.GeoDataFrame
+    cells: gpd.GeoDataFrame  # with `district` and `residents` (a count) only where known
+    residents_counted: str  # who they are: "residents", or an age group where only that is known
     observed: pd.DataFrame
     area: gpd.GeoSeries
     inside: gpd.GeoSeries  # the part of the area that the landscape polygons cover
@@ -51,6 +52,7 @@ class HeatModels:
     results: dict[str, dict[str, HeldOut]]  # by model, then response
     max_correlation: float
     max_vif: float
+    keep: list[str]  # the predictors that screening may not drop, and that are always tested
     seed: int
 
     samples: dict[str, int] = fact()
