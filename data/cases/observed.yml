@@ -34,15 +34,15 @@ phenology:
   outlines: urban:*.json
   # The paper's zones are Chinese. These are rough regions of our own, used only to group panels.
   cities:
-    Denver: {lon: -105.00, lat: 39.81, zone: High plains}
-    Colorado Springs: {lon: -104.81, lat: 38.89, zone: High plains}
-    Albuquerque: {lon: -106.60, lat: 35.17, zone: High plains}
-    Dallas-Fort Worth: {lon: -97.02, lat: 32.83, zone: Inland Texas}
-    Austin: {lon: -97.73, lat: 30.37, zone: Inland Texas}
-    San Antonio: {lon: -98.52, lat: 29.51, zone: Inland Texas}
-    Houston: {lon: -95.38, lat: 29.87, zone: Gulf coast}
-    Beaumont: {lon: -93.99, lat: 30.00, zone: Gulf coast}
-    McAllen: {lon: -98.24, lat: 26.25, zone: Gulf coast}
+    Denver: {lon: -105.00, lat: 39.81, zone: High plains, province: Colorado}
+    Colorado Springs: {lon: -104.81, lat: 38.89, zone: High plains, province: Colorado}
+    Albuquerque: {lon: -106.60, lat: 35.17, zone: High plains, province: New Mexico}
+    Dallas-Fort Worth: {lon: -97.02, lat: 32.83, zone: Inland Texas, province: Texas}
+    Austin: {lon: -97.73, lat: 30.37, zone: Inland Texas, province: Texas}
+    San Antonio: {lon: -98.52, lat: 29.51, zone: Inland Texas, province: Texas}
+    Houston: {lon: -95.38, lat: 29.87, zone: Gulf coast, province: Texas}
+    Beaumont: {lon: -93.99, lat: 30.00, zone: Gulf coast, province: Texas}
+    McAllen: {lon: -98.24, lat: 26.25, zone: Gulf coast, province: Texas}
   greenup: modis:*.tif
   climate:
     tem: prism:*tmean*.bil

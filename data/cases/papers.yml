@@ -27,37 +27,37 @@ phenology:
   greenup: {source: mcd12q2, years: [2001, 2023]}
   climate: {source: terraclimate}
   cities:
-    Harbin: {lon: 126.63, lat: 45.75, zone: Middle temperate}
-    Shenyang: {lon: 123.43, lat: 41.80, zone: Middle temperate}
-    Changchun: {lon: 125.32, lat: 43.88, zone: Middle temperate}
-    Yinchuan: {lon: 106.27, lat: 38.47, zone: Middle temperate}
-    Urumqi: {lon: 87.60, lat: 43.82, zone: Middle temperate}
-    Lanzhou: {lon: 103.82, lat: 36.06, zone: Middle temperate}
-    Hohhot: {lon: 111.67, lat: 40.82, zone: Middle temperate}
-    Beijing: {lon: 116.40, lat: 39.91, zone: Warm temperate}
-    Jinan: {lon: 117.00, lat: 36.67, zone: Warm temperate}
-    Shijiazhuang: {lon: 114.50, lat: 38.04, zone: Warm temperate}
-    Taiyuan: {lon: 112.55, lat: 37.87, zone: Warm temperate}
-    Tianjin: {lon: 117.20, lat: 39.13, zone: Warm temperate}
-    Xi'an: {lon: 108.94, lat: 34.26, zone: Warm temperate}
-    Zhengzhou: {lon: 113.66, lat: 34.76, zone: Warm temperate}
-    Hangzhou: {lon: 120.17, lat: 30.27, zone: Northern subtropical}
-    Hefei: {lon: 117.28, lat: 31.86, zone: Northern subtropical}
-    Shanghai: {lon: 121.47, lat: 31.23, zone: Northern subtropical}
-    Changsha: {lon: 112.98, lat: 28.20, zone: Northern subtropical}
-    Nanjing: {lon: 118.78, lat: 32.06, zone: Northern subtropical}
-    Wuhan: {lon: 114.28, lat: 30.59, zone: Northern subtropical}
-    Chengdu: {lon: 104.07, lat: 30.66, zone: Middle subtropical}
-    Chongqing: {lon: 106.55, lat: 29.56, zone: Middle subtropical}
-    Fuzhou: {lon: 119.30, lat: 26.08, zone: Middle subtropical}
-    Guiyang: {lon: 106.71, lat: 26.58, zone: Middle subtropical}
-    Nanchang: {lon: 115.89, lat: 28.68, zone: Middle subtropical}
-    Kunming: {lon: 102.71, lat: 25.04, zone: Middle subtropical}
-    Nanning: {lon: 108.32, lat: 22.82, zone: Southern subtropical}
-    Guangzhou: {lon: 113.26, lat: 23.13, zone: Southern subtropical}
-    Haikou: {lon: 110.33, lat: 20.03, zone: Marginal tropical}
-    Xining: {lon: 101.78, lat: 36.62, zone: Plateau}
-    Lhasa: {lon: 91.13, lat: 29.65, zone: Plateau}
+    Harbin: {lon: 126.63, lat: 45.75, zone: Middle temperate, zone_code: "12", province: Heilongjiang}
+    Shenyang: {lon: 123.43, lat: 41.80, zone: Middle temperate, zone_code: "12", province: Liaoning}
+    Changchun: {lon: 125.32, lat: 43.88, zone: Middle temperate, zone_code: "12", province: Jilin}
+    Yinchuan: {lon: 106.27, lat: 38.47, zone: Middle temperate, zone_code: "12", province: Ningxia}
+    Urumqi: {lon: 87.60, lat: 43.82, zone: Middle temperate, zone_code: "12", province: Xinjiang}
+    Lanzhou: {lon: 103.82, lat: 36.06, zone: Middle temperate, zone_code: "12", province: Gansu}
+    Hohhot: {lon: 111.67, lat: 40.82, zone: Middle temperate, zone_code: "12", province: Inner Mongolia}
+    Beijing: {lon: 116.40, lat: 39.91, zone: Warm temperate, zone_code: "13", province: Beijing}
+    Jinan: {lon: 117.00, lat: 36.67, zone: Warm temperate, zone_code: "13", province: Shandong}
+    Shijiazhuang: {lon: 114.50, lat: 38.04, zone: Warm temperate, zone_code: "13", province: Hebei}
+    Taiyuan: {lon: 112.55, lat: 37.87, zone: Warm temperate, zone_code: "13", province: Shanxi}
+    Tianjin: {lon: 117.20, lat: 39.13, zone: Warm temperate, zone_code: "13", province: Tianjin}
+    Xi'an: {lon: 108.94, lat: 34.26, zone: Warm temperate, zone_code: "13", province: Shaanxi}
+    Zhengzhou: {lon: 113.66, lat: 34.76, zone: Warm temperate, zone_code: "13", province: Henan}
+    Hangzhou: {lon: 120.17, lat: 30.27, zone: Northern subtropical, zone_code: "21", province: Zhejiang}
+    Hefei: {lon: 117.28, lat: 31.86, zone: Northern subtropical, zone_code: "21", province: Anhui}
+    Shanghai: {lon: 121.47, lat: 31.23, zone: Northern subtropical, zone_code: "21", province: Shanghai}
+    Changsha: {lon: 112.98, lat: 28.20, zone: Northern subtropical, zone_code: "21", province: Hunan}
+    Nanjing: {lon: 118.78, lat: 32.06, zone: Northern subtropical, zone_code: "21", province: Jiangsu}
+    Wuhan: {lon: 114.28, lat: 30.59, zone: Northern subtropical, zone_code: "21", province: Hubei}
+    Chengdu: {lon: 104.07, lat: 30.66, zone: Middle subtropical, zone_code: "22", province: Sichuan}
+    Chongqing: {lon: 106.55, lat: 29.56, zone: Middle subtropical, zone_code: "22", province: Chongqing}
+    Fuzhou: {lon: 119.30, lat: 26.08, zone: Middle subtropical, zone_code: "22", province: Fujian}
+    Guiyang: {lon: 106.71, lat: 26.58, zone: Middle subtropical, zone_code: "22", province: Guizhou}
+    Nanchang: {lon: 115.89, lat: 28.68, zone: Middle subtropical, zone_code: "22", province: Jiangxi}
+    Kunming: {lon: 102.71, lat: 25.04, zone: Middle subtropical, zone_code: "22", province: Yunnan}
+    Nanning: {lon: 108.32, lat: 22.82, zone: Southern subtropical, zone_code: "23", province: Guangxi}
+    Guangzhou: {lon: 113.26, lat: 23.13, zone: Southern subtropical, zone_code: "23", province: Guangdong}
+    Haikou: {lon: 110.33, lat: 20.03, zone: Marginal tropical, zone_code: "31", province: Hainan}
+    Xining: {lon: 101.78, lat: 36.62, zone: Plateau, zone_code: "43", province: Qinghai}
+    Lhasa: {lon: 91.13, lat: 29.65, zone: Plateau, zone_code: "44", province: Tibet}
 
 risk:
   place: Ningbo

@@ -27,6 +27,10 @@ class City(Section):
     """Latitude of that point."""
     zone: Name | None = None
     """Its climate zone."""
+    zone_code: Name | None = None
+    """That zone's code, for Table 1."""
+    province: Name | None = None
+    """Its province or state, for Table 1."""
 
 
 class Greenup(RasterSeries):

@@ -27,6 +27,8 @@ YEARS = np.arange(2001, 2024)
 CELLS, CELL_AREA = 115_000, 500**2
 WARMING_BREAK, WARMING_EFFECT = 0.04, -40  # °C a year; days a year for each °C a year
 WETTING_EFFECT = -0.08  # days a year for each mm a year
+# The paper's model takes the cells whose trend passes this test, on dates within this spring.
+MODELLED_P, SPRING = 0.1, (30, 150)
 
 MODIS_PIXEL, CLIMATE_PIXEL = 463.312716528, 1 / 24
 
@@ -42,7 +44,7 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
     nearest = np.sort(np.linalg.norm(xy[:, None] - xy, axis=2))[:, 1]
     radii = np.minimum(np.sqrt(areas / np.pi), 0.3 * nearest)
 
-    outlines, warming = [], {}
+    outlines, pixels = [], {}
     for city, radius, city_rng in zip(
         cities.itertuples(), radii, rng.spawn(len(cities)), strict=True
     ):
@@ -52,16 +54,15 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
             folder / f"terraclimate_{city.Index:02}.nc", outline, city.lat, city_rng
         )
         path = folder / f"mcd12q2_{city.Index:02}.tif"
-        warming[city.city] = _write_greenup(path, outline, city.lat, slopes, city_rng)
+        pixels[city.city] = _write_greenup(path, outline, city.lat, slopes, city_rng)
     gpd.GeoSeries(outlines, crs=WGS84).to_file(folder / "outlines.gpkg")
-    warming["All cities"] = np.concatenate(list(warming.values()))
-    _truth(warming).to_csv(folder / "truth.csv", index=False)
+    _truth(pixels).to_csv(folder / "truth.csv", index=False)
 
     variables = {"tmax": "tmax", "tmin": "tmin", "pre": "ppt", "vpd": "vpd"}
     return {
         "place": "simulated cities at the sites of China's provincial capitals",
         "outlines": "outlines.gpkg",
-        "cities": cities.set_index("city")[["lon", "lat", "zone"]].to_dict("index"),
+        "cities": cities.astype({"zone_code": str}).set_index("city").to_dict("index"),
         "greenup": "mcd12q2_*.tif",
         "climate": {k: {"path": "terraclimate_*.nc", "variable": v} for k, v in variables.items()},
         "truth": "truth.csv",
@@ -127,8 +128,8 @@ def _write_climate(
 
 def _write_greenup(
     path: Path, outline: gpd.GeoSeries, lat: float, slopes: Raster, rng: np.random.Generator
-) -> np.ndarray:
-    """A stack as Earth Engine exports it. Returns the warming rate of the city's pixels."""
+) -> pd.DataFrame:
+    """A stack as Earth Engine exports it. Returns the city's rates, and which are `modelled`."""
     grid, near = _grid_around(outline, 1000, MODIS_PIXEL, SINUSOIDAL)
     xy = np.column_stack([axis[near] for axis in grid.centres()])
     warming, wetting = slopes.at(xy, grid.crs)
@@ -162,17 +163,39 @@ def _write_greenup(
     stack[:, :, near] = np.where(no_cycle, FILL, list(layers.values()))
     names = [f"{year}_01_01_{layer}" for layer in layers for year in YEARS]
     write_geotiff(grid.holding(stack), path, FILL, names)
-    return warming
+
+    usable = ~no_cycle & (np.maximum(overall, greenup_grade) < 3)
+    dates = np.where(usable & (day >= SPRING[0]) & (day <= SPRING[1]), day.round(), np.nan)
+    kept = shapely.contains_xy(outline.to_crs(grid.crs)[0], *xy.T)
+    kept &= np.isfinite(dates).mean(axis=0) >= 0.7
+    modelled = mann_kendall(dates.T[kept], YEARS).p.to_numpy() < MODELLED_P
+    rates = {"tem_slope": warming[kept], "pre_slope": wetting[kept]}
+    return pd.DataFrame({**rates, "modelled": modelled})
 
 
-def _truth(warming: dict[str, np.ndarray]) -> pd.DataFrame:
-    """A city has the break only if its cells lie on both sides; with few on one, it is `edge`."""
+def _truth(cities: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each city's shape, average `slope`, and the places where its centred effect is zero.
+
+    The effect is centred on the modelled cells of all cities for `crossing`, and on the city's
+    own for `crossing_alone`. With few cells on one side of the break, the shape is `edge`.
+    """
+    everywhere = pd.concat(cities)
+    planted = {"tem_slope": (WARMING_EFFECT, WARMING_BREAK), "pre_slope": (WETTING_EFFECT, np.inf)}
     rows = []
-    for city, rates in warming.items():
-        fewer = min(np.mean(rates < WARMING_BREAK), np.mean(rates > WARMING_BREAK))
-        if fewer == 0:
-            rows.append((city, "tem_slope", "straight", np.nan))
-        else:
-            rows.append((city, "tem_slope", "broken" if fewer >= 0.15 else "edge", WARMING_BREAK))
-        rows.append((city, "pre_slope", "straight", np.nan))
-    return pd.DataFrame(rows, columns=["group", "feature", "shape", "location"])
+    for city, pixels in {**cities, "All cities": everywhere}.items():
+        for feature, (effect, limit) in planted.items():
+            x, modelled = pixels[feature], pixels[feature][pixels.modelled]
+            fewer = min((x < limit).mean(), (x > limit).mean())
+            shape = "broken" if fewer >= 0.15 else "edge" if fewer > 0 else "straight"
+            start, end = x.quantile([0.05, 0.95])
+            rise = flattening(end, limit) - flattening(start, limit)
+            row = {"group": city, "feature": feature, "shape": shape}
+            row["location"] = limit if fewer > 0 else np.nan
+            row["slope"] = effect * rise / (end - start) if end > start else np.nan
+            samples = {"crossing": everywhere, "crossing_alone": pixels}
+            for name, sample in samples.items():
+                # Below the break the effect is a line, so it meets its mean at the mean capped x.
+                zero = flattening(sample[feature][sample.modelled], limit).mean()
+                row[name] = zero if modelled.min() < zero < modelled.max() else np.nan
+            rows.append(row)
+    return pd.DataFrame(rows)
