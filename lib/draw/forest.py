@@ -1,0 +1,92 @@
+"""The cities' slopes as a forest plot, and their curves around a pooled one."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from lib.draw.style import BLACK, BLUE, GREY, ORANGE
+
+NAMED_CITIES = 50  # with more, only every so many are named
+LONGEST_NAME = 24
+
+
+def forest_height(cities: int) -> float:
+    """The inches that a forest plot of this many cities needs."""
+    return 1.0 + 0.14 * min(cities, NAMED_CITIES)
+
+
+def draw_forest(axis: Axes, table: pd.DataFrame, order: pd.Index | None = None) -> None:
+    """A `cities_table`: each city's slope and interval, and its last, pooled row as a diamond.
+
+    Cities run from the least slope down to the greatest. Panels that share their names pass the
+    same `order`. An interval far wider than the rest runs off the panel.
+    """
+    cities, pooled = table.iloc[:-1], table.iloc[-1]
+    cities = cities.loc[cities["slope"].dropna().sort_values().index if order is None else order]
+    rows, every = np.arange(len(cities)), max(1, int(np.ceil(len(cities) / NAMED_CITIES)))
+    foot = len(cities) - 1 + 1.6 * every
+    axis.axvline(0, color="0.6", linewidth=0.6, zorder=0)
+    axis.axvline(pooled["slope"], color=BLACK, linewidth=0.6, linestyle=":", zorder=0)
+    axis.hlines(rows, cities["low"], cities["high"], color=BLUE, linewidth=1.1 / every**0.5)
+    axis.plot(
+        cities["slope"], rows, "o", color=BLUE, markersize=3.5 / every**0.5,
+        label="City, with 95% interval",
+    )  # fmt: skip
+    if np.isfinite(pooled["new_low"]):
+        ends = pooled[["new_low", "new_high"]]
+        axis.plot(ends, [foot, foot], color=ORANGE, linewidth=2.2, label="Range for a new city")
+    corners = pooled[["low", "slope", "high", "slope"]].astype(float)
+    heights = foot + every * np.array([0, 0.45, 0, -0.45])
+    axis.fill(corners, heights, color=BLACK, linewidth=0.5, zorder=3, label="Mean, with interval")
+    names = [_shortened(name) for name in cities.index[::every]]
+    axis.set_yticks([*rows[::every], foot], [*names, table.index[-1]])
+    axis.tick_params(axis="y", length=0)
+    axis.spines["left"].set_visible(False)
+    axis.set_ylim(foot + every, -0.8 * every)
+    axis.locator_params(axis="x", nbins=5)
+    if cities["slope"].notna().any():
+        usual = 3 * (cities["high"] - cities["low"]).median()
+        shown = [0, *cities["slope"], *cities["low"], *cities["high"], *corners]
+        shown += [pooled["new_low"], pooled["new_high"]]
+        first, last = cities["slope"].quantile([0.1, 0.9])
+        first, last = min(0, 2 * first - last - usual), max(0, 2 * last - first + usual)
+        low, high = np.clip([np.nanmin(shown), np.nanmax(shown)], first, last)
+        axis.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
+
+
+def draw_pooled_curve(
+    axis: Axes, pooled: pd.DataFrame, tables: Mapping[str, pd.DataFrame] | None = None
+) -> None:
+    """A `pooled_curve` with its band, over the `tables` of the cities' own curves.
+
+    Only a curve's shape has meaning, so each city's is shifted onto the pooled one.
+    """
+    if pooled.empty:
+        words = "Too few cities\ncover the same values"
+        axis.text(0.5, 0.5, words, ha="center", va="center", color=GREY, transform=axis.transAxes)
+        axis.set(xticks=[], yticks=[])
+        return
+    lines = []
+    for table in (tables or {}).values():
+        gap = np.interp(table["x"], pooled["x"], pooled["effect"], np.nan, np.nan) - table["effect"]
+        if gap.notna().any():
+            lines.append(np.column_stack([table["x"], table["effect"] + gap.mean()]))
+    if lines:
+        alpha = float(np.clip(3 / len(lines) ** 0.5, 0.15, 0.7))
+        cities = LineCollection(lines, color=GREY, linewidth=0.6, alpha=alpha, label="One city")
+        axis.add_collection(cities)
+    axis.fill_between(
+        pooled["x"], pooled["low"], pooled["high"], color=BLUE, alpha=0.25, linewidth=0, zorder=3,
+        label="Simultaneous 95% band",
+    )  # fmt: skip
+    axis.plot(
+        pooled["x"], pooled["effect"], color=BLUE, linewidth=1.8, zorder=4, label="Pooled curve"
+    )
+    axis.locator_params(nbins=5)
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"

@@ -1,0 +1,103 @@
+"""A curve for each city, and the table of them with its pooled row."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from lib.errors import InputError
+from lib.parallel import parallel_map
+from lib.thresholds.curve import EffectCurve
+from lib.thresholds.fitting import effect_curve
+from lib.thresholds.pooling.means import random_effects, slopes_of
+from lib.thresholds.pooling.thresholds import common_threshold
+from lib.thresholds.table import aligned, labels_of, metres
+from lib.thresholds.verdicts import LEVEL, verdict_table
+
+ALL_CITIES = "All cities"
+
+
+def city_curves(
+    X: pd.DataFrame,
+    y: ArrayLike,
+    features: Sequence[str],
+    xy: Any,
+    cities: Any,
+    clusters: Any = None,
+    seed: int = 0,
+) -> dict[str, dict[str, EffectCurve]]:
+    """`curves[feature][city]`, each from that city's rows alone, with the cities in parallel.
+
+    `cities` labels each row, and a row without a label is left out. The other arguments are those
+    of `effect_curve`. A GeoSeries is projected city by city, so cities may lie at any distance.
+    A city too small to fit keeps its name, with a curve of NaN and the reason in its test.
+    """
+    labels = labels_of(X, cities, "cities")
+    if labels.shape[1] != 1:
+        raise InputError(f"`cities` takes one column of labels, not {labels.shape[1]}.")
+    rows_of = labels.groupby(labels.iloc[:, 0].array, observed=True).indices
+    names = [str(city) for city in rows_of]
+    if ALL_CITIES in names:
+        raise InputError(f"'{ALL_CITIES}' names the pooled result. Rename or drop those rows.")
+    response, places = aligned(y, X.index, "The response"), aligned(xy, X.index, "xy")
+    response = np.asarray(response) if not hasattr(response, "iloc") else response
+    places = np.asarray(places) if isinstance(places, list | tuple) else places
+    if len(response) != len(X) or (places is not None and len(places) != len(X)):
+        raise InputError(f"Each of the {len(X)} rows of predictors needs a response and a place.")
+    columns = (X, response, places, labels_of(X, clusters, "clusters"))
+    tasks = (tuple(_rows(column, rows) for column in columns) for rows in rows_of.values())
+    fitted = parallel_map(partial(_fit_city, features=list(features), seed=seed), tasks)
+    return {
+        feature: {city: curves[feature] for city, curves in zip(names, fitted, strict=True)}
+        for feature in features
+    }
+
+
+def cities_table(curves: Mapping[str, EffectCurve], level: float = LEVEL) -> pd.DataFrame:
+    """A row for each city, and the row `All cities` with the random-effects mean of their slopes.
+
+    A city's slope is from `start` to `end`, its own 5th and 95th percentiles. A city without one
+    has no `weight` in the mean, and a `reason`. Verdicts control false discoveries across the
+    cities at `level`. The pooled row adds the range for a new city, `new_low` to `new_high`. Its
+    verdict is `break` or `jump` for a shared threshold, `curve` where two or more cities bend
+    without one, and else `no evidence`.
+    """
+    tests = verdict_table({(city, ""): curve.test for city, curve in curves.items()}, level)
+    tests = tests.droplevel("feature").rename_axis("city")
+    tests = tests.rename(columns={"low": "location_low", "high": "location_high"})
+    slopes = slopes_of(curves)
+    pooled, threshold = random_effects(slopes), common_threshold(curves, level)
+    spans = pd.DataFrame([curve.span for curve in curves.values()], tests.index, ["start", "end"])
+    place = ["location", "location_low", "location_high"]
+    table = tests[["cells"]].join([slopes, tests["verdict"], spans, tests[[*place, "q_value"]]])
+    table = table.assign(weight=pooled.weights, new_low=np.nan, new_high=np.nan)
+    table["reason"] = tests["reason"]
+
+    tested = tests["verdict"][tests["verdict"] != "too few"]
+    row: dict[str, Any] = dict(zip(place, threshold.location, strict=True))
+    if len(tested) < 2:
+        row["verdict"] = tested.iloc[0] if len(tested) else "too few"
+        row |= tests.loc[tested.index, place].max().to_dict()
+    elif threshold.verdict == "shared":
+        row["verdict"] = tested[list(threshold.sharp)].mode().iloc[0]
+    else:
+        row["verdict"] = "no evidence" if threshold.verdict == "too few" else "curve"
+    row |= dict(zip(["slope", "low", "high"], pooled.mean, strict=True))
+    row |= {"new_low": pooled.new_city.low, "new_high": pooled.new_city.high, "reason": ""}
+    row["cells"] = table.loc[slopes.index, "cells"].sum()
+    return pd.concat([table, pd.DataFrame([row], [ALL_CITIES])]).rename_axis("city")
+
+
+def _rows(values: Any, rows: np.ndarray) -> Any:
+    if hasattr(values, "iloc"):
+        return values.iloc[rows].reset_index(drop=True)
+    return None if values is None else values[rows]
+
+
+def _fit_city(task: tuple[Any, ...], features: list[str], seed: int) -> dict[str, EffectCurve]:
+    X, y, xy, clusters = task
+    xy = None if xy is None else metres(xy)
+    return {feature: effect_curve(X, y, feature, xy, clusters, seed) for feature in features}

@@ -1,0 +1,107 @@
+"""The mean of the cities' slopes, and how much the slopes differ."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import nan
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from lib.thresholds.curve import EffectCurve, Estimate
+from lib.thresholds.verdicts import LEVEL
+
+NOTHING = Estimate(nan, nan, nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """What `random_effects` found. Numbers that the cities are too few to give are NaN.
+
+    Attributes
+    ----------
+    mean
+        The mean over cities like these, with its 95% interval.
+    new_city
+        The range in which a further city's true value lies 95 times in 100. It needs three cities.
+    spread
+        The standard deviation of the cities' true values.
+    p_value
+        Of Cochran's Q, against the same true value in every city.
+    weights
+        Each city's share in the mean.
+    """
+
+    mean: Estimate = NOTHING
+    new_city: Estimate = NOTHING
+    spread: float = nan
+    p_value: float = nan
+    weights: pd.Series = field(default_factory=lambda: pd.Series(dtype=float), repr=False)
+
+
+def slopes_of(
+    curves: Mapping[str, EffectCurve], span: tuple[float, float] | None = None
+) -> pd.DataFrame:
+    """`slope`, `low` and `high` for each city that has a curve.
+
+    Each is over the city's own span, so along one bent curve two cities' slopes still differ.
+    With `span`, all are over those values, and a city whose span does not hold them is left out.
+    """
+    slopes = {}
+    for city, curve in curves.items():
+        start, end = span or curve.span
+        if curve.spline is not None and curve.span[0] <= start < end <= curve.span[1]:
+            slopes[city] = np.array(curve.change(start, end)) / (end - start)
+    index = pd.Index(list(slopes), name="city")
+    return pd.DataFrame(list(slopes.values()), index, ["slope", "low", "high"], dtype=float)
+
+
+def random_effects(slopes: pd.DataFrame) -> Pooled:
+    """The random-effects mean of independent estimates, given as `slope`, `low` and `high`.
+
+    The variance between cities is Paule and Mandel's. The interval is Hartung and Knapp's, which
+    allows for few cities, and is never narrower than the cities' own errors imply.
+    """
+    from statsmodels.stats.meta_analysis import combine_effects  # slow to import
+
+    slopes = slopes[["slope", "low", "high"]].dropna()
+    count = len(slopes)
+    if count == 0:
+        return Pooled()
+    if count == 1:
+        return Pooled(Estimate(*slopes.iloc[0]), weights=pd.Series(1.0, slopes.index))
+    errors = (slopes["high"] - slopes["low"]).to_numpy() / (2 * special.ndtri(1 - LEVEL / 2))
+    with np.errstate(divide="ignore"):  # equal slopes have no I², which is not used
+        fit = combine_effects(slopes["slope"].to_numpy(), errors**2, method_re="iterated")
+    mean, variance = float(fit.mean_effect_re), max(fit.var_hksj_re, fit.var_eff_w_re)
+
+    def around(variance: float, freedom: int) -> Estimate:
+        reach = float(special.stdtrit(freedom, 1 - LEVEL / 2) * np.sqrt(variance))
+        return Estimate(mean, mean - reach, mean + reach)
+
+    return Pooled(
+        mean=around(variance, count - 1),
+        new_city=around(variance + fit.tau2, count - 2) if count > 2 else NOTHING,
+        spread=float(np.sqrt(fit.tau2)),
+        p_value=float(special.chdtrc(count - 1, max(fit.q, 0))),
+        weights=pd.Series(fit.weights_rel_re, slopes.index),
+    )
+
+
+def leave_one_out(slopes: pd.DataFrame) -> pd.DataFrame:
+    """The mean without each city in turn, and whether the others foretell that city's slope.
+
+    `expected_low` and `expected_high` bound the estimate that the others lead one to expect: the
+    range for a new city, widened by this city's own error. With under four cities there is no row.
+    """
+    slopes = slopes[["slope", "low", "high"]].dropna()
+    rows = {}
+    for city, (slope, low, high) in slopes.iterrows() if len(slopes) > 3 else ():
+        others = random_effects(slopes.drop(index=city))
+        mean = others.mean.value
+        reach = np.hypot(others.new_city.high - mean, (high - low) / 2)
+        rows[city] = (*others.mean, slope, mean - reach, mean + reach)
+    columns = ["mean", "low", "high", "own_slope", "expected_low", "expected_high"]
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="city"), columns, float)
+    foretold = table["own_slope"].between(table["expected_low"], table["expected_high"])
+    return table.assign(foretold=foretold)
