@@ -22,7 +22,10 @@ MARKS = ["rule_reports", "rule_covers", "test_finds_bend", "test_finds_break", "
 
 def read_truth(path: Path) -> pd.DataFrame:
     """A case's truth file by group and feature: each `shape`, and where a break is `planted`."""
-    truth = read_table(TableLayer(path=path), text=[*KEYS, "shape"], numbers=["location"])
+    sizes = ["slope", "crossing", "crossing_alone"]
+    truth = read_table(
+        TableLayer(path=path), text=[*KEYS, "shape"], numbers=["location", *sizes], optional=sizes
+    )
     truth["shape"] = truth["shape"].str.lower().replace(_SHAPE_OF_VERDICT)
     known = [*SHAPES, *UNSCORED]
     if unknown := sorted(set(truth["shape"]) - set(known)):

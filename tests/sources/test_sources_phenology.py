@@ -220,6 +220,7 @@ def test_natural_earth_gives_the_genuine_polygon_at_a_point(server, prepared, sh
 
 
 def test_papers_lists_the_capitals(root):
-    capitals = pd.read_csv(root / "data/reference/capitals.csv", index_col="city")
+    codes = {"zone_code": str}
+    capitals = pd.read_csv(root / "data/reference/capitals.csv", index_col="city", dtype=codes)
     listed = {name: dict(city) for name, city in load_case("papers").phenology.cities.items()}
-    assert listed == capitals[["lon", "lat", "zone"]].to_dict("index") and len(listed) == 31
+    assert listed == capitals.to_dict("index") and len(listed) == 31
