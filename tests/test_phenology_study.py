@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from scipy.optimize import brentq
 
 from lib.audit.pipelines import phenology as pipeline
 from lib.audit.planted import data_sets
-from lib.inputs.simulate.phenology import WARMING_BREAK, WETTING_EFFECT
+from lib.inputs.simulate.phenology import WARMING_BREAK, WARMING_EFFECT, WETTING_EFFECT
 from lib.parameters import defaults_of
 from lib.project import JOBS_VARIABLE
 
@@ -46,6 +47,55 @@ def test_planted_responses_come_back_through_the_files(quick_run):
     warming = table(quick_run, "thresholds", index_col=["feature", "group"]).loc["tem_slope"]
     assert warming.verdict["All cities"] == "break"
     assert warming.location["All cities"] == pytest.approx(WARMING_BREAK, abs=0.004)
+
+
+def test_planted_slopes_lie_in_their_intervals(quick_run):
+    slopes = table(quick_run, "planted-slopes", index_col=["group", "feature"])
+    assert len(slopes) == 64 and slopes.held.mean() >= 0.9
+    together = slopes.loc["All cities"]
+    assert together.slope.to_numpy() == pytest.approx(together.planted.to_numpy(), rel=0.1)
+    wetting = table(quick_run, "pooled-slopes", index_col=["feature", "zone"]).loc["pre_slope"]
+    assert wetting.low["Every zone"] < WETTING_EFFECT < wetting.high["Every zone"] < 0
+
+
+def test_the_true_crossing_is_that_of_the_cells_read_back(quick_run):
+    """The simulator centres on its own pixels, and the study on cells read from the files."""
+    cells = table(quick_run, "trends").query("selected")
+    effect = WARMING_EFFECT * cells.tem_slope.clip(upper=WARMING_BREAK)
+    zero = brentq(lambda x: WARMING_EFFECT * min(x, WARMING_BREAK) - effect.mean(), -1, 1)
+    warming = table(quick_run, "own-target", index_col="feature").loc["tem_slope"]
+    assert warming.median_true == pytest.approx(zero, abs=0.0005)
+    assert abs(warming.median_found - zero) < abs(warming.median_found - WARMING_BREAK) / 4
+
+
+def test_one_planted_response_gives_each_city_its_own_threshold(quick_run):
+    scopes = table(quick_run, "scopes", index_col=["scope", "feature", "city"]).sort_index()
+    reported = table(quick_run, "thresholds", index_col=["feature", "group"]).paper_rule
+    pooled = scopes.paper_rule["pooled"]
+    np.testing.assert_array_equal(pooled, reported[pooled.index])
+    spread = scopes.paper_rule.groupby(["feature", "scope"]).std()["tem_slope"]
+    assert spread["city"] > 5 * spread["pooled"]
+    straight = scopes.loc["city", "pre_slope"]
+    assert straight.paper_rule.corr(straight.predictor_mean) > 0.9
+
+
+def test_each_open_choice_moves_only_what_it_can(quick_run):
+    choices = table(quick_run, "open-choices").groupby(["quantity", "choice"]).value.first()
+    slope, median = choices["Green-up (days per °C)"], choices["Median threshold (°C a year)"]
+    moved = set(slope.index[slope != slope["As run"]])
+    assert moved == {"Worst grade kept", "Years needed"}
+    assert all(median[name] != median["As run"] for name in [*moved, "Scope", "Search grid"])
+
+
+def test_the_driver_with_no_effect_stays_under_the_noise_floor(quick_run):
+    above = table(quick_run, "importance-intervals", index_col="feature").above_floor
+    assert above.to_dict() == {"tem_slope": True, "pre_slope": True, "vpd_slope": False}
+
+
+def test_every_real_plot_that_can_be_tested_has_a_slope(observed_run):
+    tested = table(observed_run, "effects").query("verdict != 'too few'")
+    assert len(tested) >= 16
+    assert ((tested.low < tested.slope) & (tested.slope < tested.high)).all()
 
 
 def test_the_recovery_table_counts_each_city_plot_once(quick_run):

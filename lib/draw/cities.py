@@ -1,6 +1,7 @@
 """Figures that compare many cities."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from textwrap import fill
 from typing import Any
 
 import geopandas as gpd
@@ -22,20 +23,25 @@ MARKERS = "osD^vXph"
 
 
 def city_panels(
-    cities: Sequence[str], height: float, columns: int = 5
+    cities: Sequence[str], height: float, columns: int = 5, **shared: bool
 ) -> tuple[Figure, dict[str, Axes]]:
     """A panel for each city. `height`, in inches, and `columns` apply when there are many."""
     many = len(cities) > 12
-    figure, axes = panels(len(cities), columns if many else 3, height * (1 if many else 1.5))
+    few = 2 if len(cities) == 4 else 4 if len(cities) in (7, 8) else 3  # so that rows are full
+    size = (columns, height) if many else (few, 1.5 * height)
+    figure, axes = panels(len(cities), *size, **shared)
     for city, axis in zip(cities, axes, strict=True):
-        axis.set_title(city, size=7.5)
+        axis.set_title(city)
     return figure, dict(zip(cities, axes, strict=True))
 
 
 def city_maps(
-    cells: gpd.GeoDataFrame, values: ArrayLike, **colours: Any
+    cells: gpd.GeoDataFrame, values: ArrayLike, notes: pd.Series | None = None, **colours: Any
 ) -> tuple[Figure, PolyCollection]:
-    """One map a city, each at its own scale, and their shared colour scale."""
+    """One map a city, each at its own scale, and their shared colour scale.
+
+    `notes` has a few words for each city, which follow its name.
+    """
     figure, axes = city_panels(list(cells.city.cat.categories), 1.25)
     figure.set_layout_engine("constrained", h_pad=0.07)
     for city, axis in axes.items():
@@ -44,17 +50,27 @@ def city_maps(
         scale = map_cells(
             axis, shapes.to_crs(local_crs(shapes)), np.asarray(values)[inside], **colours
         )
-        finish_map(axis, city)
+        axis.set_title("")
+        finish_map(axis)
+        axis.set_title(city if notes is None else f"{city}: {notes[city]}", loc="center", y=1)
     return figure, scale
 
 
 def city_class_maps(
-    cells: gpd.GeoDataFrame, classes: pd.Series, colours: Sequence[str], missing: str
+    cells: gpd.GeoDataFrame,
+    classes: pd.Series,
+    colours: Sequence[str],
+    missing: str,
+    shares: pd.Series,
 ) -> Figure:
-    """One map a city of a categorical series. `missing` names the cells that it leaves out."""
+    """One map a city of a categorical series, titled with the city's value in `shares`.
+
+    `missing` names the cells that the series leaves out.
+    """
+    notes = shares.map(lambda share: "no data" if pd.isna(share) else f"{share:.0%}")
     codes = classes.cat.codes.reindex(cells.index)
     figure, _ = city_maps(
-        cells, codes, cmap=ListedColormap(colours), clim=(-0.5, len(colours) - 0.5)
+        cells, codes, notes, cmap=ListedColormap(colours), clim=(-0.5, len(colours) - 0.5)
     )
     key = zip([*colours, PALE], [*classes.cat.categories, missing], strict=True)
     handles = [Patch(fc=colour, ec="0.6", lw=0.4, label=label) for colour, label in key]
@@ -62,9 +78,11 @@ def city_class_maps(
     return figure
 
 
-def city_rows(cities: Sequence[str], columns: int) -> tuple[Figure, list[Axes]]:
+def city_rows(
+    cities: Sequence[str], columns: int, height: float = 0.16
+) -> tuple[Figure, list[Axes]]:
     """Panels side by side that share one row a city, the first city on top."""
-    size = WIDTH, 1.2 + 0.16 * len(cities)
+    size = WIDTH, 1.2 + height * len(cities)
     figure, axes = plt.subplots(1, columns, figsize=size, sharey=True, squeeze=False)
     axes[0, 0].set(yticks=range(len(cities)), yticklabels=cities, ylim=(len(cities) - 0.4, -0.6))
     for axis in axes[0]:
@@ -81,15 +99,46 @@ def sign_bars(axis: Axes, negative: pd.Series, positive: pd.Series, totals: pd.S
     axis.barh(rows, left, color=BLUE, label=negative.name)
     axis.barh(rows, right, left=100 - right, color=ORANGE, label=positive.name)
     for row, total in enumerate(totals):
-        axis.text(102, row, f"{total:,}", size=6.5, va="center")
+        axis.text(102, row, f"{total:,}", size=7, va="center")
     axis.set(xlim=(0, 115), xticks=range(0, 101, 25))
 
 
-def sign_strips(axis: Axes, values: pd.Series, rows: pd.Series) -> None:
-    """A tick for each value in its row, coloured by its sign."""
-    colours = np.where(values < 0, BLUE, ORANGE)
-    axis.scatter(values, rows, 14, colours, marker="|", linewidths=0.5, alpha=0.3, rasterized=True)
+def sign_histograms(axis: Axes, values: pd.Series, rows: pd.Series) -> None:
+    """In each row a histogram, scaled to its own peak and coloured by sign.
+
+    The axis holds 99% of the values, so that a few outliers cannot flatten the rest.
+    """
     axis.axvline(0, color=GREY, linewidth=0.6)
+    if not values.any():
+        return
+    low, high = np.clip(values.quantile([0.005, 0.995]), [-np.inf, 0], [0, np.inf])
+    width = (high - low) / 40 or 1.0
+    edges = width * np.arange(np.floor(low / width) - 1, np.ceil(high / width) + 2)
+    for row, sample in values.groupby(rows):
+        counts, base = np.histogram(sample, edges)[0], np.float64(row) + 0.42
+        for colour, side in ((BLUE, edges[:-1] < 0), (ORANGE, edges[:-1] >= 0)):
+            tops = base - 0.85 * side * counts / max(counts.max(), 1)
+            axis.stairs(tops, edges, baseline=base, fill=True, color=colour, linewidth=0)
+
+
+def mark_zones(axes: Sequence[Axes], zones: pd.Series) -> None:
+    """Shade the rows of every other zone, and name the zones at the right. One value a row."""
+    rows = pd.Series(range(len(zones))).groupby(zones.to_numpy(), sort=False).agg(["min", "max"])
+    for axis in axes:
+        axis.grid(False)
+        for first, last in rows.to_numpy()[1::2]:
+            axis.axhspan(first - 0.5, last + 0.5, color="0.95", linewidth=0, zorder=0)
+    names = axes[-1].secondary_yaxis("right")
+    names.set_ticks(rows.mean(axis=1), [fill(str(zone), 22) for zone in rows.index])
+    names.tick_params(length=0)
+    names.spines["right"].set_visible(False)
+
+
+def mark_series(axis: Axes, points: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> None:
+    """Named sets of x and y, each with a symbol that stays visible over those before it."""
+    styles = [("o", BLACK, BLACK, 3), ("s", ORANGE, "none", 5), ("^", BLUE, "none", 5)]
+    for (name, xy), (marker, edge, face, size) in zip(points.items(), styles, strict=False):
+        axis.plot(*xy, marker, color=edge, mfc=face, markersize=size, label=name)
 
 
 def city_densities(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lib.errors import InputError
-from lib.geo.coordinates import WGS84, transform_xy, utm_crs
+from lib.geo.coordinates import WGS84, equal_area_crs, transform_xy, utm_crs
 from lib.geo.grids import MAX_CELLS, centres, pixel_cells, square_cells
 from lib.geo.raster import Raster
 
@@ -38,6 +38,14 @@ def centres_in_utm(cells: gpd.GeoDataFrame) -> np.ndarray:
     """The centres of one city's cells, as metres east and north in its UTM zone."""
     lonlat = cells[["lon", "lat"]].to_numpy()
     return transform_xy(lonlat, WGS84, utm_crs(*lonlat.mean(axis=0)))
+
+
+def centres_in_metres(cells: pd.DataFrame) -> np.ndarray:
+    """The centres of cells that may span many cities, on an equal-area map around their middle."""
+    lonlat = cells[["lon", "lat"]].to_numpy()
+    if not len(lonlat):
+        return lonlat
+    return transform_xy(lonlat, WGS84, equal_area_crs(*lonlat.mean(axis=0)))
 
 
 def city_cells(outline: gpd.GeoSeries, grid: float | Raster) -> gpd.GeoDataFrame:

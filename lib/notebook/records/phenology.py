@@ -12,19 +12,30 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from lib.geo.cities import Panel
+    from lib.models.boosting import Settings
     from lib.models.grouped import Model, Sample
     from lib.thresholds.rules.crossings import CrossingRule, Dependence
 
 POOLED = "All cities"
 # The main model's predictors, as figures name them.
 DRIVERS = {"tem_slope": "Warming (°C a year)", "pre_slope": "Change in precipitation (mm a year)"}
+# A slope of days a year on °C a year is in days per °C.
+SLOPE_UNITS = {"tem_slope": "days per °C", "pre_slope": "days per mm"}
+# The column of a truth file that a zero crossing estimates, under the scopes that have one.
+TRUE_CROSSINGS = {"pooled": "crossing", "city": "crossing_alone"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class PhenologyData:
-    """Notebook 20: the screened panel, and the years that a valid cell needs."""
+    """Notebook 20: the screened panel, and the years that a valid cell needs.
+
+    `ungraded` has the plausible dates before the quality screen, and `grades` their quality.
+    """
 
     panel: Panel
+    ungraded: pd.DataFrame
+    grades: pd.DataFrame | None
+    worst_quality: int
     years_needed: int
     cities: int = fact()
     cells: int = fact()
@@ -46,9 +57,15 @@ class PhenologyGreenup:
 
 @dataclass(frozen=True, kw_only=True)
 class PhenologyTrends:
-    """Notebook 22: each valid cell's trend in green-up, in days a year, and its climate's rates."""
+    """Notebook 22: each valid cell's trend in green-up, in days a year, and its climate's rates.
+
+    `rates` and `rate_years` cover the other cells too.
+    """
 
     trends: gpd.GeoDataFrame
+    rates: pd.DataFrame
+    rate_years: pd.Series
+    marginal_p: float
     mean_city_trend: float = fact()
     mean_city_trend_selected: float = fact()
     cells_with_trend: int = fact()
@@ -66,6 +83,12 @@ class PhenologyModels:
     cells: gpd.GeoDataFrame
     samples: dict[str, Sample]
     models: dict[str, Model]
+    scope: str
+    settings: Settings  # the main model's best in the grid
+    worst_settings: Settings
+    test_share: float
+    seed: int
+    above_noise: list[str] = fact()
     test_r2: float = fact()
     test_rmse: float = fact()
     repeated_r2: dict[str, float] = fact()
@@ -74,11 +97,17 @@ class PhenologyModels:
 
 @dataclass(frozen=True, kw_only=True)
 class PhenologyThresholds:
-    """Notebook 24: the single cities' plots, and the verdict table, by group and feature."""
+    """Notebook 24: the single cities' plots, and the tables of verdicts and of slopes.
+
+    Counts are of the single cities' plots: those of all cities together are not among them.
+    """
 
     plots: dict[tuple[str, str], Dependence]
     rule: CrossingRule
+    min_city_cells: int
     thresholds: pd.DataFrame
+    effects: pd.DataFrame
+    days_per_degree: dict[str, float] = fact()  # slope, low and high, over all cities together
     mean_abs_shap: dict[str, float] = fact()
     city_thresholds: int = fact()
     second_thresholds: int = fact()
@@ -94,3 +123,12 @@ class PhenologyRobustness:
     interval_width_sd: dict[str, float] = fact()
     extended_shift_sd: float = fact()
     bootstrap_median_shift_sd: float = fact()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhenologyScopes:
+    """Notebook 26, which exports `scopes`: the lowest and highest warming threshold by scope."""
+
+    lowest_threshold: dict[str, float] = fact()
+    highest_threshold: dict[str, float] = fact()
+    crossing_mean_correlation: dict[str, float] = fact()  # by driver, with one model a city

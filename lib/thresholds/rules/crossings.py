@@ -108,6 +108,12 @@ class Dependence:
         """The predictor's mean over the cells."""
         return float(np.average(self.x, weights=self.counts))
 
+    def core(self, share: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """The ranges of the predictor and of its SHAP value that hold the middle of the cells."""
+        ends = [(1 - share) / 2, (1 + share) / 2]
+        x, shap = (np.quantile(np.repeat(v, self.counts), ends) for v in (self.x, self.shap))
+        return x, shap
+
     def curve(self, fraction: float) -> Curve:
         """The LOWESS curve."""
         return lowess(self.x, self.shap, fraction, self.counts, points=CURVE_POINTS)
@@ -145,3 +151,15 @@ class Dependence:
         along = np.interp(np.linspace(ranges["start"], ranges["end"], CURVE_POINTS), *curve)
         coherent = (np.sign(along) == signs).mean(axis=0) >= COHERENT
         return ranges.assign(direction=np.where(coherent, signs, 0))
+
+
+def dependence_plots(
+    X: pd.DataFrame, shap: pd.DataFrame, groups: pd.Series, min_cells: int
+) -> dict[tuple[str, str], Dependence]:
+    """A plot for each group and column of `X`, where the group's cells can carry a curve."""
+    return {
+        (str(group), str(name)): Dependence.of(x, shap.loc[x.index, str(name)])
+        for group, members in X[shap.notna().all(axis=1)].groupby(groups, observed=True)
+        for name, x in members.items()
+        if not why_no_curve(x, min_cells)
+    }
