@@ -1,8 +1,8 @@
-"""The calibrated test's error rates in each scenario, and what we require of them."""
+"""How often the test and the effect curve are right in each scenario, and what we require."""
 
 from collections.abc import Iterable
 from functools import partial
-from itertools import product
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -11,64 +11,122 @@ import pandas as pd
 from lib.audit.answers import answer_of_test
 from lib.audit.rates import rates
 from lib.audit.scenarios import FEATURE, SCENARIOS, simulate
+from lib.audit.shapes import Effect
 from lib.parallel import parallel_map
-from lib.thresholds import break_test
+from lib.thresholds import EffectCurve, Estimate, effect_curve
+from lib.thresholds.curve import LEVELLED
 
 TRUTHS = ("straight", "curved", "broken")  # the shapes that each scenario is run with
+SMOOTH = ("curved", "S-curve", "decay", "hump", "rounded corner")
+_MORE = ("S-curve", "decay", "hump", "two breaks")
+_EXTRA = {
+    "smooth fields": (*_MORE, "rounded corner", "jump"),
+    "correlated predictors": _MORE,
+    "skewed predictors": (*_MORE, "jump"),
+}
+TRIALS = [(name, truth) for name in SCENARIOS for truth in (*TRUTHS, *_EXTRA.get(name, ()))]
 SLICE = 2  # the first runs of each row, whose means are stored so that they can be checked quickly
+INTERVALS = ("band", "slope", "change", "levels_off")
 
-# What a trustworthy test must do: measure, truth, column, and the least and most allowed.
-REQUIREMENTS = [
-    ("false alarms", "straight", "reported", 0.0, 0.08),
-    ("power", "broken", "reported", 0.80, 1.0),
-    ("coverage", "broken", "coverage", 0.90, 1.0),
-    ("median width", "broken", "width", 0.0, 0.7),
-    ("break called break", "broken", "called_break", 0.50, 1.0),
-    ("parabola called break", "curved", "called_break", 0.0, 0.15),
+
+class Requirement(NamedTuple):
+    """The least and most that a column may be, under some truths. No truths means all."""
+
+    measure: str
+    truths: tuple[str, ...]
+    column: str
+    least: float
+    most: float
+    scenario: str = ""
+
+
+OF_THE_TEST = [
+    Requirement("false alarms", ("straight",), "reported", 0.0, 0.08),
+    Requirement("power", ("broken",), "reported", 0.80, 1.0),
+    Requirement("coverage", ("broken", "jump"), "coverage", 0.90, 1.0),
+    Requirement("median width", ("broken",), "width", 0.0, 0.7),
+    Requirement("break called break", ("broken",), "called_break", 0.50, 1.0),
+    Requirement("smooth called sharp", SMOOTH, "called_break", 0.0, 0.15),
+    Requirement("jump called jump", ("jump",), "called_jump", 0.80, 1.0),
+]
+OF_THE_CURVE = [
+    *(Requirement(f"{name} holds".replace("_", " "), (), name, 0.90, 1.0) for name in INTERVALS),
+    Requirement("band's width", (), "band_width", 0.0, 0.55, "smooth fields"),
+    Requirement("curve's error", (), "curve_error", 0.0, 0.09, "smooth fields"),
 ]
 
 
 def run_once(task: tuple[str, str, int], seed: int) -> dict[str, object]:
-    """Simulate and test one (scenario, truth, run). No other run affects its random numbers."""
+    """Simulate and fit one (scenario, truth, run). No other run affects its random numbers."""
     scenario, truth, run = task
     rng = np.random.default_rng([seed, crc32(f"{scenario}/{truth}".encode()), run])
     data = simulate(scenario, truth, rng)
-    test = break_test(data.X, data.y, FEATURE, data.xy, int(rng.integers(2**32)))
+    curve = effect_curve(data.X, data.y, FEATURE, data.xy, seed=int(rng.integers(2**32)))
     about = {"scenario": scenario, "truth": truth, "run": run}
     return (
-        about | answer_of_test(FEATURE, test)._asdict() | {"planted": data.truths[FEATURE].location}
+        about
+        | answer_of_test(FEATURE, curve.test)._asdict()
+        | {"planted": data.truths[FEATURE].location}
+        | marks_of_curve(curve, data.effects[FEATURE], data.X[FEATURE].to_numpy())
     )
 
 
-def run_many(
-    runs: int,
-    seed: int,
-    scenarios: Iterable[str] = tuple(SCENARIOS),
-    truths: Iterable[str] = TRUTHS,
-) -> pd.DataFrame:
-    """One row per run. Locations are in standard deviations of the predictor."""
-    tasks = product(scenarios, truths, range(runs))
+def marks_of_curve(curve: EffectCurve, effect: Effect, x: np.ndarray) -> dict[str, float]:
+    """Whether each interval holds the truth, the band's mean width, and the curve's RMS error.
+
+    The change is that between the quartiles. `levels_off` is NaN where the curve gives none.
+    """
+    table, span, quartiles = curve.table, np.array(curve.span), np.quantile(x, [0.25, 0.75])
+    truth = effect(table["x"].to_numpy()) - effect(x).mean()
+    fine = np.linspace(*span, 2001)
+    rise = effect(fine) - effect(fine[:1])
+    levelled = fine[np.argmax(rise * np.sign(rise[-1]) >= LEVELLED * abs(rise[-1]))]
+
+    def holds(estimate: Estimate | None, value: float) -> float:
+        return np.nan if estimate is None else float(estimate.low <= value <= estimate.high)
+
+    return {
+        "band": float(((table["low"] <= truth) & (truth <= table["high"])).all()),
+        "slope": holds(curve.slope, rise[-1] / np.ptp(span)),
+        "change": holds(curve.change(*quartiles), np.diff(effect(quartiles))[0]),
+        "levels_off": holds(curve.levels_off, levelled),
+        "band_width": (table["high"] - table["low"]).mean(),
+        "curve_error": np.sqrt(np.mean((table["effect"] - truth) ** 2)),
+    }
+
+
+def run_many(runs: int, seed: int, trials: Iterable[tuple[str, str]] = TRIALS) -> pd.DataFrame:
+    """One row per run of each (scenario, truth). Locations are in standard deviations."""
+    tasks = [(*trial, run) for trial in trials for run in range(runs)]
     return pd.DataFrame(parallel_map(partial(run_once, seed=seed), tasks))
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
-    """The `rates` by scenario and truth, the share left untested, and the means of the slice."""
+    """The test's `rates` and the curve's marks by scenario and truth, and the means of the slice."""
     keys = ["scenario", "truth"]
     first = runs[runs["run"] < SLICE]
+    marks = runs[[*keys, *INTERVALS, "band_width", "curve_error"]]
+    marks = marks.assign(called_jump=runs["verdict"] == "jump").groupby(keys)
     checks = runs[keys].assign(
+        levels_off_given=runs["levels_off"].notna(),
         too_few=runs["verdict"] == "too few",
         slice_log_p=np.log10(first["evidence"]),
         slice_location=first["location"],
         slice_width=first["high"] - first["low"],
+        slice_band_width=first["band_width"],
     )
-    return rates(runs, keys).join(checks.groupby(keys).mean(), on=keys)
+    means = [marks.mean(), marks.sem(ddof=0).add_suffix("_se"), checks.groupby(keys).mean()]
+    return rates(runs, keys).join(pd.concat(means, axis="columns"), on=keys)
 
 
-def against_requirements(summary: pd.DataFrame) -> pd.DataFrame:
-    """One row per scenario and requirement: value, error, bounds and whether it is `met`."""
+def against_requirements(
+    summary: pd.DataFrame, requirements: Iterable[Requirement] = (*OF_THE_TEST, *OF_THE_CURVE)
+) -> pd.DataFrame:
+    """One row per requirement and trial that it covers: value, error, bounds and whether `met`."""
     return pd.DataFrame(
         {
             "scenario": row["scenario"],
+            "truth": row["truth"],
             "measure": measure,
             "value": row[column],
             "se": row[f"{column}_se"],
@@ -76,6 +134,8 @@ def against_requirements(summary: pd.DataFrame) -> pd.DataFrame:
             "most": most,
             "met": least <= row[column] <= most,
         }
-        for measure, truth, column, least, most in REQUIREMENTS
-        for row in summary[summary["truth"] == truth].to_dict("records")
+        for measure, truths, column, least, most, scenario in requirements
+        for row in summary.to_dict("records")
+        if row["truth"] in (truths or [row["truth"]]) and scenario in ("", row["scenario"])
+        if pd.notna(row[column])
     )

@@ -122,6 +122,18 @@ def shared_values(rng: np.random.Generator) -> Setting:
     return _setting(predictors, noise)
 
 
+def stations_over_years(rng: np.random.Generator) -> Setting:
+    """Thirty stations in 30 years. The first predictor has one value a year, as has one shock."""
+    stations = years = 30
+    station, year = np.indices((stations, years)).reshape(2, -1)
+    yearly = rng.standard_normal(years)[year]
+    X = pd.DataFrame(_standard(np.column_stack([yearly, rng.standard_normal(len(year))])))
+    noise = rng.standard_normal(stations)[station] + rng.standard_normal(len(year))
+    noise = NOISE * (noise + 0.4 * rng.standard_normal(years)[year])
+    xy = rng.uniform(0, 200_000, (stations, 2))[station]
+    return Setting(X.set_axis(["x1", "x2"], axis=1), xy, noise - 0.4 * X[1].to_numpy())
+
+
 def all_trends(rng: np.random.Generator) -> Setting:
     """The response is each cell's Sen slope over 20 noisy years."""
     return _trends(rng, level=np.inf)
@@ -143,6 +155,7 @@ SCENARIOS: dict[str, Callable[[np.random.Generator], Setting]] = {
     "uneven noise": uneven_noise,
     "slope varies over space": varying_slope,
     "cells share values": shared_values,
+    "stations over years": stations_over_years,
     "trends, all valid cells": all_trends,
     "trends, only p < 0.10": significant_trends,
 }

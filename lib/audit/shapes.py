@@ -46,11 +46,47 @@ def parabola(z: np.ndarray, location: float) -> Effect:
     return trend + bow * (broken - trend(z)).std() / bow(z).std()
 
 
+def s_curve(z: np.ndarray, location: float) -> Effect:
+    """A smooth rise that is steepest one SD below the mean, so that most cells see it level off."""
+    return lambda values: 0.8 * np.tanh(values + 1)
+
+
+def decay(z: np.ndarray, location: float) -> Effect:
+    """An effect that fades exponentially."""
+    return lambda values: -0.35 * np.exp(-0.8 * values)
+
+
+def hump(z: np.ndarray, location: float) -> Effect:
+    """A smooth peak at `location`."""
+    return lambda values: 0.8 * np.exp(-((values - location) ** 2))
+
+
+def rounded_corner(z: np.ndarray, location: float) -> Effect:
+    """`broken_line` with its corner spread over about two SD."""
+    return lambda values: -SLOPE * np.logaddexp(0, 2 * (location - values)) / 2
+
+
+def two_breaks(z: np.ndarray, location: float) -> Effect:
+    """Flat, rising around `location`, and flat again."""
+    return lambda values: SLOPE * np.clip(values, location - 0.7, location + 0.7)
+
+
+def jump(z: np.ndarray, location: float) -> Effect:
+    """A step of twice the noise's standard deviation."""
+    return lambda values: 1.0 * (values > location)
+
+
 SHAPES = {
     "none": Shape(no_effect),
     "straight": Shape(line),
     "curved": Shape(parabola),
     "broken": Shape(broken_line, has_threshold=True),
+    "S-curve": Shape(s_curve),
+    "decay": Shape(decay),
+    "hump": Shape(hump),
+    "rounded corner": Shape(rounded_corner),
+    "two breaks": Shape(two_breaks),
+    "jump": Shape(jump, has_threshold=True),
 }
 
 

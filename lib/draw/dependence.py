@@ -65,7 +65,7 @@ def mark_break(axis: Axes, verdict: Any) -> None:
 
 
 def verdict_in_words(verdict: Any) -> str:
-    """'break at 0.041', 'jump at 12', 'bends, no single point', 'no evidence of a bend' and so on."""
+    """'break at 0.041', 'jump at 12', 'no evidence of a bend' and so on."""
     if verdict.verdict in ("break", "jump"):
         return f"{verdict.verdict} at {significant_digits(verdict.location)}"
     return _VERDICTS[verdict.verdict]

@@ -12,7 +12,8 @@ from lib.thresholds.search import search_p_value
 from lib.thresholds.shapes import cubic_spline, hinges, s_curves, span, steps, unit
 from lib.thresholds.verdicts import LEVEL, BreakTest, Verdict
 
-SHARP = 1.0  # set on simulated breaks and S-curves, to call half of the first and few of the second
+# Of `corner_evidence`. Set on simulated data, to pass half of the clear breaks and few S-curves.
+SHARP = 1.45
 # A step is sought at many places, so it must lead the best hinge by about a 0.1% chi-square.
 STEP_LEAD = 11.0
 STEEP_RATES = (1.0, 2.0, 4.0, 8.0)  # of the S-curves that a jump must beat
@@ -122,7 +123,7 @@ def _profile(
     gains_at: Callable[[np.ndarray], np.ndarray],
     allowance: Callable[[np.ndarray], float],
 ) -> Place:
-    """The locations whose gain is within an allowance of the best, on a grid refined around them."""
+    """The locations whose gain is within an allowance of the best, on a grid refined there."""
     gains = gains_at(locations)
     for refinement in range(REFINEMENTS + 1):
         best = int(gains.argmax())

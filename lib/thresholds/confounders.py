@@ -1,35 +1,55 @@
-"""Two things that can pass for a bend or bias a slope: neighbours' values, and an interaction."""
+"""Two things that can pass for a bend or bias a slope: neighbours' values, and interactions.
+
+Each is let in by degrees as its evidence grows. An all-or-nothing choice would make the curve leap
+when a few rows change.
+"""
 
 import numpy as np
 
 from lib.thresholds.regression import Regression
-from lib.thresholds.rivals import CLEAR
-from lib.thresholds.shapes import bend_basis, hinges, span, unit
+from lib.thresholds.shapes import bend_basis, hinges, span
 
-SPILL_LEAD = 9.2  # a 1% chi-square for the two rings
+# The chi-squares between which a term goes from left out to fully allowed for.
+SPILL = (5.0, 14.0)
+STRONGEST_PRODUCT = (3.0, 5.0)
+ANY_PRODUCT = (10.0, 25.0)
 
 
-def spills_over(model: Regression) -> bool:
-    """Whether the feature's values around a cell clearly add to a free curve in its own."""
+def with_spill_over(model: Regression) -> Regression:
+    """Allow for the feature's values around a cell, where they add to a free curve in its own."""
+    if not model.spill.size:
+        return model
     bends = span(model.directions(bend_basis(model.cells.x))[0])
     spill = model.directions(model.spill)[0]
     spill = span(spill - bends @ (bends.T @ spill))
     noise = model.variance_along(spill, np.hstack([bends, spill]))
-    return bool(np.sum((model.y @ spill) ** 2 / noise) > SPILL_LEAD)
+    evidence = np.sum((model.y @ spill) ** 2 / noise)
+    return model.allowing(model.spill, np.full(model.spill.shape[1], _ramp(evidence, SPILL)))
 
 
-def interaction(model: Regression, locations: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The product with another predictor that adds most to the best hinge, and if clearly so.
+def with_interactions(model: Regression, locations: np.ndarray) -> tuple[Regression, Regression]:
+    """Allow for the feature times other predictors: a model for the test, and one for the curve.
 
-    Where the two are correlated, a slope that depends on the other looks like a bend.
+    Where two predictors are correlated, a slope that depends on the other looks like a bend. A
+    doubtful product would cost the test its power, but the curve's band must allow for it.
     """
     cells = model.cells
+    if not cells.others.size:
+        return model, model
     hinge = model.directions(hinges(cells.x, locations))[0]
     hinge = hinge[:, [np.abs(model.y @ hinge).argmax()]]
     products = cells.x[:, None] * cells.others
-    directions = model.directions(products)[0]
-    beyond = directions - hinge @ (hinge.T @ directions)
-    gains = (model.y @ beyond) ** 2 / np.maximum((beyond**2).sum(axis=0), 1e-12)
-    strongest = unit(beyond[:, gains.argmax()])
-    noise = model.variance_along(strongest, np.column_stack([hinge, strongest]))[0]
-    return products[:, gains.argmax()], bool(gains.max() > CLEAR * noise)
+    beyond = model.directions(products)[0]
+    beyond -= hinge @ (hinge.T @ beyond)
+    beyond /= np.linalg.norm(beyond, axis=0).clip(1e-6)
+    scores = model.y @ beyond
+    noise = model.variance_along(beyond, np.hstack([hinge, beyond[:, [np.abs(scores).argmax()]]]))
+    evidence = scores**2 / noise
+    strongest = np.exp(evidence - evidence.max())
+    clear = _ramp(evidence, ANY_PRODUCT)
+    tested = np.maximum(strongest * _ramp(evidence, STRONGEST_PRODUCT), clear)
+    return model.allowing(products, tested), model.allowing(products, np.maximum(strongest, clear))
+
+
+def _ramp(evidence: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
+    return np.interp(evidence, ends, (0, 1))

@@ -15,8 +15,9 @@ from lib.thresholds.spline import Spline
 from lib.thresholds.verdicts import LEVEL, BreakTest
 
 POINTS = 101
-DRAWS = 4000
+DRAWS, STRATA = 2000, 200
 LEVELLED = 0.8
+ONE_WAY = 2 / 3  # a curve turns back if its change is less than this share of its range
 MARGIN = 0.1  # of the predictor's range: how far beyond the data a curve may be read
 
 
@@ -61,7 +62,10 @@ class EffectCurve:
             return pd.DataFrame(columns=["x", "effect", "low", "high"], dtype=float)
         effect, errors = self._drawn
         size = np.linalg.norm(self.spline.centred(self._grid) @ self.spline.root, axis=1)
-        reach = np.quantile(np.abs(errors / size).max(axis=1), 1 - LEVEL) * size
+        reach = (
+            np.quantile(np.abs(errors / size.clip(1e-9 * size.max() or 1)).max(axis=1), 1 - LEVEL)
+            * size
+        )
         below, above = self._across_jump(self._grid)
         band = {"low": effect - reach + below, "high": effect + reach + above}
         return pd.DataFrame({"x": self._grid, "effect": effect, **band})
@@ -107,11 +111,12 @@ class EffectCurve:
         if not (total.low > 0 or total.high < 0):
             return None
         effect, errors = self._drawn
-        if abs(total.value) < LEVELLED * np.ptp(effect) * 0.8:
+        if abs(total.value) < ONE_WAY * np.ptp(effect):
             return None
         low, high = np.quantile(self._reached(effect + errors), [LEVEL / 2, 1 - LEVEL / 2])
         value = self._reached(effect[None])[0]
-        if self.test.verdict == "jump" and low <= self.test.high and self.test.low <= high:
+        gap = self._grid[1] - self._grid[0]
+        if self.test.verdict == "jump" and low - gap <= self.test.location <= high + gap:
             low, high = min(low, self.test.low), max(high, self.test.high)
         return Estimate(float(value), float(min(low, value)), float(max(high, value)))
 
@@ -125,8 +130,9 @@ class EffectCurve:
         assert self.spline is not None
         basis, rng = self.spline.centred(self._grid), np.random.default_rng(0)
         normal = rng.standard_normal((DRAWS, self.spline.root.shape[1]))
-        shares = (np.arange(DRAWS) + 0.5) / DRAWS
+        shares = (np.arange(STRATA) + 0.5) / STRATA
         student = np.sqrt(self.spline.freedom / special.chdtri(self.spline.freedom, shares))
+        student = student.repeat(DRAWS // STRATA)
         errors = student[:, None] * normal @ (basis @ self.spline.root).T
         return basis @ self.spline.coefficients, errors
 
@@ -148,7 +154,7 @@ class EffectCurve:
         return contrast @ self.spline.coefficients, critical * error
 
     def _across_jump(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How much lower and higher the curve would be if its jump lay elsewhere in its interval."""
+        """How much lower and higher the curve is with its jump elsewhere in its interval."""
         if self.spline is None or not len(self.spline.jumps):
             return np.zeros(len(x)), np.zeros(len(x))
         unsure = (self.test.low <= x) & (x <= self.test.high)

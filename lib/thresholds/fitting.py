@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from lib.thresholds.breaks import search_for_break
 from lib.thresholds.cells import Cells, averaged, standardised, with_shocks
-from lib.thresholds.confounders import interaction, spills_over
+from lib.thresholds.confounders import with_interactions, with_spill_over
 from lib.thresholds.curve import EffectCurve
 from lib.thresholds.regression import Regression
 from lib.thresholds.shapes import candidate_locations, span
@@ -76,20 +76,13 @@ def effect_curve(
         reason = f"{len(cells)} rows; with these predictors the test needs {needed}"
         return EffectCurve(replace(test, reason=reason))
 
-    model = Regression(cells)
-    if model.spill.size and spills_over(model):
-        model.allow(model.spill)
+    model = with_spill_over(Regression(cells))
     locations = candidate_locations(cells.x) if values >= MIN_VALUES else np.empty(0)
     if np.std(cells.y - lines @ (lines.T @ cells.y)) < 1e-6:
         test = BreakTest(p_value=1.0, verdict="no evidence")
     elif len(locations):
-        product, clear = interaction(model, locations) if cells.others.size else (None, False)
-        if clear:
-            model.allow(product)
-        test = search_for_break(model, locations, seed)
-        if product is not None and not clear:
-            # A doubtful interaction would cost the test its power, but the band must allow for it.
-            model.allow(product)
+        tested, model = with_interactions(model, locations)
+        test = search_for_break(tested, locations, seed)
     elif values >= MIN_VALUES:
         test = BreakTest(reason="almost all cells have the same value")
     return _in_units(given, model, test)

@@ -1,5 +1,6 @@
 """Generalised least squares of the response on extra columns, given all that the null allows."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -56,10 +57,20 @@ class Regression:
             groupings += [_labels(districts(cells.xy, count)) for count in DISTRICTS]
         self._sums = [_summing(labels) for labels in groupings]
 
-    def allow(self, columns: np.ndarray) -> None:
-        """Let the null fit more columns, which it does not fit yet."""
-        self._nuisance = np.column_stack([self._nuisance, span(self.beyond_others(columns))])
-        self._fit_null()
+    def allowing(self, columns: np.ndarray, shares: np.ndarray) -> "Regression":
+        """This null with more columns, each penalised so that alone it gets that share of its fit."""
+        columns, shares = columns[:, shares > 1e-3], shares[shares > 1e-3].clip(max=1 - 1e-6)
+        if not len(shares):
+            return self
+        lengths = self.directions(columns)[1]
+        spreads = np.sqrt(shares / (1 - shares)) / np.where(lengths > 0, lengths, np.inf)
+        added = np.vstack([self.beyond_others(columns) * spreads, np.eye(len(shares))])
+        wider = copy(self)
+        wider._penalties += len(shares)
+        earlier = np.pad(self._nuisance, [(0, len(shares)), (0, 0)])
+        wider._nuisance = np.hstack([earlier, linalg.qr(added, mode="economic")[0]])
+        wider._fit_null()
+        return wider
 
     def beyond_others(self, columns: np.ndarray) -> np.ndarray:
         """The part of each column that the other predictors cannot fit."""

@@ -13,7 +13,7 @@ from lib.thresholds.covariance import Components, Covariance, noise_terms
 from lib.thresholds.shapes import bend_basis, hinges, span
 from lib.thresholds.symmetric import inverse_root, products, trace_weights, unpacked
 
-ITERATIONS = 6
+ITERATIONS, ROUGH_STEPS = 6, 2
 # A weak gamma prior on each variance. An estimate of exactly 0 would claim more than is known.
 PRIOR_SHAPE, PRIOR_RATE = 0.1, 0.02
 TREND_PRECISION = 15.0  # of the normal prior on how the noise changes with the feature
@@ -73,7 +73,7 @@ def fit_covariance(
     variances = np.r_[components.first_guess(cells), np.full(len(terms), 0.005), 0.05]
     slopes, trend = noise_terms(cells.x), np.zeros(2)
 
-    for _ in range(ITERATIONS):
+    for iteration in range(ITERATIONS):
         scale = np.exp(slopes @ trend / 2)
         noise = [variances[:dense] @ block for block in matrices]
         blocks = _Blocks(rows, matrices, list(map(inverse_root, map(unpacked, noise, sizes))))
@@ -103,6 +103,12 @@ def fit_covariance(
             (1 - (root**2).sum(axis=0)[fixed:]) @ membership,
             (1 - leverage) @ slopes,
         ]
+        if iteration < ROUGH_STEPS:
+            # Far from the answer, a plain ratio moves faster and more safely than Newton's step.
+            ratio = (residual @ effects + 2 * PRIOR_SHAPE) / (expected.clip(0) + 2 * PRIOR_SHAPE)
+            variances = variances * ratio[:-2]
+            variances[0] = max(variances[0], LEAST_NOISE)
+            continue
         score, tilt = np.split((residual @ effects - expected) / 2, [-2])
         score -= PRIOR_RATE * variances
         damping = np.r_[np.maximum(-score, PRIOR_SHAPE), TREND_PRECISION, TREND_PRECISION]
@@ -112,6 +118,8 @@ def fit_covariance(
         information += np.diag(damping)
         gradient = np.r_[score + PRIOR_SHAPE, tilt - TREND_PRECISION * trend]
         step = np.linalg.solve(information, gradient)
+        if variances[0] <= LEAST_NOISE and step[0] < 0:  # the others must not count on its falling
+            step = np.r_[0, np.linalg.solve(information[1:, 1:], gradient[1:])]
         used, variances = variances, variances * np.exp(np.clip(step[:-2], -2, 2))
         variances[0] = max(variances[0], LEAST_NOISE)
         trend = trend + np.clip(step[-2:], -0.4, 0.4)

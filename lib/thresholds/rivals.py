@@ -26,17 +26,16 @@ def corner_evidence(model: Regression, locations: np.ndarray, best: float) -> fl
 
 
 def stands_out(model: Regression, shape: np.ndarray) -> bool:
-    """Whether a shape holds against a flexible spline, and against levels of their own for piles.
+    """Whether a shape holds against a flexible spline, and clearly beats a parabola and piles.
 
     Where cells pile up at an end, such as 0 or 100% cover, a hinge beside the pile would fit a
     level there too, but marks no threshold.
     """
     x = model.cells.x
     spline = span(model.directions(cubic_spline(x))[0])
-    levels = [model.directions(pile.astype(float))[0] for pile in piles(x)]
-    return lead(model, shape, spline) > -2 * CLEAR and all(
-        lead(model, shape, level) > CLEAR for level in levels
-    )
+    simple = model.directions(np.column_stack([x**2, *piles(x)]))[0]
+    leads = [lead(model, shape, rival[:, None]) for rival in simple.T]
+    return min(leads) > CLEAR and lead(model, shape, spline) > -3 * CLEAR
 
 
 def lead(model: Regression, shape: np.ndarray, rival: np.ndarray) -> float:

@@ -40,7 +40,7 @@ class Spline:
         return self.basis(x) - self.means
 
     def in_units(self, centre: float, spread: float, size: float, x: np.ndarray) -> "Spline":
-        """This spline of z-scores, for data `x` with that centre and spread, and a response's size."""
+        """From z-scores to data `x` of that centre and spread, and a response of that size."""
         jumps, knots = centre + spread * self.jumps, centre + spread * self.knots
         scale = size / np.r_[spread, np.ones(len(jumps)), np.full(len(knots), spread)]
         means = [x.mean(), *((x > at).mean() for at in jumps)]

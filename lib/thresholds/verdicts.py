@@ -42,7 +42,7 @@ class BreakTest:
         The lead of the sharp shape over smooth ones, on the scale of a chi-square statistic. NaN
         without a bend.
     detectable
-        The change of slope, in the same units, at the middle of the predictor's values, that this one test would
+        The change of slope, at the middle of the predictor's values, that this one test would
         notice about three times in four. It says how much `no evidence` rules out.
     cells
         Complete rows in the input.

@@ -17,7 +17,7 @@ NEIGHBOURS = 24
 FELLOWS = 6  # further neighbours, from each group that a cell belongs to
 CHUNK = 128
 BLOCK = 110
-FITTED_UP_TO = 10_000
+FITTED_UP_TO = 6000
 
 
 @dataclass(frozen=True)
