@@ -55,7 +55,7 @@ def test_planted_slopes_lie_in_their_intervals(quick_run):
     together = slopes.loc["All cities"]
     assert together.slope.to_numpy() == pytest.approx(together.planted.to_numpy(), rel=0.1)
     wetting = table(quick_run, "pooled-slopes", index_col=["feature", "zone"]).loc["pre_slope"]
-    assert wetting.low["Every zone"] < WETTING_EFFECT < wetting.high["Every zone"] < 0
+    assert wetting.low["All zones"] < WETTING_EFFECT < wetting.high["All zones"] < 0
 
 
 def test_the_true_crossing_is_that_of_the_cells_read_back(quick_run):
@@ -81,7 +81,10 @@ def test_one_planted_response_gives_each_city_its_own_threshold(quick_run):
 
 def test_each_open_choice_moves_only_what_it_can(quick_run):
     choices = table(quick_run, "open-choices").groupby(["quantity", "choice"]).value.first()
-    slope, median = choices["Green-up (days per °C)"], choices["Median threshold (°C a year)"]
+    slope, median = (
+        choices["Green-up (days per °C)"],
+        choices["Median warming threshold (°C a year)"],
+    )
     moved = set(slope.index[slope != slope["As run"]])
     assert moved == {"Worst grade kept", "Years needed"}
     assert all(median[name] != median["As run"] for name in [*moved, "Scope", "Search grid"])

@@ -23,16 +23,24 @@ MARKERS = "osD^vXph"
 
 
 def city_panels(
-    cities: Sequence[str], height: float, columns: int = 5, **shared: bool
+    cities: Sequence[str], height: float, columns: int = 5
 ) -> tuple[Figure, dict[str, Axes]]:
     """A panel for each city. `height`, in inches, and `columns` apply when there are many."""
     many = len(cities) > 12
     few = 2 if len(cities) == 4 else 4 if len(cities) in (7, 8) else 3  # so that rows are full
     size = (columns, height) if many else (few, 1.5 * height)
-    figure, axes = panels(len(cities), *size, **shared)
+    figure, axes = panels(len(cities), *size)
     for city, axis in zip(cities, axes, strict=True):
         axis.set_title(city)
     return figure, dict(zip(cities, axes, strict=True))
+
+
+def label_outer_panels(axes: Sequence[Axes]) -> None:
+    """Tick labels at the left and the foot only. Far faster than sharing many axes."""
+    columns = len({axis.get_position().x0 for axis in axes})
+    for position, axis in enumerate(axes):
+        at_foot = position >= len(axes) - columns
+        axis.tick_params(labelleft=position % columns == 0, labelbottom=at_foot)
 
 
 def city_maps(
@@ -74,7 +82,9 @@ def city_class_maps(
     )
     key = zip([*colours, PALE], [*classes.cat.categories, missing], strict=True)
     handles = [Patch(fc=colour, ec="0.6", lw=0.4, label=label) for colour, label in key]
-    figure.legend(handles=handles, loc="outside lower center", ncols=3)
+    grid = figure.axes[0].get_gridspec()
+    room = grid is not None and grid.nrows * grid.ncols - len(figure.axes) >= 4
+    figure.legend(handles=handles, loc="lower right" if room else "outside lower center", ncols=3)
     return figure
 
 
@@ -87,6 +97,7 @@ def city_rows(
     axes[0, 0].set(yticks=range(len(cities)), yticklabels=cities, ylim=(len(cities) - 0.4, -0.6))
     for axis in axes[0]:
         axis.grid(axis="y", color="0.93")
+        axis.locator_params(axis="x", nbins=6)
         axis.set_axisbelow(True)
         axis.tick_params(axis="y", length=0)
     return figure, list(axes[0])
