@@ -82,6 +82,8 @@ def test_a_hinge_is_told_from_a_plateau_and_from_a_line():
     found = hinges(X, shap + 0.02 * np.random.default_rng(1).standard_normal(X.shape))
     assert found["location"].tolist() == pytest.approx([0.3, 0.6, np.nan], abs=0.02, nan_ok=True)
     assert found["flat_then_rising"].tolist() == [True, False, False]
+    fall_then_spike = pd.DataFrame({"a": -X["a"] + 5 * (X["a"] - 0.9).clip(lower=0)})
+    assert not hinges(X[["a"]], fall_then_spike)["flat_then_rising"].item()
 
 
 def test_the_boosted_classifier_is_xgboosts_own():

@@ -58,6 +58,35 @@ def test_a_break_planted_in_the_hazard_index_is_located(built):
     assert broken["location"] == pytest.approx(broken["true_location"], abs=5)
 
 
+def test_planted_slopes_are_recovered_from_the_cells(built):
+    planted = table(built, "planted")
+    assert planted["slope"].tolist() == pytest.approx(planted["true_slope"].tolist(), rel=0.15)
+
+
+def test_an_interpolated_hazard_cannot_tell(built):
+    rows = table(built, "thresholds").query("group != 'true hazard'")
+    assert rows["verdict"].tolist() == ["too few"] * 6 and rows["detectable"].isna().all()
+    assert rows["reason"].str.contains("station").all() and rows["same_test_as"].count() == 3
+
+
+def test_the_dutch_slopes_are_those_of_a_regression_on_the_stations(observed_run):
+    cells = gpd.read_file(observed_run / "gis" / "risk-indices.gpkg")
+    stations = gpd.read_file(observed_run / "gis" / "risk-stations.gpkg").to_crs(cells.crs)
+    held = cells.sjoin(stations.query("period == 'baseline'")[["geometry"]])
+    shares = ["BuiltPct", "GreenPct", "WaterPct"]
+    effects = table(observed_run, "effects").set_index("group")
+    for index in ("hazard", "risk"):
+        expected = np.linalg.lstsq(held[shares].assign(intercept=1), held[index])[0][:3]
+        assert effects.loc[index, "slope"].tolist() == pytest.approx(expected, rel=1e-4)
+    assert effects["cells"].eq(11).all() and (effects["low"] < effects["high"]).all()
+
+
+def test_high_cells_are_high_in_more_resamples_of_the_stations(built):
+    cells = gpd.read_file(built / "gis" / "risk-class-certainty.gpkg")
+    means = cells.groupby("high_hazard")["high_hazard_draws_pct"].mean()
+    assert 0 < means[False] < means[True] < 100
+
+
 def test_six_dutch_stations_test_the_correction(observed_run):
     errors = table(observed_run, "correction-error").set_index("indicator")
     assert errors.loc["HotDays35", "rmse_final"] < errors.loc["HotDays35", "rmse_baseline"]
@@ -107,6 +136,8 @@ def test_a_ready_table_with_a_constant_indicator_and_a_real_break(run_all, tmp_p
     assert list(thresholds)[:8] == [*THRESHOLD_COLUMNS, "verdict"]
     row = thresholds.set_index(["group", "feature"]).loc["hazard", "BuiltPct"]
     assert row["verdict"] == "break" and row["location"] == pytest.approx(30, abs=5)
+
+    assert table(out, "effects").dropna(subset=["slope", "low", "high"]).shape[0] == 6
 
     result = run_all(*arguments, "-p", "risk.hazard_cut", "0.99")
     assert result.returncode == 2 and "has only one class" in result.stderr

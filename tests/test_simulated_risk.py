@@ -17,6 +17,7 @@ from lib.inputs.read.land_cover import read_land_cover
 from lib.inputs.read.stations import read_network
 from lib.inputs.read.vectors import read_polygons
 from lib.inputs.simulate.risk import EFFECT_DAYS, SILENT_WHEN_DRY, generate
+from lib.thresholds import effect_curve
 
 
 def simulated(folder, **settings):
@@ -54,4 +55,9 @@ def test_a_planted_break_lies_where_the_truth_table_says(plain, tmp_path):
     expected = EFFECT_DAYS * np.minimum(100 * areas["built"] / areas.sum(axis=1), 20) / 20
     assert np.abs(added[0] - expected).mean() < 0.03 * EFFECT_DAYS and not added[1:].any()
     table = pd.read_csv(inputs.truth).set_index(["group", "feature"])
-    assert table.loc["true hazard", "BuiltPct"].tolist() == ["broken", 20]
+    assert table.loc["true hazard", "BuiltPct"].tolist()[:2] == ["broken", 20]
+
+    cover = 100 * areas[["built", "green", "water"]].div(areas.sum(axis=1), axis=0)
+    hot_days = truth.at(cells[["x", "y"]], cells.crs)[0]
+    slope = effect_curve(cover, hot_days, "built", cells[["x", "y"]].to_numpy()).slope
+    assert slope.value == pytest.approx(table["slope"]["HotDays35", "BuiltPct"], rel=0.1)

@@ -22,7 +22,7 @@ _RECORDS = {"heat": heat, "phenology": phenology, "risk": risk}
 _EXPORTS_THRESHOLDS: dict[str, type] = {
     "heat": heat.HeatBreakpoints,
     "phenology": phenology.PhenologyThresholds,
-    "risk": risk.Drivers,
+    "risk": risk.RiskEffects,
 }
 
 

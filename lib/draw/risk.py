@@ -13,6 +13,13 @@ from sklearn.metrics import roc_curve
 from lib.draw.style import PALE, lettered, panels
 from lib.prose import MODEL_NAMES
 
+SHARE_NAMES = {"BuiltPct": "Built-up", "GreenPct": "Green", "WaterPct": "Water"}
+# The same shares on the models' scale, on which more always means more risk.
+SCALE_NAMES = {
+    "BuiltPct": "Built-up share",
+    "GreenPct": "Green insufficiency",
+    "WaterPct": "Water insufficiency",
+}
 _GUESSING: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 0.9}
 
 
@@ -50,16 +57,8 @@ def roc_curves(axis: Axes, label: ArrayLike, probabilities: Mapping[str, np.ndar
     axis.set(xlabel="False-positive rate", ylabel="True-positive rate", aspect=1)
 
 
-def share_axes(axis: Axes, cover: pd.Series, scale_ends: np.ndarray, scale_name: str) -> None:
-    """Show where the cells lie, and add the model's scale, given the cover at its 0 and its 1."""
-    counts, edges = np.histogram(cover, 30)
+def density_bars(axis: Axes, x: ArrayLike) -> None:
+    """Pale bars along the foot of a panel, which show where the cells lie."""
+    counts, edges = np.histogram(np.asarray(x), 30)
     heights, at_foot = 0.25 * counts / counts.max(), axis.get_xaxis_transform()
     axis.stairs(heights, edges, fill=True, color=PALE, transform=at_foot, zorder=-1)
-    if cover.nunique() == 1:
-        axis.text(0.5, 0.8, "The same in every cell", ha="center", transform=axis.transAxes)
-        axis.set(xticks=cover.unique(), yticks=[])
-        return
-    top = axis.secondary_xaxis("top")
-    percents = [str(percent) for percent in range(0, 101, 20)]
-    top.set_xticks(np.linspace(scale_ends[0], scale_ends[1], len(percents)), percents)
-    top.set_xlabel(f"{scale_name}, scaled (%)", size=7)

@@ -47,6 +47,17 @@ class ModelSettings:
         values = {field.name: getattr(parameters, field.name) for field in fields(cls)}
         return cls(**values | changes)
 
+    @property
+    def boosting(self) -> dict[str, Any]:
+        """XGBoost's settings, under its own names."""
+        return {
+            "objective": "binary:logistic",
+            "n_estimators": self.boosting_trees,
+            "max_depth": self.boosting_depth,
+            "learning_rate": self.learning_rate,
+            "random_state": self.seed,
+        }
+
 
 def refuse_one_class(
     label: ArrayLike, name: str, remedy: str = "", least: int = MIN_CLASS_CELLS
@@ -84,14 +95,7 @@ def fit_classifier(
             class_weight=class_weight,
             random_state=settings.seed,
         ).fit(X, y)
-    boosting = {
-        "objective": "binary:logistic",
-        "n_estimators": settings.boosting_trees,
-        "max_depth": settings.boosting_depth,
-        "learning_rate": settings.learning_rate,
-        "random_state": settings.seed,
-    }
-    return fit_booster(X, y, boosting, compute_sample_weight(class_weight, y))
+    return fit_booster(X, y, settings.boosting, compute_sample_weight(class_weight, y))
 
 
 def high_probability(model: Classifier, X: pd.DataFrame) -> np.ndarray:

@@ -9,12 +9,14 @@ from lib.notebook.records import fact
 
 if TYPE_CHECKING:
     import geopandas as gpd
+    import numpy as np
     import pandas as pd
     import xgboost
 
     from lib.draw.choropleth import Canvas
     from lib.geo.raster import Raster
     from lib.models.classifiers import ModelSettings
+    from lib.thresholds.rules.crossings import CrossingRule
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +38,8 @@ class HazardSurfaces:
 
     surfaces: dict[str, Raster]
     true_surfaces: dict[str, Raster]
+    ceilings: pd.Series  # the greatest possible value of each indicator
+    power: float
     idw_skill: dict[str, float] = fact()
     correction_helps: dict[str, list[str]] = fact()
     indicator_ranges: dict[str, list[float]] = fact()
@@ -60,6 +64,7 @@ class Indices:
     risk_parts: pd.DataFrame  # the two terms that add up to the risk index
     classes: int
     high_classes: int
+    per_hot_day: dict[str, float]  # what one more hot day a year adds to each hazard index
     cells: int = fact()
     interpolated_from: int | None = fact()  # stations behind the hazard; None for a ready table
     weights: dict[str, float] = fact()
@@ -69,6 +74,7 @@ class Indices:
     share_above_paper_cut: float = fact()
     highest_district: dict[str, str] = fact()
     largest_label_change_pct: float = fact()
+    unsure_class_pct: float | None = fact(optional=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +83,7 @@ class Classifiers:
 
     boosters: dict[str, xgboost.Booster]
     settings: ModelSettings
+    blocks: np.ndarray  # each cell's square block
     no_effect: bool  # a simulation in which land use does nothing to the hazard
     scores: dict[str, dict[str, dict[str, float]]] = fact()
     best_model: dict[str, str] = fact()
@@ -85,15 +92,27 @@ class Classifiers:
 
 @dataclass(frozen=True, kw_only=True)
 class Drivers:
-    """What SHAP and the calibrated test say of each share. Nested facts go by label first."""
+    """What SHAP says of each share. Nested facts go by label first."""
 
+    sample: pd.DataFrame  # the scaled shares of the cells that were explained
+    shap: dict[str, pd.DataFrame]
+    rule: CrossingRule
+    by_rule: pd.DataFrame  # the turning points and hinges, by label and share
     importance: dict[str, dict[str, float]] = fact()
     turning_points: dict[str, dict[str, float]] = fact()
     turning_points_scaled: dict[str, dict[str, float]] = fact()
-    verdicts: dict[str, str] = fact()
+    above_noise_floor: list[str] = fact()
     shap_slope_sign: dict[str, dict[str, float]] = fact()
     interaction_strength: dict[str, dict[str, float]] = fact()
     interaction_share: dict[str, dict[str, float]] = fact()
     varied_shares: list[str] = fact()
     median_cover: dict[str, float] = fact()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskEffects:
+    """What the effect curves and the calibrated test say of the hazard index."""
+
+    slopes: dict[str, float] = fact()
+    verdicts: dict[str, str] = fact()
     planted_verdicts: dict[str, str] = fact()

@@ -29,13 +29,14 @@ def hinges(X: pd.DataFrame, shap: pd.DataFrame) -> pd.DataFrame:
     """Each feature's SHAP values as two joined lines: the reading "flat, then rising".
 
     `location` is NaN unless BIC prefers two lines to one. `flat_then_rising` says that the upper
-    line rises, at least twice as steeply as the lower one rises or falls.
+    line rises at least twice as steeply, and twice as far, as the lower one rises or falls.
     """
     fits = pd.DataFrame([segmented_fit(X[name], shap[name], HINGE_SEARCH) for name in X], X.columns)
     preferred, below, above = fits["delta_bic"] > 0, fits["slope"], fits["slope"] + fits["change"]
+    drift, rise = below.abs() * (fits["location"] - X.min()), above * (X.max() - fits["location"])
     return fits.assign(
         location=fits["location"].where(preferred),
-        flat_then_rising=preferred & (above > 2 * below.abs()),
+        flat_then_rising=preferred & (above > 2 * below.abs()) & (rise > 2 * drift),
     )
 
 

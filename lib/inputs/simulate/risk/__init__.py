@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lib.geo.coordinates import WGS84, transform_xy
-from lib.geo.districts import as_districts
+from lib.geo.districts import as_districts, masked
 from lib.geo.raster import Raster, blank_raster
 from lib.indicators.weather import INDICATORS
 from lib.inputs.case.risk import RiskSimulation
@@ -77,16 +77,19 @@ def _measured(fields: Raster, stations: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(fields.at(stations[["lon", "lat"]], WGS84).T, stations.index, INDICATORS)
 
 
-def _truth(simulation: RiskSimulation) -> pd.DataFrame:
+def _truth(simulation: RiskSimulation, slope: float) -> pd.DataFrame:
+    """Each response's shape in each share, and the `slope` of hot days on built-up land."""
     shape = simulation.effect
+    location = simulation.location if shape == "broken" else np.nan
     rows = []
-    for group in ("hazard", "risk", "true hazard"):
+    for group in ("hazard", "risk", "true hazard", "HotDays35"):
         # The risk index holds every share in a straight line, whatever the hazard does.
         plain = "straight" if group == "risk" else "none"
-        location = simulation.location if shape == "broken" else np.nan
-        rows += [(group, "BuiltPct", plain if shape == "none" else shape, location)]
-        rows += [(group, feature, plain, np.nan) for feature in ("GreenPct", "WaterPct")]
-    return pd.DataFrame(rows, columns=["group", "feature", "shape", "location"])
+        # An index has no unit until the study has scaled and weighted it.
+        built, other = (slope, 0) if group == "HotDays35" else (np.nan, np.nan)
+        rows += [(group, "BuiltPct", plain if shape == "none" else shape, location, built)]
+        rows += [(group, feature, plain, np.nan, other) for feature in ("GreenPct", "WaterPct")]
+    return pd.DataFrame(rows, columns=["group", "feature", "shape", "location", "slope"])
 
 
 def generate(folder: Path, simulation: RiskSimulation, quick: bool) -> dict[str, Any]:
@@ -105,12 +108,16 @@ def generate(folder: Path, simulation: RiskSimulation, quick: bool) -> dict[str,
     points = np.vstack([points, outline.total_bounds.reshape(2, 2)])
     grid = blank_raster([*points.min(axis=0) - 2000, *points.max(axis=0) + 2000], 1000, outline.crs)
     baseline, recent = true_fields(grid, climate_rng)
+    slope = 0.0
     if simulation.effect != "none":
         top = simulation.location if simulation.effect == "broken" else 100
-        added = EFFECT_DAYS * flattening(region.built_share(cover, grid), top) / top
+        built = region.built_share(cover, grid)
+        added = EFFECT_DAYS * flattening(built, top) / top
         baseline[0], recent[0] = baseline[0] + added, recent[0] + added
+        span = np.nanquantile(masked(grid.holding(built), outline).values, [0.05, 0.95])
+        slope = EFFECT_DAYS * np.ptp(flattening(span, top)) / top / np.ptp(span)
     write_geotiff(grid.holding(recent.astype("float32")), folder / "true.tif", names=INDICATORS)
-    _truth(simulation).to_csv(folder / "truth.csv", index=False)
+    _truth(simulation, slope).to_csv(folder / "truth.csv", index=False)
 
     old.join(_measured(grid.holding(baseline), old).round(1)).to_csv(folder / "normals.csv")
     (folder / "isd-lite").mkdir()
