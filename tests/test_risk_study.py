@@ -9,6 +9,7 @@ from lib.audit.pipelines import risk
 from lib.audit.planted import data_sets
 from lib.parameters import defaults_of
 from lib.project import DATA
+from lib.thresholds.verdicts import BENT
 
 THRESHOLD_COLUMNS = ["group", "feature", "paper_rule", "p_value", "location", "low", "high"]
 
@@ -52,8 +53,10 @@ def test_skill_is_built_into_the_risk_label_only(built):
     assert shuffled["hazard"] == pytest.approx(0.5, abs=0.05) and shuffled["risk"] > 0.8
 
 
-def test_a_break_planted_in_the_hazard_index_is_located(built):
-    broken = table(built, "planted").set_index("planted").loc["broken"]
+def test_a_break_planted_in_the_hazard_index_is_located(quick_run, observed_run):
+    # On the small map the test sees the bend, but cannot always show that it is sharp.
+    assert table(quick_run, "planted").set_index("planted")["verdict"]["broken"] in BENT
+    broken = table(observed_run, "planted").set_index("planted").loc["broken"]
     assert broken["verdict"] == "break"
     assert broken["location"] == pytest.approx(broken["true_location"], abs=5)
 
