@@ -189,7 +189,7 @@ def _truth(cities: dict[str, pd.DataFrame]) -> pd.DataFrame:
             shape = "broken" if fewer >= 0.15 else "edge" if fewer > 0 else "straight"
             start, end = x.quantile([0.05, 0.95])
             rise = flattening(end, limit) - flattening(start, limit)
-            row = {"group": city, "feature": feature, "shape": shape}
+            row: dict[str, Any] = {"group": city, "feature": feature, "shape": shape}
             row["location"] = limit if fewer > 0 else np.nan
             row["slope"] = effect * rise / (end - start) if end > start else np.nan
             samples = {"crossing": everywhere, "crossing_alone": pixels}
