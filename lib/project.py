@@ -2,6 +2,8 @@
 
 import os
 import sys
+import tomllib
+from importlib import metadata
 from pathlib import Path
 
 NOTEBOOKS_VARIABLE = "URBAN_THRESHOLDS_NOTEBOOKS"
@@ -33,6 +35,13 @@ def python_command(code: str) -> list[str]:
         "-c",
         f"import sys; sys.path.insert(0, {str(LIB.parent)!r}); {code}",
     ]
+
+
+def package_version() -> str:
+    """The version of this checkout, or else of the installed package."""
+    if (project := ROOT / "pyproject.toml").is_file():
+        return tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
+    return metadata.version("urban-thresholds")
 
 
 def notebook_folder() -> Path:

@@ -102,7 +102,7 @@ def run_many(runs: int, seed: int, trials: Iterable[tuple[str, str]] = TRIALS) -
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
-    """The test's `rates` and the curve's marks by scenario and truth, and the means of the slice."""
+    """The test's `rates` and the curve's marks by scenario and truth, and the slice's means."""
     keys = ["scenario", "truth"]
     first = runs[runs["run"] < SLICE]
     marks = runs[[*keys, *INTERVALS, "band_width", "curve_error"]]

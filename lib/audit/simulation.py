@@ -5,9 +5,7 @@ rates, and calibration.csv the calibrated test's rates by scenario.
 """
 
 import argparse
-import tomllib
 from functools import partial
-from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +16,7 @@ from lib.audit.pipelines import RULES, TESTS, beside_truth
 from lib.audit.planted import data_sets
 from lib.audit.rates import rates
 from lib.parallel import parallel_map
-from lib.project import DATA, ROOT
+from lib.project import DATA, package_version
 
 SEED = 20261231
 PARTS = ("rules", "tests", "calibration")
@@ -60,13 +58,6 @@ def update_calibration(folder: Path, runs: int, seed: int) -> None:
     print(f"Wrote the calibration. {checked['met'].sum()} of {len(checked)} requirements are met.")
     if not checked["met"].all():
         print(checked[~checked["met"]].to_string(index=False, float_format="%.3f"))
-
-
-def package_version() -> str:
-    """The version of this checkout, or else of the installed package."""
-    if (project := ROOT / "pyproject.toml").is_file():
-        return tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
-    return metadata.version("urban-thresholds")
 
 
 def main() -> None:

@@ -32,12 +32,17 @@ def draw_effect(
     axis.plot(table["x"], table["effect"], color=BLUE, linewidth=1.6, label="Effect curve")
     heights = [table["low"].min(), table["high"].max(), *shown["adjusted"].quantile([0.05, 0.95])]
     if shap is not None:
-        axis.plot(*shap, color=ORANGE, linewidth=1.3, linestyle=(0, (4, 1.5)), label="SHAP curve")
+        draw_shap(axis, shap)
         heights += list(np.interp(table["x"], *shap))
     low, high = np.nanmin(heights), np.nanmax(heights)
     room = 0.08 * (high - low) or 1.0
     axis.set(xlim=(start - margin, end + margin), ylim=(low - room, high + room))
     axis.locator_params(nbins=5)
+
+
+def draw_shap(axis: Axes, shap: Curve) -> None:
+    """A smoothed SHAP curve, to compare with an effect curve."""
+    axis.plot(*shap, color=ORANGE, linewidth=1.3, linestyle=(0, (4, 1.5)), label="SHAP curve")
 
 
 def legend_of_drawn(figure: Figure, columns: int = 4) -> None:

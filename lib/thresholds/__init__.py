@@ -3,6 +3,7 @@
 from lib.thresholds.curve import EffectCurve, Estimate
 from lib.thresholds.effects import effects_table
 from lib.thresholds.fitting import break_test, effect_curve
+from lib.thresholds.report import Report, examine
 from lib.thresholds.verdicts import VERDICTS, BreakTest, verdict_table
 
 __all__ = [
@@ -10,8 +11,10 @@ __all__ = [
     "BreakTest",
     "EffectCurve",
     "Estimate",
+    "Report",
     "break_test",
     "effect_curve",
     "effects_table",
+    "examine",
     "verdict_table",
 ]

@@ -9,7 +9,7 @@ from scipy import special
 from lib.thresholds.regression import Regression
 from lib.thresholds.rivals import CLEAR, corner_evidence, lead, stands_out
 from lib.thresholds.search import search_p_value
-from lib.thresholds.shapes import cubic_spline, hinges, s_curves, span, steps, unit
+from lib.thresholds.shapes import hinges, s_curves, span, steps, unit
 from lib.thresholds.verdicts import LEVEL, BreakTest, Verdict
 
 # Of `corner_evidence`. Set on simulated data, to pass half of the clear breaks and few S-curves.
@@ -112,9 +112,9 @@ def _jump(
     bend = model.directions(hinges(x, at))[0]
     smooth_steps = model.directions(s_curves(x, at, STEEP_RATES))[0].T
     rivals = [span(np.column_stack([bend, curve])) for curve in smooth_steps]
-    rivals.append(span(model.directions(cubic_spline(x))[0]))
-    least = min(lead(model, both(at), rival) for rival in rivals)
-    return (place, least) if least > CLEAR and stands_out(model, both(at)) else None
+    leads = [lead(model, both(at), rival) for rival in rivals]
+    leads[-1] += CLEAR  # the steepest is all but a step, so a match will do
+    return (place, min(leads)) if min(leads) > CLEAR and stands_out(model, both(at)) else None
 
 
 def _profile(

@@ -13,6 +13,8 @@ from lib.thresholds.shapes import bend_basis, hinges, span
 SPILL = (5.0, 14.0)
 STRONGEST_PRODUCT = (3.0, 5.0)
 ANY_PRODUCT = (10.0, 25.0)
+# Shares that exclude each other make a product that is all but a line, and would swallow the slope.
+MOST_DOUBT = 3.0
 
 
 def with_spill_over(model: Regression) -> Regression:
@@ -48,7 +50,15 @@ def with_interactions(model: Regression, locations: np.ndarray) -> tuple[Regress
     strongest = np.exp(evidence - evidence.max())
     clear = _ramp(evidence, ANY_PRODUCT)
     tested = np.maximum(strongest * _ramp(evidence, STRONGEST_PRODUCT), clear)
-    return model.allowing(products, tested), model.allowing(products, np.maximum(strongest, clear))
+    doubtful = np.minimum(strongest, MOST_DOUBT / _cost_to_slope(model, products))
+    return model.allowing(products, tested), model.allowing(products, np.maximum(doubtful, clear))
+
+
+def _cost_to_slope(model: Regression, columns: np.ndarray) -> np.ndarray:
+    """How much each column would add to the variance of the slope, as a multiple of it."""
+    beyond_line = model.directions(columns)[1] ** 2
+    in_all = (model.beyond_others(columns) ** 2).sum(axis=0)
+    return (in_all / beyond_line.clip(1e-12) - 1).clip(1e-12)
 
 
 def _ramp(evidence: np.ndarray, ends: tuple[float, float]) -> np.ndarray:

@@ -58,7 +58,7 @@ class Regression:
         self._sums = [_summing(labels) for labels in groupings]
 
     def allowing(self, columns: np.ndarray, shares: np.ndarray) -> "Regression":
-        """This null with more columns, each penalised so that alone it gets that share of its fit."""
+        """This null with more columns, each penalised so as to get that share of its own fit."""
         columns, shares = columns[:, shares > 1e-3], shares[shares > 1e-3].clip(max=1 - 1e-6)
         if not len(shares):
             return self
