@@ -101,7 +101,7 @@ class VectorLayer(Layer):
 
 
 class TableLayer(Layer):
-    """A table: delimited text, Excel, Parquet or the attributes of a vector file."""
+    """A table: delimited text, a workbook, Parquet or the attributes of a vector file."""
 
     path: File
     """The file."""
@@ -110,13 +110,17 @@ class TableLayer(Layer):
     columns: dict[str, Name] = {}
     """Your header for each expected column that you call something else."""
     sheet: Name | None = None
-    """The Excel sheet. By default, the one that has the columns."""
+    """The sheet of a workbook. By default, the one that has the columns."""
+    layer: Name | None = None
+    """The layer, in a vector file that has several."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, needed only where numbers such as 1,234 leave it open."""
     day_first: bool | None = None
     """Whether 01/02/2020 is 1 February, needed only where the dates leave it open."""
-    missing: list[Name] = []
+    missing: Annotated[list[Name], ONE_OR_MORE] = []
     """Values that mean missing, such as -9999."""
+    measured: Annotated[list[float], ONE_OR_MORE] = []
+    """Values that look like codes for missing, such as a lone 999, but are real."""
 
 
 class PlacedTable(TableLayer):

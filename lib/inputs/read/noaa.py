@@ -78,7 +78,7 @@ def read_gsod(path: Path, unreported_dry: bool = False) -> pd.DataFrame:
     With `unreported_dry`, a day with neither an amount nor rain observed (flag I) has 0 mm.
     """
     raw = read_table(
-        TableLayer(path=path),
+        TableLayer(path=path, measured=list(_GSOD_MISSING.values())),  # masked below, by column
         text=["STATION", "NAME", "PRCP_ATTRIBUTES"],
         dates=["DATE"],
         numbers=["LONGITUDE", "LATITUDE", *_GSOD_MISSING],

@@ -18,7 +18,7 @@ from lib.errors import InputError
 from lib.geo.coordinates import transformer
 from lib.geo.raster import Raster
 from lib.inputs.case.layers import RasterLayer
-from lib.inputs.read.typed_values import refuse_fill_values
+from lib.inputs.read.missing import refuse_codes
 
 MAX_VALUES = 500_000_000
 
@@ -80,7 +80,7 @@ def physical(
     if layer.nodata is not None:
         stored[stored == stored.dtype.type(layer.nodata)] = np.nan
     stored[np.isinf(stored)] = np.nan
-    refuse_fill_values(stored, origin, "Add `nodata: {}` to the layer in the case.")
+    refuse_codes(stored, origin, "Add `nodata: {}` to the layer in the case.")
     stored *= scale if layer.scale is None else layer.scale
     stored += offset if layer.offset is None else layer.offset
     return stored

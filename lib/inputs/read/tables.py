@@ -10,11 +10,13 @@ import pandas as pd
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.read.encodings import read_text, refuse_guessed_text, wrong_encoding
+from lib.inputs.read.missing import refuse_codes
 from lib.inputs.read.typed_values import decimal_mark, to_dates, to_numbers
 
 MAX_BYTES = 2_000_000_000
 HEADER_WITHIN = 200  # rows
 VECTOR_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb"}
+DECLARE_CODES = "Add `missing: [{0}]` to the table in the case, or `measured: [{0}]` if it is real."
 
 
 def header_key(header: object) -> str:
@@ -73,6 +75,7 @@ def read_table(
         where = f"{origin}, column '{headers[name]}'"
         if name in numbers:
             frame[name] = to_numbers(frame[name], where, decimal, table.missing)
+            refuse_codes(frame[name], where, DECLARE_CODES, real=table.measured)
         elif name in dates:
             frame[name] = to_dates(frame[name], where, table.day_first)
         else:

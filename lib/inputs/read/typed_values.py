@@ -1,12 +1,10 @@
 """Turn a column of table cells, as people type them, into numbers or dates."""
 
-import numpy as np
 import pandas as pd
 
 from lib.errors import InputError
 
 BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "."]
-FILL_VALUES = [-999, -999.9, -9999, -9999.9, -99999, -32768, -32767, 32767, 65535, 999999]
 
 # What Chinese and Japanese keyboards type. Full NFKC would also turn "10²" into "102".
 _NARROW = {0xFF00 + offset: 0x20 + offset for offset in range(1, 95)} | {ord("−"): "-"}
@@ -14,20 +12,6 @@ _NUMBER = {
     ".": r"[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][-+]?\d+)?",
     ",": r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][-+]?\d+)?",
 }
-
-
-def refuse_fill_values(values: np.ndarray, origin: str, remedy: str) -> None:
-    """Stop at a well-known code for "missing" that nothing has masked."""
-    suspects = values[(values <= -750) | (values >= 24_000)].astype(float)
-    huge = suspects[np.abs(suspects) > 1e30][:1]
-    for code in [*FILL_VALUES, *huge]:
-        gap = np.abs(suspects - code)
-        # A real value has neighbours, as -999 has among temperatures stored in hundredths.
-        if (same := np.sum(gap < 0.01)) > 2 * (np.sum(gap < abs(code) / 4) - same):
-            shown = f"{code:.9g}"
-            raise InputError(
-                f"{origin} holds {shown}, a usual code for no data. {remedy.format(shown)}"
-            )
 
 
 def _refuse(cells: pd.Series, origin: str, problem: str) -> InputError:
@@ -81,9 +65,7 @@ def to_numbers(cells: pd.Series, origin: str, decimal: str, missing: list[str]) 
             raise _refuse(text[bare], origin, problem)
         numbers = cells.map(values.set_axis(distinct[text.index])).astype(float)
     codes = pd.to_numeric(pd.Series(missing, dtype="str"), errors="coerce").dropna()
-    numbers = numbers.mask(numbers.isin(codes))
-    refuse_fill_values(numbers.to_numpy(), origin, "Add `missing: [{}]` to the table in the case.")
-    return numbers
+    return numbers.mask(numbers.isin(codes))
 
 
 def to_dates(cells: pd.Series, origin: str, day_first: bool | None) -> pd.Series:
