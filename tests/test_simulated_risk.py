@@ -10,7 +10,6 @@ from lib.indicators.weather import (
     Limits,
     monthly_indicators,
     period_means,
-    yearly_indicators,
 )
 from lib.inputs.case.risk import RiskInputs, RiskSimulation
 from lib.inputs.read.land_cover import read_land_cover
@@ -35,9 +34,7 @@ def plain(tmp_path_factory):
 def test_the_real_readers_recover_the_true_fields_at_the_stations(plain):
     inputs, truth = plain
     stations, days, _ = read_network(inputs.recent)
-    measured = period_means(yearly_indicators(monthly_indicators(days, Limits(), 0.8)), 5)[
-        INDICATORS
-    ]
+    measured = period_means(monthly_indicators(days, Limits(), 0.8), 5)[INDICATORS]
     true = truth.at(stations[["lon", "lat"]], "EPSG:4326").T
     assert measured.loc[SILENT_WHEN_DRY].isna().tolist() == [False, True, True, False, False]
     assert measured.count().sum() == 23

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from lib.errors import InputError
-from lib.indicators.weather import Limits, monthly_indicators, period_means, yearly_indicators
+from lib.indicators.weather import Limits, monthly_indicators, period_means
 from lib.inputs.case.load import load_case
 from lib.inputs.case.risk import StationRecords
 from lib.inputs.read.stations import known_ids, read_network
@@ -32,7 +32,7 @@ def test_dutch_stations_equal_the_independent_table(shared):
     records = load_case("observed").risk.recent
     records.daily.path = sorted((shared / "mirror").rglob("etmgeg_*.txt"))
     months = monthly_indicators(read_network(records).days, Limits(30, 20, 10), 0.8)
-    means = period_means(yearly_indicators(months), 10)
+    means = period_means(months, 10)
     assert list(means.index) == list(expected.index) and len(means) == 11
     seen = means[["HotDays35_seen", "R50mm_seen", "Wind10_seen", "RH"]].round(1)
     assert seen.to_numpy() == pytest.approx(expected.to_numpy(float))
@@ -76,6 +76,16 @@ def test_gsod_supplies_the_rain_beside_isd_lite(tmp_path):
 def test_declared_units_land_exactly_on_the_limits(network, row, layer):
     days = network(f"{HEADER}a,2020-01-01,{row}\n", layer=layer).days
     assert days.iloc[0, 2:].tolist() == [35, 50, 80, 10]
+
+
+def test_chinas_codes_for_snow_are_read_once_their_trace_is_named(network):
+    codes = [31025, 30104, 32003, 32700, 32766, 1250]
+    rows = "".join(f"a,2020-01-0{day},5,{code},80,3\n" for day, code in enumerate(codes, 1))
+    layer = {"scale": {"rain": 0.1}, "missing": [32766]}
+    rain = network(HEADER + rows, layer=layer | {"trace": 32700}).days["rain"]
+    assert rain.fillna(-1).tolist() == [2.5, 10.4, 0.3, 0, -1, 125]
+    with pytest.raises(InputError, match=r"rain is 31025.*`trace: 32700`"):
+        network(HEADER + rows, layer=layer)
 
 
 def test_a_file_without_rain_or_station_column(network):

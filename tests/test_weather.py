@@ -6,7 +6,9 @@ import pytest
 
 from lib.errors import InputError
 from lib.indicators.weather import (
+    INDICATORS,
     Limits,
+    coverage,
     daily_from_hourly,
     hour_nearest_midnight,
     monthly_indicators,
@@ -106,10 +108,24 @@ def test_a_year_needs_four_fifths_of_every_month(lost, complete):
     assert found["HotDays35"] == 0
 
 
-def test_a_station_needs_enough_years():
-    years = yearly_indicators(monthly_indicators(one_year(), Limits(), 0.8))
-    assert period_means(years, 1).notna().all(axis=None)
-    assert period_means(years, 2).isna().all(axis=None)
+def test_a_short_month_costs_that_month_and_not_its_year():
+    first, second = one_year(), one_year()
+    first.loc["2021-06-01":"2021-06-02", "tmax"] = 36
+    first.loc["2021-07-01":"2021-07-30", "tmax"] = 36
+    second.loc["2021-07-01":"2021-07-10", "tmax"] = 36
+    second = second.drop(pd.date_range("2021-06-01", "2021-06-07"))
+    days = pd.concat([first, second.assign(date=second.date + pd.DateOffset(years=1))])
+    months = monthly_indicators(days, Limits(), 0.8)
+    assert period_means(months, 1).loc["a", "HotDays35"] == 2 + (30 + 10) / 2
+    assert period_means(months, 2).isna().all(axis=None)
+    assert coverage(days, months, (2021, 2022)).loc["a", "tmax years"] == 1
+
+
+def test_a_month_that_no_year_has_leaves_no_average_year():
+    days = one_year().loc[:"2021-11-30"]
+    months = monthly_indicators(days, Limits(), 0.8)
+    assert period_means(months, 1).isna().all(axis=None)
+    assert coverage(days, months, (2021, 2021)).loc["a", "tmax years"] == 0
 
 
 @pytest.mark.parametrize(
@@ -158,14 +174,67 @@ def test_gsod_units_codes_and_flags(tmp_path):
     assert days.iloc[0][["station", "tmax", "rain", "wind"]].tolist() == ["584770", 35, 50, 10]
     assert days["humidity"].iloc[0] == pytest.approx(52.5, abs=0.1)
     assert days.iloc[1][["tmax", "humidity", "wind"]].isna().all()
-    assert days["rain"].iloc[1:].isna().all()
+    np.testing.assert_equal(days["rain"].tolist(), [50, np.nan, 0, np.nan])
 
 
-def test_unreported_gsod_rain_is_dry_only_on_request_and_in_years_with_a_gauge(tmp_path):
-    days = ["2015-07-01,1,G", "2015-07-02,0,I", "2015-07-03,0,H", "2016-07-01,0,I"]
+@pytest.mark.parametrize(
+    ("reports", "rain"),
+    [
+        ("1,G 0,I 0,H", [25.4, 0, np.nan]),
+        ("0,I 99.99, 0,I", [np.nan] * 3),  # no gauge
+        ("1,G 0,I 99.99, 0,H", [25.4, np.nan, np.nan, np.nan]),  # most rain goes unmeasured
+        ("1,G 1,F 2,E 0,E 0,I", [25.4, 25.4, 50.8, np.nan, 0]),
+        ("1,G 2,E 0,I", [25.4, np.nan, 0]),  # too many parts of days
+    ],
+)
+def test_silence_is_dry_only_in_a_year_in_which_rain_is_reported(tmp_path, reports, rain):
+    days = [f"2015-07-0{day},{report}" for day, report in enumerate(reports.split(), 1)]
     (path := tmp_path / "58477099999.csv").write_text(
         "STATION,TEMP,DEWP,MXSPD,MAX,DATE,PRCP,PRCP_ATTRIBUTES\n"
-        + "".join(f"58477099999,68,50,5,80,{day}\n" for day in days)
+        + "".join(f"58477099999,68,50,5,80,{day}\n" for day in [*days, "2016-07-01,0,I"])
     )
-    np.testing.assert_equal(read_gsod(path)["rain"].tolist(), [25.4, np.nan, np.nan, np.nan])
-    np.testing.assert_equal(read_gsod(path, True)["rain"].tolist(), [25.4, 0, np.nan, np.nan])
+    np.testing.assert_equal(read_gsod(path)["rain"].tolist(), [*rain, np.nan])
+    whole_days = reports.count("G") + reports.count("F")
+    assert read_gsod(path, unreported_dry=False)["rain"].count() == whole_days
+
+
+def older_gsod(shared, tmp_path, pattern):
+    """Genuine fixed-width files, as the CSV that NOAA now serves."""
+    spans = {"STATION": (0, 6), "DATE": (14, 22), "TEMP": (24, 30), "DEWP": (35, 41)}
+    spans |= {"MXSPD": (88, 93), "MAX": (102, 108), "PRCP": (118, 123)}
+    spans |= {"PRCP_ATTRIBUTES": (123, 124)}
+    rows = pd.concat(
+        pd.read_fwf(path, colspecs=list(spans.values()), names=list(spans), skiprows=1, dtype=str)
+        for path in (shared / "samples/gsod/op").glob(pattern)
+    )
+    rows.assign(DATE=pd.to_datetime(rows.DATE)).to_csv(tmp_path / "gsod.csv", index=False)
+    return read_gsod(tmp_path / "gsod.csv")
+
+
+def average_year(days, min_years):
+    return period_means(monthly_indicators(days, Limits(), 0.8), min_years)[INDICATORS]
+
+
+def test_cape_town_is_silent_when_dry(shared, tmp_path):
+    days = older_gsod(shared, tmp_path, "688160-*")
+    totals = days.groupby(days.date.dt.year).rain.sum().loc[:2015]
+    # The files' inches added up. The reader rounds each day to 0.1 mm.
+    assert totals.tolist() == pytest.approx([633, 549, 575, 361, 373, 396, 680, 660, 321], rel=0.01)
+    assert average_year(days, 6).notna().all(axis=None)
+
+
+def test_swiss_half_days_leave_only_rain_unknown(shared, tmp_path):
+    known = average_year(older_gsod(shared, tmp_path, "066*"), 1).count()
+    assert known.tolist() == [4, 0, 0, 4, 4]
+
+
+def test_moshi_has_too_few_days_for_anything(shared, tmp_path):
+    assert average_year(older_gsod(shared, tmp_path, "637900-*"), 1).count().sum() == 0
+
+
+def test_zhejiang_keeps_a_year_with_two_short_months(shared):
+    days = pd.concat(map(read_gsod, (shared / "samples/gsod/zhejiang").rglob("*.csv")))
+    means = average_year(days, 1)
+    # The plain means of the two years' hot days; the short months rest on one year.
+    assert means.HotDays35[["584770", "585560"]].tolist() == pytest.approx([19.5, 54.5], rel=0.05)
+    assert means.loc["582390"].isna().tolist() == [False, True, True, False, False]

@@ -87,30 +87,39 @@ def monthly_indicators(days: pd.DataFrame, limits: Limits, min_share: float) -> 
     return table[INDICATORS + [f"{name}_seen" for name in COUNTS]]
 
 
-def yearly_indicators(months: pd.DataFrame) -> pd.DataFrame:
-    """By station and year: counts add up and the rest is averaged. A year needs all its months."""
-    years = months.groupby(["station", "year"])
-    table = years.sum(min_count=12)
-    number = months.index.get_level_values("month")
-    first = pd.to_datetime(
-        {"year": months.index.get_level_values("year"), "month": number, "day": 1}
-    )
-    weight = first.dt.days_in_month.set_axis(months.index)
-    weight /= weight.groupby(["station", "year"]).transform("sum")
-    table["RH"] = (months["RH"] * weight).groupby(["station", "year"]).sum(min_count=12)
+def _weighted(months: pd.DataFrame) -> pd.DataFrame:
+    """Humidity times the month's `days`, so that it can be added up like a count."""
+    first = pd.to_datetime(months.index.to_frame()[["year", "month"]].assign(day=1))
+    days = first.dt.days_in_month.where(months["RH"].notna())
+    return months.assign(RH=months["RH"] * days, days=days)
+
+
+def _whole_years(weighted: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    table = weighted.groupby(by).sum(min_count=12)
+    table["RH"] /= table.pop("days")
     table["DrySpell"] /= 12
     return table
 
 
-def period_means(years: pd.DataFrame, min_years: int) -> pd.DataFrame:
-    """Each station's mean over its complete years, where it has at least `min_years`."""
-    stations = years.groupby("station")
-    return stations.mean().where(stations.count() >= min_years)
+def yearly_indicators(months: pd.DataFrame) -> pd.DataFrame:
+    """By station and year: counts add up and the rest is averaged. A year needs all its months."""
+    return _whole_years(_weighted(months), ["station", "year"])
 
 
-def coverage(days: pd.DataFrame, years: pd.DataFrame, period: tuple[int, int]) -> pd.DataFrame:
-    """By station: the percentage of a period's days with each element, and its complete years."""
+def period_means(months: pd.DataFrame, min_years: int) -> pd.DataFrame:
+    """Each station's average year: every calendar month is its mean over the years that have it.
+
+    A station needs each calendar month in at least `min_years`.
+    """
+    calendar = _weighted(months).groupby(["station", "month"])
+    return _whole_years(calendar.mean().where(calendar.count() >= min_years), ["station"])
+
+
+def coverage(days: pd.DataFrame, months: pd.DataFrame, period: tuple[int, int]) -> pd.DataFrame:
+    """By station and element: the percentage of days known, and the scarcest month's years."""
     length = len(pd.date_range(f"{period[0]}-01-01", f"{period[1]}-12-31"))
     known = 100 * days.groupby("station")[ELEMENTS].count() / length
-    complete = years[["HotDays35", "R50mm", "RH", "Wind10"]].groupby("station").count()
-    return known.add_suffix(" %").join(complete.set_axis(ELEMENTS, axis=1).add_suffix(" years"))
+    calendar = months[["HotDays35", "R50mm", "RH", "Wind10"]].groupby(["station", "month"]).count()
+    stations = calendar.set_axis(ELEMENTS, axis=1).groupby("station")
+    scarcest = stations.min().where(stations.count() == 12, 0)
+    return known.add_suffix(" %").join(scarcest.add_suffix(" years"))

@@ -60,7 +60,7 @@ class DailyTables(TableLayer):
     scale: dict[Element, Annotated[float, Field(gt=0)]] = Field({})
     """Factor from stored values to those units, such as 0.1 for tenths."""
     trace: float | None = None
-    """The stored rain value that means a trace, such as -1."""
+    """The stored rain value that means a trace, such as -1. 32700 also reads China's snow codes."""
     absent: list[Element] = Field([])
     """Elements that these tables do not have."""
 

@@ -15,8 +15,9 @@ from lib.inputs.read.tables import read_table
 
 _ISD_FIELDS = {4: "temperature", 5: "dew_point", 8: "wind", 10: "rain_1h", 11: "rain_6h"}
 _GSOD_MISSING = {"TEMP": 9999.9, "DEWP": 9999.9, "MAX": 9999.9, "MXSPD": 999.9, "PRCP": 99.99}
-# The other flags mark a total over part of the day, or a zero that nobody measured.
+# H and I mark a zero that nobody measured, with and without rain in the hourly reports.
 _WHOLE_DAY_FLAGS = ["D", "F", "G"]
+_PART_DAY_FLAGS = ["A", "B", "C", "E"]
 
 
 def usaf_number(station: str) -> str:
@@ -63,19 +64,28 @@ def read_isd_lite(paths: Sequence[Path]) -> pd.DataFrame:
 
 
 def _gsod_rain(raw: pd.DataFrame, unreported_dry: bool) -> pd.Series:
-    flag = raw["PRCP_ATTRIBUTES"]
-    rain = (25.4 * raw["PRCP"]).round(1).where(flag.isin(_WHOLE_DAY_FLAGS))
+    flag, amount = raw["PRCP_ATTRIBUTES"], (25.4 * raw["PRCP"]).round(1)
+    rain = amount.where(flag.isin(_WHOLE_DAY_FLAGS))
     if not unreported_dry:
         return rain
-    # A station that measures no rain all year has no gauge, or does not pass on its readings.
-    gauged = (rain > 0).groupby([raw["STATION"], raw["DATE"].dt.year]).transform("any")
-    return rain.mask((flag == "I") & gauged.eq(True), 0.0)
+
+    def in_year(days: pd.Series) -> pd.Series:
+        return days.groupby([raw["STATION"], raw["DATE"].dt.year]).transform("sum")
+
+    # Silence means a dry day only where the station speaks up on most of its wet ones.
+    measured, unmeasured = in_year(amount > 0), in_year(amount.isna() | (flag == "H"))
+    reports_rain = (measured > 0) & (measured >= unmeasured)
+    # Dropping the odd wet day that has only a part's total would lose more rain than keeping it.
+    partial = flag.isin(_PART_DAY_FLAGS) & (amount > 0)
+    kept = partial & (in_year(partial) <= measured / 3)
+    return rain.mask(reports_rain & ((flag == "I") | kept), amount)
 
 
-def read_gsod(path: Path, unreported_dry: bool = False) -> pd.DataFrame:
+def read_gsod(path: Path, unreported_dry: bool = True) -> pd.DataFrame:
     """Rows of station, name, lon, lat, date, tmax, rain, humidity and wind, in metric units.
 
-    With `unreported_dry`, a day with neither an amount nor rain observed (flag I) has 0 mm.
+    With `unreported_dry`, a day with neither an amount nor rain observed (flag I) has 0 mm in the
+    years in which the station reports its rain. Without it, only totals over 24 hours count.
     """
     raw = read_table(
         TableLayer(path=path, measured=list(_GSOD_MISSING.values())),  # masked below, by column

@@ -27,6 +27,7 @@ _TO_METRIC = {
 }
 _DAILY_RANGES = {"tmax": (-90, 60), "rain": (0, 2000), "humidity": (0, 105), "wind": (0, 115)}
 INDICATOR_RANGES = dict.fromkeys(INDICATORS, (0, 366)) | {"DrySpell": (0, 31), "RH": (0, 100)}
+_CMA_TRACE = 32700
 _POSITION = ["name", "lon", "lat"]
 
 
@@ -92,6 +93,14 @@ def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
     table = _with_ids(table.assign(station=table.get("station", path.stem)), path.name)
     table = table.assign(**dict.fromkeys(layer.absent, float("nan")))
     table["rain"] = table["rain"].mask(table["rain"] == layer.trace, 0)
+    coded = table["rain"].between(30000, _CMA_TRACE)
+    if layer.trace == _CMA_TRACE:  # the thousands tell sleet, snow or dew, and the rest the amount
+        table["rain"] = table["rain"].mask(coded, table["rain"] % 1000)
+    elif coded.any():
+        raise InputError(
+            f"{path.name}, row {coded.idxmax()}: rain is {table['rain'][coded].iloc[0]:g}. If "
+            f"these are the codes of China's daily files, write `trace: {_CMA_TRACE}`."
+        )
     for element, scale in layer.scale.items():
         table[element] *= scale
     for name, unit in layer.units:
@@ -148,7 +157,7 @@ def _one_row_a_day(days: pd.DataFrame, period: tuple[int, int]) -> pd.DataFrame:
     return kept
 
 
-def read_network(records: StationRecords, unreported_dry: bool = False) -> Network:
+def read_network(records: StationRecords, unreported_dry: bool = True) -> Network:
     """Every station that a period's files hold, with its days inside the period or its normals."""
     if records.normals:
         table = read_normals(records.normals)

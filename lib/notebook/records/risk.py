@@ -30,6 +30,7 @@ class StudyArea:
     station_table: pd.DataFrame | None = None  # by period and station
     area_km2: float | None = fact(optional=True)
     stations: dict[str, int] | None = fact(optional=True)
+    unsupplied: list[str] | None = fact(optional=True)  # indicators that no baseline station has
 
 
 @dataclass(frozen=True, kw_only=True)
