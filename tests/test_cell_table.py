@@ -8,9 +8,10 @@ from pydantic import ValidationError
 
 from lib.errors import InputError
 from lib.geo.coordinates import transform_xy
-from lib.inputs.analysis_cells import check_response, unusable
+from lib.inputs.analysis_cells import check_one_city, check_response, district_of, unusable
 from lib.inputs.case.heat import CellTable, HeatInputs
 from lib.inputs.read.cell_table import read_cell_table
+from lib.inputs.read.thermal import check_temperatures
 from lib.models.banded import Design, global_xgboost, local_xgboost
 from lib.models.folds import band_folds, regression_scores
 from lib.models.screening import screen
@@ -138,3 +139,42 @@ def test_seoul_gives_the_independently_computed_scores(shared):
     models = global_xgboost(design, settings), local_xgboost(design, settings, shap=False)
     r2 = [regression_scores(y, model.predicted)["r2"] for model in models]
     assert r2 == pytest.approx([0.839, 0.732], abs=0.02)
+
+
+def test_districts_and_residents_follow_their_cells(frame, read):
+    frame = frame.assign(gu=np.where(frame.X < 202_000, "01", "02"), people=frame.Y - 450_000)
+    cells = read(frame, district="gu", population="people").cells
+    assert cells.district.tolist() == np.where(cells.x < 202_000, "01", "02").tolist()
+    np.testing.assert_allclose(cells.residents, cells.y - 450_000)
+    halves = cells.dissolve("district").translate(100).to_crs(4326).rename("geometry")
+    named = gpd.GeoDataFrame({"name": halves.index}, geometry=halves.values)
+    assert district_of(cells.geometry, named).tolist() == cells.district.tolist()
+
+
+@pytest.mark.parametrize("other", [(129.0, 35.1), (127.6, 37.5), (12.5, 41.9)])
+def test_two_cities_are_not_one(frame, read, other):
+    check_one_city(frame[["X", "Y"]].to_numpy(), 25_000)
+    lonlat = transform_xy(frame[["X", "Y"]], "EPSG:5181", "EPSG:4326")
+    lonlat[40:] += other - lonlat[40]
+    cells = read(frame.assign(X=lonlat[:, 0], Y=lonlat[:, 1]), crs="EPSG:4326").cells
+    with pytest.raises(InputError, match=r"2 groups .* 40 and 24 cells.*`effects:`"):
+        check_one_city(cells[["x", "y"]].to_numpy(), 25_000)
+
+
+def test_only_temperatures_get_a_temperatures_checks():
+    counts = np.array([0, 12, 140.0])
+    check_temperatures(counts, "hot", "days")
+    check_temperatures(counts[1:], "July", "°F")
+    with pytest.raises(InputError, match="name that as `unit`"):
+        check_temperatures(counts, "hot", "°C")
+    with pytest.raises(InputError, match="exactly 0"):
+        check_temperatures(counts, "July", "°F")
+
+
+def test_protected_twins_stay_and_displace_nothing(frame):
+    X = frame[["BD", "NDVI"]].assign(copy=frame.BD, double=2 * frame.BD, flat=1.0)
+    unaltered = screen(X).kept
+    assert len(unaltered) == 2
+    assert screen(X, keep=list(X)).kept == ["BD", "NDVI", "copy", "double"]
+    for twin in ("BD", "copy", "double"):
+        assert set(screen(X, keep=[twin]).kept) == {*unaltered, twin}

@@ -13,7 +13,13 @@ from lib.geo.coordinates import metric_crs
 from lib.geo.raster import Raster, in_metres, pixel_size
 from lib.indicators import spectral, terrain
 from lib.indicators.buildings import building_form, with_storeys, without_overlaps
-from lib.indicators.landscape import area_weighted, landscape_metrics, merge_classes, zonal_metrics
+from lib.indicators.landscape import (
+    area_weighted,
+    class_shares,
+    landscape_metrics,
+    merge_classes,
+    zonal_metrics,
+)
 from lib.indicators.seasons import always_zero, default_seasons, seasonal_means, twelve_months
 from lib.indicators.sky_view import sky_view, zonal_sky_view
 from lib.inputs.case.heat import Buildings
@@ -235,3 +241,16 @@ def test_winter_crosses_the_year_and_real_zeros_stay():
     assert default_seasons(-34)["summer"] == [12, 1, 2]
     with pytest.raises(InputError, match="no complete winter: 2022-01, 2022-02"):
         seasonal_means(monthly[:12], months[:12], default_seasons(39))
+
+
+def test_a_class_share_counts_only_mapped_ground():
+    cover = raster(np.array([[50, 50, 40, 10], [50, np.nan, 40, 40]], "float32"))
+    zones = boxes((0, 0, 60, 60), (60, 0, 120, 60))
+    shares = class_shares(cover, zones, {"Built": [50], "Crops": [40], "Green": [10, 40]})
+    np.testing.assert_allclose(shares, [[100, 0, 0], [0, 75, 100]])
+
+
+def test_water_is_told_from_leaves_and_pavement():
+    # Clear water, turbid water, leaves, pavement and a gap.
+    red, nir = np.array([[0.03, 0.12, 0.04, 0.14, np.nan], [0.02, 0.08, 0.4, 0.18, np.nan]])
+    np.testing.assert_array_equal(spectral.water({"red": red, "nir": nir}), [1, 1, 0, 0, np.nan])

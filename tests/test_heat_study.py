@@ -74,6 +74,14 @@ def test_the_simulated_city_gives_all_predictors_and_its_planted_truth(quick_run
     assert thresholds.paper_rule.notna().equals(thresholds.delta_bic > 0)
 
 
+def test_the_papers_predictors_are_kept_and_planted_ones_beat_the_noise(quick_run):
+    assert not {"SVF", "PD_Water"} & set(table(quick_run, "dropped-predictors").feature)
+    ranks = table(quick_run, "rank-intervals").query("response == 'summer'")
+    assert set(ranks.feature[ranks.above_floor]) == {"NDVI", "ET", "POPD_Elder"}
+    water = table(quick_run, "water")
+    assert water["Landsat, summer"].corr(water["land cover"]) > 0.8
+
+
 def test_seoul_has_two_responses_and_ten_predictors_and_the_local_model_loses(observed_run):
     r2 = table(observed_run, "scores").pivot(index="response", columns="model", values="r2")
     assert (len(r2), len(table(observed_run, "table-2"))) == (2, 10)
@@ -97,7 +105,9 @@ def madrid(shared):
 
 
 def test_madrid_runs_from_raw_layers_to_a_book(shared, run_case, tmp_path):
-    result = run_case(madrid(shared), cell_size=90, buffer=100, tile_size=400)
+    green = {"path": madrid(shared)["canopy"], "label": "crown height (m)", "category": "Green"}
+    own = {"shares": {"Built": 12}, "predictors": {"Crowns": green}, "keep": "Crowns"}
+    result = run_case(madrid(shared) | own, cell_size=90, buffer=100, tile_size=400)
     assert result.returncode == 0, result.stderr
     out = tmp_path / "out"
     assert (out / "book" / "index.html").exists()
@@ -110,6 +120,10 @@ def test_madrid_runs_from_raw_layers_to_a_book(shared, run_case, tmp_path):
     # The land cover's own building class comes from another source, OpenStreetMap.
     cover = read_raster(RasterLayer(path=madrid(shared)["land_cover"]["path"]))
     assert cells.BD.mean() == pytest.approx(100 * (cover.values == 12).mean(), abs=5)
+    assert cells.Pland_Built.corr(cells.BD) > 0.8
+    np.testing.assert_allclose(cells.Crowns, cells.CH)
+    assert "Crowns" not in set(table(out, "dropped-predictors").feature)
+    assert table(out, "table-2").set_index("variable").category["Crowns"] == "Green"
     assert table(out, "scores").r2.max() > 0.2
 
 

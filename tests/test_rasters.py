@@ -15,7 +15,7 @@ from lib.geo.zonal import zonal_mean, zonal_sum
 from lib.inputs.case.layers import RasterLayer, RasterSeries, VectorLayer
 from lib.inputs.read.rasters import read_raster
 from lib.inputs.read.series import period_in, read_series
-from lib.inputs.read.thermal import check_celsius, read_months
+from lib.inputs.read.thermal import check_temperatures, read_months
 from lib.inputs.read.vectors import read_polygons
 from lib.store.exports import write_geotiff
 
@@ -119,12 +119,12 @@ def test_one_month_of_several_years_stays_monthly_for_heat(tmp_path):
 
 
 def test_masks_and_kelvin_are_not_temperatures():
-    check_celsius(np.array([0, -1.5, 8, np.nan]), "winter")
+    check_temperatures(np.array([0, -1.5, 8, np.nan]), "winter", "°C")
     with pytest.raises(InputError, match="nodata: 0"):
-        check_celsius(np.array([0, 31, 35, np.nan]), "summer")
+        check_temperatures(np.array([0, 31, 35, np.nan]), "summer", "°C")
     for code in (301, -99, 999.9):
         with pytest.raises(InputError, match="Leave missing values empty"):
-            check_celsius(np.array([code, 31]), "summer", from_table=True)
+            check_temperatures(np.array([code, 31]), "summer", "°C", from_table=True)
 
 
 def test_two_files_that_disagree_on_one_date_are_refused(tmp_path):

@@ -67,9 +67,24 @@ def locator_map(axis: Axes, longitude: float, latitude: float, title: str) -> No
     """A dot among the coastlines around it."""
     south, north = max(latitude - 13, -85), min(latitude + 13, 85)
     map_land(axis, [longitude - 16, south, longitude + 16, north])
-    axis.plot(longitude, latitude, "o", color=RED)
+    axis.plot(longitude, latitude, "o", color=RED, markersize=3)
     axis.set_title(title)
     axis.locator_params(nbins=4)
+
+
+def outline_map(axis: Axes, area: gpd.GeoSeries, title: str, within: Axes) -> None:
+    """An area in its surroundings, whose frame is marked on the wider map `within`."""
+    outline = area.to_crs("EPSG:4326")
+    corners = outline.total_bounds.reshape(2, 2)
+    reach = max(0.6, np.ptp(corners, axis=0).max()) * np.array([16 / 13, 1])
+    (west, south), (east, north) = corners.mean(axis=0) - reach, corners.mean(axis=0) + reach
+    map_land(axis, [west, south, east, north])
+    map_outlines(axis, outline, RED, 1)
+    axis.set_title(title)
+    axis.locator_params(nbins=4)
+    within.fill(
+        [west, east, east, west], [south, south, north, north], fill=False, lw=0.7, zorder=3
+    )
 
 
 def land_cover_map(

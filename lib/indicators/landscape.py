@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from lib.errors import InputError
 from lib.geo.raster import Raster
+from lib.geo.zonal import zonal_mean
 
 MAX_CLASSES = 100
 _QUEEN = np.ones((3, 3), bool)
@@ -31,6 +32,17 @@ def merge_classes(cover: Raster, classes: Mapping[str, Sequence[int]]) -> tuple[
     for name, code in present.items():
         values[np.isin(cover.values, classes[name])] = code
     return cover.holding(values), present
+
+
+def class_shares(
+    cover: Raster, zones: gpd.GeoSeries, classes: Mapping[str, Sequence[int]]
+) -> pd.DataFrame:
+    """Each class's share of the mapped part of each zone, in %. Classes may overlap."""
+    shares = {}
+    for name, codes in classes.items():
+        member = np.where(np.isnan(cover.values), cover.values, np.isin(cover.values, codes))
+        shares[name] = 100 * zonal_mean(cover.holding(member), zones)[0]
+    return pd.DataFrame(shares, zones.index)
 
 
 def _most_joins(pixels: int) -> int:

@@ -6,22 +6,44 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from lib.errors import InputError
 from lib.geo.grids import centres, pixel_cells, square_cells
 from lib.geo.raster import Raster, pixel_size
 from lib.models.screening import varies
+from lib.prose import listing
 
 MIN_CELLS, MAX_CELLS = 30, 20_000
+SEVERAL_CITIES = "For several cities, give a table under `effects:`, with its `city` column."
 
 
 def check_cell_count(count: int, subject: str) -> None:
     """Refuse too few cells to validate on, and too many to fit one model for each."""
     if not MIN_CELLS <= count <= MAX_CELLS:
+        other_cause = "" if count < MIN_CELLS else f" {SEVERAL_CITIES}"
         raise InputError(
             f"{subject} {count:,} cells, but the study takes from {MIN_CELLS} to {MAX_CELLS:,}. "
             f"Use {'smaller' if count < MIN_CELLS else 'larger'} cells; for rasters, set "
-            "`heat.cell_size` in metres."
+            f"`heat.cell_size` in metres.{other_cause}"
+        )
+
+
+def check_one_city(xy: np.ndarray, max_gap: float) -> None:
+    """Refuse cells that fall into groups with more than `max_gap` metres between them."""
+    # Rounded to a twentieth of the gap, so that a fine grid makes few pairs.
+    places, place = np.unique((20 * xy / max_gap).round(), axis=0, return_inverse=True)
+    tree = KDTree(places)
+    links = tree.sparse_distance_matrix(tree, 20, output_type="coo_matrix")
+    count, group = connected_components(links, directed=False)
+    if count > 1:
+        sizes = sorted(np.bincount(group[place.ravel()]), reverse=True)
+        raise InputError(
+            f"The cells lie in {count:,} groups over {max_gap / 1000:g} km apart (of "
+            f"{listing(sizes, most=6)} cells), but the heat study models one city. "
+            f"{SEVERAL_CITIES} To study one of them, give its `boundary`. If they are one place, "
+            "raise `heat.max_gap`."
         )
 
 

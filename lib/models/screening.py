@@ -41,8 +41,8 @@ def screen(
     """Impute medians, thin out correlated pairs, then drop the largest VIF until all are small.
 
     Of the most correlated pair, the one more correlated with the rest goes. Ties go against the
-    later name, so the order of the columns does not matter. A predictor in `keep` goes only
-    if it is constant, so the limits need not hold among those.
+    later name, so the order of the columns does not matter. A predictor in `keep` that varies is
+    put back afterwards: it displaces no other, and the limits need not hold for it.
     """
     train = train[sorted(train.columns)].astype(float)
     usable = varies(train)
@@ -54,25 +54,23 @@ def screen(
 
     r = np.abs(np.atleast_2d(np.corrcoef(filled, rowvar=False))).round(9)
     np.fill_diagonal(r, 0)
-    protected = filled.columns.isin(keep)
-    r[np.ix_(protected, protected)] = 0
     while r.max() > max_correlation:
         first, second = np.unravel_index(r.argmax(), r.shape)
-        more_redundant = round(r[first].sum() - r[second].sum(), 6) > 0
-        if protected[second] or (more_redundant and not protected[first]):
+        if round(r[first].sum() - r[second].sum(), 6) > 0:
             first, second = second, first
         dropped[filled.columns[second]] = f"correlated with {filled.columns[first]}"
         r[second, :] = r[:, second] = 0
     filled = filled.drop(columns=list(dropped), errors="ignore")
 
     while filled.shape[1] > 1:
-        factors = vif(filled).drop(list(keep), errors="ignore")
-        if factors.empty or factors.max() < max_vif:
+        factors = vif(filled)
+        if factors.max() < max_vif:
             break
         worst = factors.clip(upper=1e6).round(6)[::-1].idxmax()
         dropped[worst] = "VIF"
         filled = filled.drop(columns=worst)
-    return Screen(medians[filled.columns], dropped)
+    kept = [name for name in medians.index if name in filled or name in keep]
+    return Screen(medians[kept], {name: why for name, why in dropped.items() if name not in kept})
 
 
 def screened_beside(

@@ -34,8 +34,9 @@ def heat_shap(data: Planted) -> pd.DataFrame:
     """Held-out SHAP values of GW-XGBoost: bands, screening in each, a model for each cell."""
     default = defaults_of("heat")
     folds = band_folds(data.xy, default.bands, default.buffer)
+    # The planted predictors bear none of the names that `keep_named` protects.
     design = screened_design(
-        data.X, data.y, data.xy, folds, default.max_correlation, default.max_vif
+        data.X, data.y, data.xy, folds, default.max_correlation, default.max_vif, default.keep
     )
     return local_xgboost(design, model_settings(), default.bandwidth).shap
 

@@ -21,6 +21,7 @@ from lib.inputs.case.layers import (
 EVERY_RESPONSE = "*"
 MAX_RESPONSES = 12
 MAX_PREDICTORS = 100
+MAX_FURTHER = MAX_PREDICTORS - 38  # beside the paper's
 CELSIUS = "°C"
 
 
@@ -128,6 +129,15 @@ class Buildings(VectorLayer):
     """The field of floor counts."""
 
 
+class Predictor(RasterLayer):
+    """A raster of any further predictor, averaged over each cell."""
+
+    label: str = ""
+    """What it measures, with its unit, such as tree cover (%)."""
+    category: Name = "Further predictors"
+    """The category that its importance counts towards."""
+
+
 class Population(Section):
     """People per pixel. The files of a group, such as WorldPop's ages and sexes, are added up."""
 
@@ -138,12 +148,18 @@ class Population(Section):
     child: RasterLayer | None = None
     """People under 15."""
 
+    @model_validator(mode="after")
+    def _somebody(self) -> "Population":
+        if not (self.total or self.elderly or self.child):
+            raise ValueError("give at least one of 'total', 'elderly' and 'child'")
+        return self
+
 
 class HeatInputs(StudyInputs):
     """Urban heat: a ready `table`, or `thermal` or `responses` with any of the other layers."""
 
     quantity: Name = "Temperature"
-    """What the responses measure, such as UTCI."""
+    """What the responses measure, such as UTCI. Unless in °C, the default is Response."""
     unit: Name = CELSIUS
     """The responses' unit, such as °F or days. Nothing is converted."""
     keep: Annotated[list[Name], ONE_OR_MORE] = Field([])
@@ -166,6 +182,8 @@ class HeatInputs(StudyInputs):
     """Canopy height in metres."""
     land_cover: LandCover | None = None
     """Land cover, for the landscape metrics."""
+    shares: dict[Name, Codes] = Field({})
+    """Codes of `land_cover` whose cover becomes a predictor: `{Built: 50}` adds Pland_Built."""
     landscapes: VectorLayer | None = None
     """Polygons to measure landscape metrics in, such as blocks. By default, the cells."""
     landsat: Files | None = None
@@ -181,16 +199,27 @@ class HeatInputs(StudyInputs):
     buildings: Buildings | None = None
     """Footprints, for building form and the sky view factor."""
     population: Population | None = None
-    """Residents by age."""
+    """Residents, in all or by age."""
+    predictors: dict[Name, Predictor] = Field({})
+    """Further rasters, beyond the paper's 38, each under its predictor's name."""
     sources: dict[Name, str] = Field({})
     """Who produced each layer, by its key, for the table of data sources."""
+
+    @model_validator(mode="after")
+    def _no_temperature_assumed(self) -> "HeatInputs":
+        if self.unit != CELSIUS and "quantity" not in self.model_fields_set:
+            self.quantity = "Response"
+        return self
 
     @model_validator(mode="after")
     def _table_or_layers(self) -> "HeatInputs":
         if self.simulate:
             return self
         layers = [key for key in PREDICTOR_LAYERS if getattr(self, key)]
-        others = [k for k in ("thermal", "responses", "seasons", "landscapes") if getattr(self, k)]
+        others = [k for k in ("thermal", "responses", "seasons") if getattr(self, k)]
+        for key in ("landscapes", "shares"):
+            if getattr(self, key) and not self.land_cover:
+                raise ValueError(f"'{key}' needs 'land_cover'")
         if self.districts and not self.districts.name:
             raise ValueError("districts: give 'name', the field that names each district")
         if self.table:
@@ -208,8 +237,8 @@ class HeatInputs(StudyInputs):
         for first, second in [("landsat", "ndvi"), ("landsat", "albedo"), ("et", "et_monthly")]:
             if first in layers and second in layers:
                 raise ValueError(f"give either '{first}' or '{second}', not both")
-        if self.landscapes and not self.land_cover:
-            raise ValueError("'landscapes' needs 'land_cover'")
+        if len(self.predictors) + len(self.shares) > MAX_FURTHER:
+            raise ValueError(f"'predictors' and 'shares' may add at most {MAX_FURTHER} predictors")
         names = self.responses or self.seasons or SEASONS
         for key in ("seasons", "ndvi", "albedo", "et"):
             _check_responses(key, getattr(self, key), names)
@@ -222,5 +251,5 @@ class HeatInputs(StudyInputs):
 SEASONS = {"summer": [6, 7, 8], "autumn": [9, 10, 11], "winter": [12, 1, 2], "spring": [3, 4, 5]}
 PREDICTOR_LAYERS = (
     "dem", "canopy", "land_cover", "landsat", "ndvi", "albedo", "et", "et_monthly", "buildings",
-    "population",
+    "population", "predictors",
 )  # fmt: skip

@@ -40,7 +40,7 @@ DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
         "land_classes": {"source": "worldcover"},
     },
 }
-_FREELY_NAMED = {"responses", "seasons", "cities", "sources"}
+_FREELY_NAMED = {"responses", "seasons", "cities", "sources", "predictors", "shares"}
 _READY = {"simulate", "table", "panel"}
 # Keys that, when given, take the place of another.
 _REPLACES = {

@@ -8,13 +8,14 @@ from lib.errors import InputError
 from lib.geo.coordinates import check_coordinates, metric_crs
 from lib.geo.raster import Raster
 from lib.indicators.seasons import twelve_months
-from lib.inputs.case.heat import HeatInputs, Thermal
+from lib.inputs.case.heat import CELSIUS, HeatInputs, Thermal
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.read import netcdf, rasters
 from lib.inputs.read.series import Period, list_slices, read_series
 from lib.inputs.read.vectors import read_polygons
 
 PLAUSIBLE = 90  # °C on either side of 0
+TEMPERATURE_UNITS = (CELSIUS, "°F", "K")
 
 
 def study_area(inputs: HeatInputs) -> gpd.GeoSeries:
@@ -74,13 +75,19 @@ def check_range(values: np.ndarray, limit: float, what: str, remedy: str) -> Non
         raise InputError(f"{what} reaches {largest:g}, which cannot be right. {remedy}")
 
 
-def check_celsius(values: np.ndarray, name: str, from_table: bool = False) -> None:
-    """Refuse a response that is not in °C, or that holds a code or a mask for missing values."""
-    what = f"In °C, the response '{name}'"
+def check_temperatures(values: np.ndarray, name: str, unit: str, from_table: bool = False) -> None:
+    """Refuse a temperature that holds a mask of zeros, or that claims °C and cannot be in it.
+
+    A response of any other kind passes.
+    """
+    what = f"In {unit}, the response '{name}'"
     blank = "Leave missing values empty."
-    scale = "Give the layer a `scale` (0.01 for GloUTCI-M), or `offset: -273.15` for kelvin."
-    check_range(values, PLAUSIBLE, what, f"Convert it to °C. {blank}" if from_table else scale)
-    # A real 0 °C has other values near it.
-    if (values == 0).any() and 5 < np.nanmin(np.abs(values[values != 0]), initial=np.inf) < np.inf:
+    if unit == CELSIUS:
+        scale = "Give the layer a `scale` (0.01 for GloUTCI-M), or `offset: -273.15` for kelvin."
+        other = "If it is in another unit, such as °F or days, name that as `unit` in the case."
+        check_range(values, PLAUSIBLE, what, f"{other} {blank if from_table else scale}")
+    # A real temperature of 0 has other values near it.
+    nearest = np.nanmin(np.abs(values[values != 0]), initial=np.inf)
+    if unit in TEMPERATURE_UNITS and (values == 0).any() and 5 < nearest < np.inf:
         remedy = blank if from_table else "Add `nodata: 0` to the layer in the case."
         raise InputError(f"{what} is exactly 0 in places and far from 0 elsewhere. {remedy}")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from lib.models.banded import Design, HeldOut
+    from lib.models.boosting import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,8 @@ class HeatModels:
     results: dict[str, dict[str, HeldOut]]  # by model, then response
     max_correlation: float
     max_vif: float
+    settings: Settings  # of each XGBoost
+    bandwidth: int
     keep: list[str]  # the predictors that screening may not drop, and that are always tested
     seed: int
 
@@ -83,6 +86,7 @@ class HeatImportance:
     panel_count: int
 
     leading_predictors: dict[str, list[str]] = fact()
+    above_noise: dict[str, list[str]] = fact()
     category_shares: dict[str, dict[str, float]] = fact()
     leading_category: dict[str, str] = fact()
     peak_contribution: dict[str, dict[str, float]] = fact()
