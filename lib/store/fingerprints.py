@@ -2,9 +2,12 @@
 
 import glob
 import hashlib
+import html
 import json
 import re
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +17,17 @@ from lib.project import DATA, LIB
 # Patterns, not a parser: a notebook may hold IPython's syntax, or a typing mistake.
 _FROM_IMPORT = re.compile(r"\bfrom +(lib\b[\w.]*) +import *(\([^)]*\)|.*)")
 _PLAIN_IMPORT = re.compile(r"\bimport +(.*)")
+
+_SIDECARS = {
+    ".dbf", ".shx", ".prj", ".cpg", ".csvt", ".dat", ".map", ".id", ".mid", ".xsd", ".gfs",
+    ".hdr", ".tfw", ".tifw", ".wld", ".tab", ".xml", ".aux", ".msk",
+}  # fmt: skip
+# GDAL is not asked about these, because opening a large table as a raster reads all of it.
+_SELF_CONTAINED = {
+    ".tif", ".tiff", ".nc", ".shp", ".gpkg", ".geojson", ".json", ".kml", ".csv", ".tsv", ".txt",
+    ".gz", ".zip", ".xlsx", ".xls", ".ods", ".parquet",
+}  # fmt: skip
+_VRT_SOURCE = re.compile(r"<(?:SourceFilename|SourceDataset|SrcDataSource)\b[^>]*>\s*([^<]*?)\s*<")
 
 
 def file_checksum(path: Path) -> str:
@@ -28,10 +42,35 @@ def digest(*parts: Any) -> str:
 
 
 def with_sidecars(path: Path) -> list[Path]:
-    """A file and those beside it that GDAL reads along with it."""
-    sidecars = {".dbf", ".shx", ".prj", ".cpg", ".hdr", ".tfw", ".wld", ".xml", ".msk"}
-    beside = path.parent.glob(f"{glob.escape(path.stem)}.*")
-    return sorted({path, *(other for other in beside if other.suffix.lower() in sidecars)})
+    """A file and every other that GDAL reads along with it, through any depth of virtual files."""
+    found, waiting = set(), [path]
+    while waiting:
+        found.add(file := waiting.pop())
+        beside = file.parent.glob(f"{glob.escape(file.stem)}.*")
+        found |= {other for other in beside if other.suffix.lower() in _SIDECARS}
+        # SQLite keeps a GeoPackage's latest edits here, and a mere reader leaves it empty.
+        if (log := file.with_name(f"{file.name}-wal")).is_file() and log.stat().st_size:
+            found.add(log)
+        waiting += {part.resolve() for part in _parts_of(file) if part.is_file()} - found
+    return sorted(found)
+
+
+def _parts_of(path: Path) -> list[Path]:
+    """The files that a dataset is made of or points to."""
+    if path.suffix.lower() in _SELF_CONTAINED | _SIDECARS - {".hdr"} or not path.is_file():
+        return []
+    if path.suffix.lower() == ".vrt":
+        # Read as text, since GDAL lists neither a vector's sources nor the file of a subdataset.
+        names = map(html.unescape, _VRT_SOURCE.findall(path.read_text("utf-8", "replace")))
+        inner = (re.sub(r'^(/vsi\w+/)+|^\w{2,}:"?|"?:[^:/\\]+$|".*', "", name) for name in names)
+        sources = [path.parent / name for name in inner]
+        return [file for source in sources for file in (source, *source.parents)]  # or its archive
+    import rasterio
+
+    quietly = warnings.catch_warnings(action="ignore")
+    with suppress(rasterio.RasterioIOError), quietly, rasterio.open(path) as dataset:
+        return [Path(name) for name in dataset.files if Path(name) != path]
+    return []
 
 
 def remembered_checksums(paths: Iterable[Path], memory: dict[str, Any]) -> dict[Path, str]:

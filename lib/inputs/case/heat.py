@@ -111,6 +111,10 @@ class LandCover(RasterLayer):
     legend: dict[int, Name] = Field({})
     """Names for those other codes, for the map."""
 
+    @property
+    def class_codes(self) -> list[int]:
+        return [*self.legend, *(code for codes in self.classes.values() for code in codes)]
+
     @model_validator(mode="after")
     def _one_class_a_code(self) -> "LandCover":
         codes = [code for codes in self.classes.values() for code in set(codes)]

@@ -1,7 +1,7 @@
 """The kinds of input that the studies share: rasters, vector files and tables."""
 
 import codecs
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -62,12 +62,25 @@ class RasterLayer(Layer):
     """The coordinate system, for files that carry none."""
     band: int = Field(1, ge=1)
     """The band to read, counted from 1."""
-    nodata: float | None = None
-    """A stored value that means missing, besides the file's own."""
+    nodata: Annotated[
+        list[float], BeforeValidator(lambda codes: [] if codes is None else as_list(codes))
+    ] = []
+    """Stored values that mean missing, besides the file's own: one, or a list."""
+    measured: Annotated[list[float], ONE_OR_MORE] = []
+    """Stored values that look like such codes, but are measurements."""
     scale: float | None = None
     """Factor from stored to physical values. It replaces the file's own."""
     offset: float | None = None
     """Added after scaling. It replaces the file's own."""
+    units: Name | None = None
+    """The unit after scale and offset, such as K, ft or m/day. It replaces the file's own."""
+
+    lists_every_class: ClassVar[bool] = False
+
+    @property
+    def class_codes(self) -> list[int] | None:
+        """The codes that the case names as classes. None for a raster of measurements."""
+        return None
 
 
 class RasterSeries(RasterLayer):

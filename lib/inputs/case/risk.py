@@ -139,6 +139,12 @@ class LandClasses(RasterLayer):
     classes: Annotated[ClassMap, BeforeValidator(_named_map)]
     """What the codes mean, or `clcd` for the China Land Cover Dataset."""
 
+    lists_every_class = True
+
+    @property
+    def class_codes(self) -> list[int]:
+        return [code for group, codes in self.classes if group != "outside" for code in codes]
+
 
 Shares = Annotated[list[RasterLayer], ONE_OR_MORE]
 

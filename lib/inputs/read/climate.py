@@ -5,6 +5,7 @@ import pandas as pd
 
 from lib.errors import InputError
 from lib.inputs.case.phenology import Climate
+from lib.inputs.read.missing import Quantity
 from lib.inputs.read.series import Sampler
 
 # Wider than any place on Earth, and narrow enough to catch kelvin or an unapplied scale.
@@ -13,6 +14,8 @@ PLAUSIBLE = {
     "pre": (0, 27_000, "mm"),
     "vpd": (0, 8, "kPa"),
 }
+# Of a single pixel and step. Packing can leave a true 0 a little below it.
+_KINDS = {"pre": Quantity(-0.5, 27_000, "mm"), "vpd": Quantity(-0.5, 15, "kPa")}
 
 
 def refuse_implausible(name: str, yearly: np.ndarray, origin: str, remedy: str) -> None:
@@ -38,7 +41,11 @@ def annual(values: pd.DataFrame, total: bool) -> pd.DataFrame:
 
 def climate_samplers(climate: Climate, years: range) -> dict[str, Sampler]:
     """The listed files of each variable that the case gives."""
-    return {name: Sampler.of(layer, years=years) for name, layer in climate if layer}
+    return {
+        name: Sampler.of(layer, years=years, kind=_KINDS.get(name, "temperature"))
+        for name, layer in climate
+        if layer
+    }
 
 
 def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str, pd.DataFrame]:
@@ -50,5 +57,5 @@ def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str
         climate["tem"] = (climate.pop("tmax") + climate.pop("tmin")) / 2
     for name, values in climate.items():
         origin = samplers.get(name, samplers.get("tmax", samplers["pre"])).layer.path[0].name
-        refuse_implausible(name, values.to_numpy(), origin, "Set the layer's `scale` or `offset`.")
+        refuse_implausible(name, values.to_numpy(), origin, "Set the layer's `units` or `scale`.")
     return climate

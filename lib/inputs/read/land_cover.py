@@ -10,10 +10,11 @@ import shapely
 from lib.errors import InputError
 from lib.geo.coordinates import transformer
 from lib.geo.grids import centres, tile_labels
-from lib.geo.raster import Raster, blank_raster
+from lib.geo.raster import Raster, blank_raster, pixel_size
 from lib.geo.zonal import overlaps
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.case.risk import LandClasses, LandShares
+from lib.inputs.read.pixel_values import UNCHECKED
 from lib.inputs.read.rasters import missed, opened, position, read_window, window_over
 from lib.prose import listing
 
@@ -27,6 +28,7 @@ class LandCover(NamedTuple):
 
     areas: pd.DataFrame
     picture: Raster
+    pixel_metres: float
 
 
 def _class_shares(codes: Raster, source: LandClasses, used: np.ndarray) -> np.ndarray:
@@ -54,7 +56,7 @@ def _added_shares(
 ) -> np.ndarray:
     shares, mapped = np.zeros((len(GROUPS), *first.shape)), np.zeros(first.shape, bool)
     for group, layer in _share_layers(source):
-        part, name = read_window(layer, area), layer.path[0].name
+        part, name = read_window(layer, area, UNCHECKED), layer.path[0].name
         if (
             not part
             or part.shape != first.shape
@@ -101,9 +103,9 @@ def read_land_cover(source: LandClasses | LandShares, cells: gpd.GeoSeries) -> L
     tiles = tile_labels(centres(cells), _window_side(layer, cells))
     for tile in range(tiles.max() + 1):
         tile_cells = cells[tiles == tile]
-        if not (window := read_window(layer, tile_cells)):
+        if not (window := read_window(layer, tile_cells, UNCHECKED)):
             continue
-        zones = tile_cells.to_crs(window.crs)
+        zones, pixel_metres = tile_cells.to_crs(window.crs), pixel_size(window)
         weights = overlaps(window, zones)
         if isinstance(source, LandClasses):
             shares = _class_shares(window, source, weights.indices)
@@ -120,4 +122,15 @@ def read_land_cover(source: LandClasses | LandShares, cells: gpd.GeoSeries) -> L
         picture.values[near] = np.where(drawn.sum(axis=0) > 0, drawn.argmax(axis=0), np.nan)
     if not areas.any():
         raise missed(layer)
-    return LandCover(pd.DataFrame(areas, cells.index, GROUPS), picture)
+    return LandCover(pd.DataFrame(areas, cells.index, GROUPS), picture, pixel_metres)
+
+
+def coarseness(pixel_metres: float, cell_metres: float) -> str:
+    """What to tell the reader of a land-cover map whose pixels are over half a cell wide."""
+    if pixel_metres <= cell_metres / 2:
+        return ""
+    return (
+        f"The land cover is too coarse for these cells: its pixels are {pixel_metres:,.0f} m wide, "
+        f"and the cells {cell_metres:,.0f} m. Neighbouring cells share pixels, and a map of "
+        "classes gives each only a few possible shares. Use a finer map or a larger `cell_size`."
+    )

@@ -12,7 +12,8 @@ from lib.errors import InputError
 from lib.geo.raster import Raster
 from lib.indicators.spectral import BANDS, median_composite
 from lib.inputs.case.layers import RasterLayer
-from lib.inputs.read.rasters import Area, common_grid, read_bands
+from lib.inputs.read.pixel_values import UNCHECKED
+from lib.inputs.read.rasters import Area, common_grid, read_bands, within_limit
 
 FILES = dict(zip(BANDS, ["SR_B2", "SR_B4", "SR_B5", "SR_B6", "SR_B7"], strict=True))
 QUALITY = "QA_PIXEL"
@@ -54,8 +55,8 @@ def read_scene(scene: Scene, area: Area) -> Raster | None:
     """Reflectance as bands × rows × columns, NaN under cloud. None if the scene lies elsewhere."""
     tiles = []
     for band in (QUALITY, *FILES.values()):
-        layer = RasterLayer(path=[scene.files[band]], band=1, scale=1, offset=0, nodata=SATURATED)
-        if (tile := read_bands(scene.files[band], [1], layer, area)) is None:
+        layer = RasterLayer(path=[scene.files[band]], band=1, scale=1, offset=0, nodata=[SATURATED])
+        if (tile := read_bands(scene.files[band], [1], layer, area, UNCHECKED)) is None:
             return None
         tiles.append(tile)
     quality, *stored = (tile.values[0] for tile in tiles)
@@ -69,9 +70,9 @@ def read_scene(scene: Scene, area: Area) -> Raster | None:
 
 def read_composite(scenes: Sequence[Scene], area: Area) -> Raster | None:
     """The median clear reflectance of scenes, on the first one's grid. None without scenes."""
-    read = [tile for scene in scenes if (tile := read_scene(scene, area))]
+    read = within_limit((read_scene(scene, area) for scene in scenes), "landsat")
     if not read:
         return None
-    whole, aligned = common_grid(read)
+    whole, aligned = common_grid(read, len(read) * len(BANDS), "landsat")
     by_band = [median_composite(np.stack(band)) for band in zip(*aligned, strict=True)]
     return whole.holding(np.stack(by_band))

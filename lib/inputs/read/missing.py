@@ -79,15 +79,20 @@ def refuse_codes(
     if (codes := values[suspect & ~np.isin(values, list(real))]).size:
         shown = ", ".join(_written(code, stored.dtype) for code in codes[:_MOST_CODES])
         raise InputError(
-            f"{origin} holds {shown}, which looks like a code for no data. {remedy.format(shown)}"
+            f"{origin} holds {shown}, which looks like a code for no data. {advice(remedy, shown)}"
         )
     if not possible.all():
         worst = np.flatnonzero(~possible)[np.abs(physical[~possible]).argmax()]
         raise InputError(
             f"{origin} reaches {physical[worst]:g}, outside the possible {limits.low:.3g} to "
             f"{limits.high:.4g}{' ' if limits.unit else ''}{limits.unit}. Check its unit and "
-            "scale. If it means no data: " + remedy.format(_written(values[worst], stored.dtype))
+            "scale. If it means no data: " + advice(remedy, _written(values[worst], stored.dtype))
         )
+
+
+def advice(remedy: str, codes: str) -> str:
+    """A remedy with the codes for `{}`, or for `{listed}` in brackets if there are several."""
+    return remedy.format(codes, listed=f"[{codes}]" if "," in codes else codes)
 
 
 def _written(value: float, kind: np.dtype) -> str:

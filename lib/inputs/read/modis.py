@@ -9,10 +9,10 @@ import pandas as pd
 from lib.errors import InputError
 from lib.inputs.case.layers import RasterSeries
 from lib.inputs.case.phenology import Greenup
+from lib.inputs.read.pixel_values import UNCHECKED
 from lib.inputs.read.series import Sampler, is_named, names_in
 
 FILL = 32767
-SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m +no_defs"
 
 
 def day_of_year(days: pd.DataFrame) -> pd.DataFrame:
@@ -39,9 +39,10 @@ def _sampler(layer: RasterSeries, quantity: str) -> Sampler:
             )
     settled = {
         "variable": layer.variable or _name_in_file(layer, quantity),
-        "nodata": FILL if layer.nodata is None else layer.nodata,
+        "nodata": [FILL, *layer.nodata],
     }
-    return Sampler.of(layer.model_copy(update=settled), yearly=True)
+    kind = None if quantity == "Greenup" else UNCHECKED
+    return Sampler.of(layer.model_copy(update=settled), yearly=True, kind=kind)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class GreenupFiles:
         dates, quality = _sampler(greenup, "Greenup"), {}
         for quantity, layer in {"QA_Overall": overall, "QA_Detailed": detailed}.items():
             if layer is None and _name_in_file(greenup, quantity):
-                layer = greenup.model_copy(update={"variable": None, "nodata": None})
+                layer = greenup.model_copy(update={"variable": None, "nodata": []})
             if layer:
                 quality[quantity] = _sampler(layer, quantity)
                 if absent := set(dates.years) - set(quality[quantity].years):

@@ -1,9 +1,10 @@
 """Read a gridded variable of a NetCDF file."""
 
+import warnings
 from pathlib import Path
-from typing import Any
 
 import cftime
+import netCDF4
 import numpy as np
 import xarray as xr
 from affine import Affine
@@ -12,7 +13,9 @@ from rasterio.windows import Window
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import RasterSeries
-from lib.inputs.read.rasters import Position, physical
+from lib.inputs.read.pixel_values import Declared, valid_range
+from lib.inputs.read.rasters import Position, placed
+from lib.inputs.read.units import Period, conversion
 
 _AXES = [
     ("time", "valid_time", "year"),
@@ -63,43 +66,83 @@ def _variable(data: xr.Dataset, layer: RasterSeries, path: Path) -> xr.DataArray
     return data[name].isel(dict.fromkeys(dimensions.values(), layer.band - 1)).transpose(*axes)
 
 
-def describe(path: Path, layer: RasterSeries) -> tuple[list[tuple[int, int]], Position]:
+def _periods(data: xr.Dataset, time: xr.DataArray) -> list[Period]:
+    """Each step's year and month. Bounds decide, since models stamp a month at its end."""
+    step, since, start = time.attrs.get("units", "").partition(" since ")
+    if not since:
+        return [(int(year), 0) for year in time.values]
+    calendar, bounds = time.attrs.get("calendar", "standard"), time.attrs.get("bounds")
+    ends = data[bounds].transpose(time.name, ...).values if bounds in data else time.values[:, None]
+    # cftime takes no months or years, because they differ in length.
+    if months := {"month": 1, "year": 12}.get(step.strip().lower().removesuffix("s")):
+        year, month, *_ = *map(int, start.split()[0].split("-")[:2]), 1
+        counts = (12 * year + month - 1 + np.floor(months * ends.mean(axis=1) + 0.01)).astype(int)
+        return [(n // 12, n % 12 + 1 if months == 1 else 0) for n in counts.tolist()]
+    first, middle, last = (
+        cftime.num2date(pick(ends, axis=1), time.attrs["units"], calendar)
+        for pick in (np.min, np.mean, np.max)
+    )
+    return [
+        (date.year, 0 if span.days > 300 else date.month)
+        for date, span in zip(middle, last - first, strict=True)
+    ]
+
+
+def describe(path: Path, layer: RasterSeries) -> tuple[list[Period], Position]:
     """The year and month of each time step, and where the grid lies."""
     with _open(path) as data:
         variable = _variable(data, layer, path)
         time, y, x = (data[axis] for axis in variable.dims)
-        if "since" in time.attrs.get("units", ""):
-            calendar = time.attrs.get("calendar", "standard")
-            dates = cftime.num2date(time.values, time.attrs["units"], calendar)
-            periods = [(date.year, date.month) for date in dates]
-        else:
-            periods = [(int(year), 0) for year in time.values]
+        try:
+            periods = _periods(data, time)
+        except (ValueError, OverflowError) as error:
+            unit = time.attrs.get("units")
+            raise InputError(f"{path.name}: its times in '{unit}' are no dates: {error}") from None
         if min(x.size, y.size) < 2:
             raise InputError(f"{path.name} is one pixel wide, which leaves its pixel size open.")
         xs, ys = x.values.astype(float), y.values.astype(float)
+        in_degrees = str(x.name).lower().startswith("lon") or "degree" in x.attrs.get("units", "")
+        if in_degrees and np.abs(xs).max() <= 360:
+            xs = np.unwrap(xs, period=360)  # a cut across Greenwich may run 359, 0, 1
         width, height = (xs[-1] - xs[0]) / (x.size - 1), (ys[-1] - ys[0]) / (y.size - 1)
         if not (np.allclose(np.diff(xs), width, 0.05) and np.allclose(np.diff(ys), height, 0.05)):
             raise InputError(f"{path.name} is not on an evenly spaced grid.")
         grid = Affine(width, 0, xs[0] - width / 2, 0, height, ys[0] - height / 2)
-        if layer.crs or str(x.name).lower().startswith("lon"):
+        if layer.crs or in_degrees:
             crs = layer.crs or "EPSG:4326"
         elif (mapping := variable.attrs.get("grid_mapping")) in data:
             crs = CRS.from_cf(data[mapping].attrs).to_wkt()
         else:
             raise InputError(f"{path.name} has no coordinate system. Add `crs` to it in the case.")
-    return periods, Position(grid, crs, (y.size, x.size))
+        # The axes may be in kilometres, and their coordinate system in metres.
+        if to := conversion(x.attrs.get("units", ""), CRS(crs).axis_info[0].unit_name):
+            grid = Affine.scale(float(to[0])) @ grid
+    return periods, placed(grid, crs, (y.size, x.size), layer)
 
 
-def read_steps(path: Path, steps: list[int], window: Window, layer: RasterSeries) -> np.ndarray:
-    """Physical values as steps × rows × columns."""
+def read_steps(
+    path: Path, steps: list[int], window: Window, layer: RasterSeries
+) -> tuple[np.ndarray, Declared]:
+    """Stored values as steps × rows × columns with NaN for no data, and what the file declares."""
     with _open(path) as data:
-        variable = _variable(data, layer, path)
+        variable = _variable(data, layer, path).variable
         first, (rows, columns) = min(steps), window.toslices()
-        raw = variable[first : max(steps) + 1, rows, columns].values[np.array(steps) - first]
-        attributes: dict[Any, Any] = variable.attrs
-    stored = raw.astype(np.result_type(raw.dtype, np.float32))
-    for key in attributes.keys() & {"_FillValue", "missing_value"}:
-        stored[np.isin(raw, attributes[key])] = np.nan
-    return physical(
-        stored, layer, path.name, attributes.get("scale_factor", 1), attributes.get("add_offset", 0)
-    )
+        raw = variable[first : max(steps) + 1, rows, columns].load()[np.array(steps) - first]
+    attributes = raw.attrs
+    # Left packed, because a case's `nodata` and `scale` speak of stored values.
+    scale, offset = attributes.pop("scale_factor", 1), attributes.pop("add_offset", 0)
+    if raw.dtype.kind == "f":
+        attributes.setdefault("_FillValue", netCDF4.default_fillvals[raw.dtype.str[1:]])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", xr.SerializationWarning)  # about several fill values
+        masked = xr.decode_cf(xr.Dataset({"v": raw}), decode_times=False, decode_timedelta=False).v
+    stored = masked.values.astype(np.result_type(raw.dtype, np.float32))
+
+    low, high = valid_range(attributes)  # xarray leaves these to its caller
+    limit = np.asarray(attributes.get("valid_range", attributes.get("valid_max", 0)))
+    if raw.dtype.kind in "iu" and limit.dtype.kind == "f" and (scale, offset) != (1, 0):
+        low, high = sorted((end - offset) / scale for end in (low, high))  # given unpacked
+    elif str(attributes.get("_Unsigned")).lower() == "true" and high < 0:
+        high += 256**raw.dtype.itemsize
+    stored[(stored < low) | (stored > high)] = np.nan
+    return stored, Declared(scale, offset, str(attributes.get("units", "")))

@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,6 +12,7 @@ import geopandas as gpd
 import numpy as np
 import rasterio
 from affine import Affine
+from pyproj import CRS
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 from rasterio.windows import Window
 
@@ -18,9 +20,12 @@ from lib.errors import InputError
 from lib.geo.coordinates import transformer
 from lib.geo.raster import Raster
 from lib.inputs.case.layers import RasterLayer
-from lib.inputs.read.missing import refuse_codes
+from lib.inputs.read.pixel_values import Declared, Kind, physical, valid_range
+from lib.inputs.read.units import Period
 
 MAX_VALUES = 500_000_000
+SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m +no_defs"  # the grid of MODIS and VIIRS
+_MODIS_PIXEL = 231.656358  # metres; their coarser pixels are multiples
 
 Area: TypeAlias = gpd.GeoSeries | gpd.GeoDataFrame
 
@@ -58,32 +63,42 @@ def window_over(area: Area, grid: Affine, crs: Any, pad: int = 1) -> Window:
     return Window(left, top, right - left, bottom - top)
 
 
-def clipped(window: Window, shape: tuple[int, int], bands: int, origin: str) -> Window | None:
-    """The part of a window that lies in a raster, if any, and if it fits in memory."""
-    top, left = max(window.row_off, 0), max(window.col_off, 0)
-    height = min(window.row_off + window.height, shape[0]) - top
-    width = min(window.col_off + window.width, shape[1]) - left
-    if height <= 0 or width <= 0:
-        return None
-    if bands * height * width > MAX_VALUES:
+def check_size(values: int, origin: str) -> None:
+    """Refuse, before it is allocated, an array that may not fit in memory."""
+    if values > MAX_VALUES:
         raise InputError(
-            f"{origin}: the area covers {bands * height * width:,} values, over the limit of "
-            f"{MAX_VALUES:,}. Use a smaller area or a coarser raster."
+            f"{origin}: the area covers {values:,} values, over the limit of {MAX_VALUES:,}. "
+            "Use a smaller area or a coarser raster."
         )
-    return Window(left, top, width, height)
 
 
-def physical(
-    stored: np.ndarray, layer: RasterLayer, origin: str, scale: Any = 1, offset: Any = 0
-) -> np.ndarray:
-    """Stored floats, NaN where the file marks no data, as physical values."""
-    if layer.nodata is not None:
-        stored[stored == stored.dtype.type(layer.nodata)] = np.nan
-    stored[np.isinf(stored)] = np.nan
-    refuse_codes(stored, origin, "Add `nodata: {}` to the layer in the case.")
-    stored *= scale if layer.scale is None else layer.scale
-    stored += offset if layer.offset is None else layer.offset
-    return stored
+def within_limit(tiles: Iterable[Raster | None], origin: str) -> list[Raster]:
+    """The tiles that meet an area, read one by one until together they pass the limit."""
+    read, values = [], 0
+    for tile in filter(None, tiles):
+        check_size(values := values + tile.values.size, origin)
+        read.append(tile)
+    return read
+
+
+def windows(
+    place: Position, area: Area | None, bands: int, origin: str
+) -> Iterator[tuple[Affine, Window]]:
+    """The parts of a file that lie over an area, each with the grid that puts it there.
+
+    Longitudes may be counted to 360, and then an area across Greenwich has two parts.
+    """
+    turns = (0, -360, 360) if area is not None and _system(place.crs).is_geographic else (0,)
+    rows, columns = place.shape
+    for turn in turns:
+        grid = Affine.translation(turn, 0) @ place.grid
+        wanted = Window(0, 0, columns, rows) if area is None else window_over(area, grid, place.crs)
+        top, left = max(wanted.row_off, 0), max(wanted.col_off, 0)
+        height = min(wanted.row_off + wanted.height, rows) - top
+        width = min(wanted.col_off + wanted.width, columns) - left
+        if height > 0 and width > 0:
+            check_size(bands * height * width, origin)
+            yield grid, Window(left, top, width, height)
 
 
 def north_up(values: np.ndarray, grid: Affine, window: Window, crs: Any) -> Raster:
@@ -91,7 +106,28 @@ def north_up(values: np.ndarray, grid: Affine, window: Window, crs: Any) -> Rast
     west, edge = grid.c + grid.a * window.col_off, grid.f + grid.e * window.row_off
     if grid.e > 0:
         values, edge = values[..., ::-1, :], edge + grid.e * window.height
-    return Raster(values, Affine(grid.a, 0, west, 0, -abs(grid.e), edge), crs)
+    if grid.a < 0:
+        values, west = values[..., ::-1], west + grid.a * window.width
+    return Raster(values, Affine(abs(grid.a), 0, west, 0, -abs(grid.e), edge), crs)
+
+
+@lru_cache(maxsize=64)
+def _system(crs: str) -> CRS:
+    return CRS.from_user_input(crs)
+
+
+def placed(grid: Affine, crs: str, shape: tuple[int, int], layer: RasterLayer) -> Position:
+    """A file's position, with western longitudes negative and MODIS on its own sphere."""
+    system = _system(crs)
+    if system.is_geographic and grid.c + grid.a * shape[1] / 2 > 180:
+        grid = Affine.translation(-360, 0) @ grid
+    method = system.coordinate_operation and system.coordinate_operation.method_name
+    if method == "Sinusoidal" and not layer.crs and system.ellipsoid.inverse_flattening:  # type: ignore[union-attr]
+        # Earth Engine labels that sphere as WGS 84, which would move a city by up to 20 km.
+        on_modis_grid = np.isclose(grid.a / _MODIS_PIXEL, [1, 2, 4], 1e-4).any()
+        if on_modis_grid or "modis" in system.name.lower():
+            crs = SINUSOIDAL
+    return Position(grid, crs, shape)
 
 
 def position(source: rasterio.DatasetReader, layer: RasterLayer) -> Position:
@@ -101,30 +137,68 @@ def position(source: rasterio.DatasetReader, layer: RasterLayer) -> Position:
         raise InputError(f"{name} has no coordinate system. Add `crs` to it in the case.")
     if grid.is_identity or grid.b or grid.d:
         raise InputError(f"{name} has no position, or a rotated grid. Export it north-up.")
-    return Position(grid, crs if isinstance(crs, str) else crs.to_wkt(), source.shape)
+    return placed(grid, crs if isinstance(crs, str) else crs.to_wkt(), source.shape, layer)
+
+
+def _tags(source: rasterio.DatasetReader, band: int) -> dict[str, str]:
+    return {key.lower(): text for key, text in (source.tags() | source.tags(band)).items()}
+
+
+def declared_unit(source: rasterio.DatasetReader, band: int, heights: bool = False) -> str:
+    """A band's unit. That of `heights` may also stand in the coordinate system."""
+    axes = _system(source.crs.to_wkt()).axis_info if heights and source.crs else []
+    vertical = next((axis.unit_name for axis in axes if axis.direction == "up"), "")
+    return source.units[band - 1] or _tags(source, band).get("units") or vertical
+
+
+def _read_stored(
+    source: rasterio.DatasetReader, bands: list[int], window: Window, layer: RasterLayer, kind: Kind
+) -> tuple[np.ndarray, Declared]:
+    """Floats with NaN where the file marks no data, and what it says about them."""
+    floats = np.result_type(source.dtypes[0], np.float32)
+    # A code that the case names as a class is one, even if an export has tagged it as no data.
+    masked = source.nodata not in (layer.class_codes or [])
+    stored = np.ma.filled(
+        source.read(bands, window=window, masked=masked, out_dtype=floats), np.nan
+    )
+    scale, offset = (
+        np.array(by_band)[np.array(bands) - 1, None, None]
+        for by_band in (source.scales, source.offsets)
+    )
+    # Tags about packing often outlive it, so they count only while the values are integers.
+    if np.issubdtype(source.dtypes[0], np.integer):
+        shared, own = _tags(source, bands[0]), source.tags(bands[0])
+        for values, band in zip(stored, bands, strict=True):
+            low, high = valid_range(shared if source.tags(band) == own else _tags(source, band))
+            values[(values < low) | (values > high)] = np.nan
+        with suppress(ValueError):
+            if (scale == 1).all() and 0 < (factor := float(shared.get("scale_factor", 1))) < 1:
+                scale, offset = np.array(factor), np.array(float(shared.get("add_offset", 0)))
+    return stored, Declared(scale, offset, declared_unit(source, bands[0], kind == "elevation"))
 
 
 def read_bands(
-    path: Path, bands: Sequence[int], layer: RasterLayer, area: Area | None
+    path: Path,
+    bands: Sequence[int],
+    layer: RasterLayer,
+    area: Area | None,
+    kind: Kind = None,
+    periods: Sequence[Period] = (),
 ) -> Raster | None:
     """Bands × rows × columns of one file over an area, or None where they do not meet."""
+    parts = []
     with opened(path) as source:
-        grid, crs, _ = position(source, layer)
+        place = position(source, layer)
         if max(bands) > source.count:
             raise InputError(f"{path.name} has {source.count} bands, so no band {max(bands)}.")
-        wanted = Window(0, 0, *source.shape[::-1]) if area is None else window_over(area, grid, crs)
-        if (window := clipped(wanted, source.shape, len(bands), path.name)) is None:
-            return None
-        kind = np.result_type(source.dtypes[0], np.float32)
-        stored = source.read(list(bands), window=window, masked=True, out_dtype=kind).filled(np.nan)
-        scale, offset = (
-            np.array(by_band)[np.array(bands) - 1, None, None]
-            for by_band in (source.scales, source.offsets)
-        )
-    return north_up(physical(stored, layer, path.name, scale, offset), grid, window, crs)
+        for grid, window in windows(place, area, len(bands), path.name):
+            stored, declared = _read_stored(source, list(bands), window, layer, kind)
+            values = physical(stored, layer, path.name, declared, kind, periods)
+            parts.append(north_up(values, grid, window, place.crs))
+    return mosaic(parts, path.name) if parts else None
 
 
-def mosaic(tiles: Sequence[Raster]) -> Raster:
+def mosaic(tiles: Sequence[Raster], origin: str) -> Raster:
     """Tiles on the first one's grid. Where they overlap, the first value stands."""
     first = tiles[0]
     if len(tiles) == 1:
@@ -133,6 +207,7 @@ def mosaic(tiles: Sequence[Raster]) -> Raster:
     left, top = np.floor(corners.min(axis=0) + 0.01).astype(int)
     right, bottom = np.ceil(corners.max(axis=0) - 0.01).astype(int)
     shape = (*first.values.shape[:-2], bottom - top, right - left)
+    check_size(math.prod(map(int, shape)), origin)
     window = Window(left, top, right - left, bottom - top)
     whole = north_up(np.full(shape, np.nan, first.values.dtype), first.transform, window, first.crs)
     for tile in tiles:
@@ -140,10 +215,16 @@ def mosaic(tiles: Sequence[Raster]) -> Raster:
     return whole
 
 
-def common_grid(stacks: Sequence[Raster]) -> tuple[Raster, Iterator[np.ndarray]]:
-    """A grid that covers stacks of bands, and the values of each stack on it in turn."""
+def common_grid(
+    stacks: Sequence[Raster], layers: int, origin: str
+) -> tuple[Raster, Iterator[np.ndarray]]:
+    """A grid that covers stacks of bands, and the values of each stack on it in turn.
+
+    `layers` is how many bands the caller will keep on that grid.
+    """
     grids = {(stack.transform, stack.shape): stack.holding(stack.values[0]) for stack in stacks}
-    whole = mosaic(list(grids.values()))
+    whole = mosaic(list(grids.values()), origin)
+    check_size(layers * whole.values.size, origin)
     return whole, ((stack if len(grids) == 1 else stack.warped(whole)).values for stack in stacks)
 
 
@@ -162,17 +243,21 @@ def missed(layer: RasterLayer) -> InputError:
     )
 
 
-def read_window(layer: RasterLayer, area: Area | None) -> Raster | None:
+def read_window(layer: RasterLayer, area: Area | None, kind: Kind = None) -> Raster | None:
     """One band of a layer over an area, with its tiles joined. None where they do not meet."""
-    tiles = [tile for path in layer.path if (tile := read_bands(path, [layer.band], layer, area))]
-    if not tiles:
+    origin = layer.path[0].name
+    each = (read_bands(path, [layer.band], layer, area, kind) for path in layer.path)
+    if not (tiles := within_limit(each, origin)):
         return None
-    whole = mosaic(tiles)
+    whole = mosaic(tiles, origin)
     return whole.holding(whole.values[0])
 
 
-def read_raster(layer: RasterLayer, area: Area | None = None) -> Raster:
-    """One band of a layer on its own grid, as rows × columns. Only the area's window is read."""
-    if (raster := read_window(layer, area)) is None:
+def read_raster(layer: RasterLayer, area: Area | None = None, kind: Kind = None) -> Raster:
+    """One band of a layer on its own grid, as rows × columns. Only the area's window is read.
+
+    `kind` names the quantity, whose unit and possible range then apply.
+    """
+    if (raster := read_window(layer, area, kind)) is None:
         raise missed(layer)
     return raster

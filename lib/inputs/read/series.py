@@ -9,15 +9,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from affine import Affine
 
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84
 from lib.geo.raster import Raster
 from lib.inputs.case.layers import RasterSeries
 from lib.inputs.read import netcdf, rasters
-
-Period = tuple[int, int]  # year and month; month 0 is the whole year
+from lib.inputs.read.pixel_values import Kind, physical
+from lib.inputs.read.units import Period
 
 _YEAR = r"(?<!\d)((?:19|20)\d\d)"
 _DATE_PATTERNS = [
@@ -115,25 +114,23 @@ def _band_periods(path: Path, layer: RasterSeries) -> dict[int, Period]:
     return {min(bands) if len(bands) == 1 else layer.band: period}
 
 
-def _read_file(pieces: list[Slice], layer: RasterSeries, area: rasters.Area) -> Raster | None:
-    path, (grid, crs, shape) = pieces[0].path, pieces[0].position
-    if (
-        crs == "EPSG:4326"
-        and grid.c + grid.a * shape[1] > 181
-        and area.to_crs(crs).total_bounds[2] < 0
-    ):
-        grid = Affine(grid.a, 0, grid.c - 360, 0, grid.e, grid.f)  # longitude counted to 360
-    window = rasters.clipped(rasters.window_over(area, grid, crs), shape, len(pieces), path.name)
-    if window is None:
-        return None
-    indices = [piece.index for piece in pieces]
+def _read_file(
+    pieces: list[Slice], layer: RasterSeries, area: rasters.Area, kind: Kind
+) -> Raster | None:
+    path, place = pieces[0].path, pieces[0].position
+    indices, periods = [piece.index for piece in pieces], [piece.period for piece in pieces]
     if not netcdf.is_netcdf(path):
-        return rasters.read_bands(path, indices, layer, area)
-    return rasters.north_up(netcdf.read_steps(path, indices, window, layer), grid, window, crs)
+        return rasters.read_bands(path, indices, layer, area, kind, periods)
+    parts = []
+    for grid, window in rasters.windows(place, area, len(pieces), path.name):
+        stored, declared = netcdf.read_steps(path, indices, window, layer)
+        values = physical(stored, layer, path.name, declared, kind, periods)
+        parts.append(rasters.north_up(values, grid, window, place.crs))
+    return rasters.mosaic(parts, path.name) if parts else None
 
 
 def read_series(
-    layer: RasterSeries, area: rasters.Area, slices: list[Slice] | None = None
+    layer: RasterSeries, area: rasters.Area, slices: list[Slice] | None = None, kind: Kind = None
 ) -> tuple[list[Period], Raster]:
     """The periods found over an area, in order, and their rasters as periods × rows × columns.
 
@@ -142,7 +139,7 @@ def read_series(
     by_file: dict[Path, list[Slice]] = defaultdict(list)
     for piece in list_slices(layer) if slices is None else slices:
         by_file[piece.path].append(piece)
-    read = []
+    read, size, origin = [], 0, layer.path[0].name
     for path, pieces in by_file.items():
         periods = [piece.period for piece in pieces]
         if len(set(periods)) < len(periods):
@@ -150,13 +147,14 @@ def read_series(
                 f"{path.name} has several bands or steps for one date. It must be monthly or "
                 "yearly; if it holds several quantities, name one with `variable`."
             )
-        if tile := _read_file(pieces, layer, area):
+        if tile := _read_file(pieces, layer, area, kind):
+            rasters.check_size(size := size + tile.values.size, origin)
             read.append((path, periods, tile))
     if not read:
         raise rasters.missed(layer)
 
     order = sorted({period for _, periods, _ in read for period in periods})
-    whole, aligned = rasters.common_grid([tile for *_, tile in read])
+    whole, aligned = rasters.common_grid([tile for *_, tile in read], len(order), origin)
     stack = np.full((len(order), *whole.shape), np.nan, whole.values.dtype)
     for (path, periods, _), values in zip(read, aligned, strict=True):
         at = [order.index(period) for period in periods]
@@ -175,16 +173,21 @@ class Sampler:
 
     layer: RasterSeries
     slices: list[Slice]
+    kind: Kind = None
 
     @classmethod
     def of(
-        cls, layer: RasterSeries, yearly: bool | None = None, years: range | None = None
+        cls,
+        layer: RasterSeries,
+        yearly: bool | None = None,
+        years: range | None = None,
+        kind: Kind = None,
     ) -> "Sampler":
         """The slices of a layer, within `years` if given."""
         slices = [s for s in list_slices(layer, yearly) if years is None or s.period[0] in years]
         if years and not slices:
             raise InputError(f"{layer.path[0].name} has no data for {years[0]} to {years[-1]}.")
-        return cls(layer, slices)
+        return cls(layer, slices, kind)
 
     @property
     def years(self) -> list[int]:
@@ -193,11 +196,11 @@ class Sampler:
 
     def grid(self, area: rasters.Area) -> Raster:
         """The series' own pixels around an area."""
-        return read_series(self.layer, area, self.slices)[1]
+        return read_series(self.layer, area, self.slices, self.kind)[1]
 
     def at(self, lonlat: np.ndarray) -> pd.DataFrame:
         """The pixel under each point: points × (year, month)."""
         area = gpd.GeoSeries([shapely.box(*lonlat.min(axis=0), *lonlat.max(axis=0))], crs=WGS84)
-        periods, stack = read_series(self.layer, area, self.slices)
+        periods, stack = read_series(self.layer, area, self.slices, self.kind)
         columns = pd.MultiIndex.from_tuples(periods, names=["year", "month"])
         return pd.DataFrame(stack.at(lonlat, WGS84).T, columns=columns)

@@ -17,7 +17,8 @@ import xarray as xr
 from lib.geo.coordinates import WGS84, equal_area_crs, transform_xy
 from lib.geo.raster import Raster, blank_raster
 from lib.inputs.case.layers import Simulation
-from lib.inputs.read.modis import FILL, SINUSOIDAL
+from lib.inputs.read.modis import FILL
+from lib.inputs.read.rasters import SINUSOIDAL
 from lib.inputs.simulate.fields import flattening, smooth_field
 from lib.project import DATA
 from lib.store.exports import write_geotiff

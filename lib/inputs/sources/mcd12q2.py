@@ -18,7 +18,8 @@ from lib.errors import InputError
 from lib.geo.coordinates import WGS84, transform_xy
 from lib.inputs.case.source_settings import Mcd12q2
 from lib.inputs.fetch.web import Web
-from lib.inputs.read.modis import FILL, SINUSOIDAL
+from lib.inputs.read.modis import FILL
+from lib.inputs.read.rasters import SINUSOIDAL
 from lib.inputs.sources.job import About, Job
 
 SERVICE = "https://modis.ornl.gov/rst/api/v1/MCD12Q2"

@@ -1,0 +1,175 @@
+"""From the numbers that a raster stores to measurements: mask, unpack, convert and check."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lib.errors import InputError
+from lib.inputs.case.layers import RasterLayer
+from lib.inputs.read import units
+from lib.inputs.read.missing import QUANTITIES, USUAL_CODES, Quantity, advice, refuse_codes
+
+# For bit flags, shares and the like, whose own readers know every value that may occur.
+UNCHECKED = "unchecked"
+Kind = str | Quantity | None  # a name in `QUANTITIES`, or limits of its own
+
+_REMEDY = "Add `nodata: {listed}` to the layer in the case, or `measured` if it is real."
+_GLAD_CODES = (101, 102, 103)  # water, snow and no data in GLAD's canopy heights
+_HOTTEST_CITY = 65  # °C; a raster that is mostly above this is in °F
+
+
+class Declared(NamedTuple):
+    """What a file says about its values. A scale or offset may differ by band."""
+
+    scale: Any = 1
+    offset: Any = 0
+    unit: str = ""
+
+
+def valid_range(attributes: Mapping[str, Any]) -> tuple[float, float]:
+    """The limits that CF's attributes set. GDAL hands them over as text."""
+    ends = attributes.get("valid_range")
+    if ends is None:
+        ends = attributes.get("valid_min", -np.inf), attributes.get("valid_max", np.inf)
+    elif isinstance(ends, str):
+        ends = ends.strip("{}[]() ").replace(" to ", " ").replace(",", " ").split()
+    try:
+        low, high = map(float, ends)
+    except (TypeError, ValueError):  # free text, which sets no limit
+        return -np.inf, np.inf
+    return low, high
+
+
+def physical(
+    stored: np.ndarray,
+    layer: RasterLayer,
+    origin: str,
+    declared: Declared,
+    kind: Kind = None,
+    periods: Sequence[units.Period] = (),
+) -> np.ndarray:
+    """Bands of stored floats, NaN where the file marks no data, in their quantity's unit."""
+    stored[np.isinf(stored) | np.isin(stored, np.array(layer.nodata, stored.dtype))] = np.nan
+    scale = declared.scale if layer.scale is None else layer.scale
+    offset = declared.offset if layer.offset is None else layer.offset
+    if layer.class_codes is not None:
+        if not layer.lists_every_class:
+            _refuse_false_classes(stored, layer, origin)
+    elif kind != UNCHECKED:
+        quantity = QUANTITIES[kind] if isinstance(kind, str) else kind or Quantity()
+        typical = _typical(stored) * np.mean(scale) + np.mean(offset)
+        factor, shift = _conversion(layer, origin, declared, quantity.unit, periods, typical)
+        _refuse_other_unit(typical * np.mean(factor) + shift, layer, origin, declared, quantity)
+        scale, offset = scale * factor, offset * factor + shift
+        if kind in ("ndvi", "albedo"):
+            _clip_overshoot(stored, quantity, np.mean(scale), np.mean(offset))
+        if kind == "canopy" and not ((stored > 70) & (stored < min(_GLAD_CODES))).any():
+            _refuse(stored[np.isin(stored, _GLAD_CODES) & (np.mean(scale) == 1)], layer, origin)
+        refuse_codes(
+            stored, origin, _REMEDY, quantity,
+            scale=np.mean(scale), offset=np.mean(offset), real=layer.measured,
+        )  # fmt: skip
+    stored *= scale
+    stored += offset
+    return stored
+
+
+def _typical(stored: np.ndarray) -> float:
+    """The middle one of the distinct values, which a much repeated code cannot move."""
+    known = stored[~np.isnan(stored)]
+    distinct = np.unique(known[:: len(known) // 100_000 + 1])
+    distinct = distinct[~np.isin(distinct, [0, *USUAL_CODES])]
+    return float(distinct[(len(distinct) - 1) // 2]) if len(distinct) else np.nan
+
+
+def _conversion(
+    layer: RasterLayer,
+    origin: str,
+    declared: Declared,
+    wanted: str,
+    periods: Sequence[units.Period],
+    typical: float,
+) -> tuple[Any, float]:
+    """The factor and shift that remain after the scale and offset."""
+    unit = layer.units or declared.unit
+    file_scale, file_offset = np.mean(declared.scale), np.mean(declared.offset)
+    rescaled = 1 if layer.scale is None else layer.scale / file_scale
+    shifted = layer.offset is not None and not np.isclose(layer.offset, file_offset)
+    as_declared = np.isclose(rescaled, 1, 1e-3) and not shifted
+    temperature = units.conversion("K", wanted) is not None
+    if not units.is_stated(unit):
+        # Landsat's and MODIS's tags unpack to kelvin without saying so.
+        if not (temperature and as_declared and file_scale != 1 and 180 < typical < 360):
+            return 1, 0
+        unit = "K"
+    if not units.is_convertible(wanted):
+        return 1, 0
+    found = units.conversion(unit, wanted, periods)
+    if found is None:
+        if layer.units or as_declared:
+            raise InputError(
+                f"{origin} is in '{unit}', which cannot be converted to {wanted}. Name its unit "
+                f"in the case, as in `units: {wanted}`, with a `scale` if it needs one."
+            )
+        return 1, 0  # the case's own scale or offset converts it
+    factor = found[0]
+    if layer.units:
+        return found
+    converted = shifted if temperature else np.isclose(rescaled, np.mean(factor), 0.04)
+    in_millimetres = typical * (1 if converted else np.mean(factor))
+    in_metres = wanted == "mm" and np.ndim(factor) == 0 and factor == 1000
+    if in_metres and (as_declared or converted) and in_millimetres < 25:
+        raise InputError(
+            f"{origin} declares metres, with about {in_millimetres:.2g} mm in each step. ERA5's "
+            "monthly means are such daily amounts: give the layer `units: m/day` and no `scale`. "
+            "If they are the steps' totals, give `units: m`."
+        )
+    if converted or (in_metres and rescaled > 1000):
+        return 1, 0
+    if not (as_declared or np.allclose(factor, 1)):
+        raise InputError(
+            f"{origin} declares '{unit}', and the case's `scale` or `offset` does not turn that "
+            f"into {wanted}. Say what they lead to: `units: {unit}` or `units: {wanted}`."
+        )
+    return found
+
+
+def _refuse_other_unit(
+    typical: float, layer: RasterLayer, origin: str, declared: Declared, quantity: Quantity
+) -> None:
+    celsius = quantity.unit == "°C"
+    if not (typical < quantity.low or typical > (_HOTTEST_CITY if celsius else quantity.high)):
+        return
+    advice = "Give the layer its `scale`, `units` or `nodata`."
+    if celsius:
+        advice = "Give the layer `units: K`, `units: °F` or a `scale` (0.01 for GloUTCI-M)."
+    if layer.offset is not None and (own := np.mean(declared.offset)):
+        advice = f"The case's `offset` replaces the file's own {own:g}, so remove it."
+    raise InputError(
+        f"{origin} has values around {typical:.4g}, which cannot be {quantity.unit or 'right'}. "
+        + advice
+    )
+
+
+def _clip_overshoot(stored: np.ndarray, quantity: Quantity, scale: float, offset: float) -> None:
+    """Negative reflectance over dark water carries a few real pixels past an index's range."""
+    low, high = ((end - offset) / scale for end in (quantity.low + 1e-3, quantity.high - 1e-3))
+    beyond = (stored < low) | (stored > high)
+    beyond[beyond] = (stored[beyond] % 1 != 0) & (np.abs(stored[beyond]) < 99)
+    if beyond.mean() < 0.01:
+        stored[beyond] = stored[beyond].clip(low, high)
+
+
+def _refuse_false_classes(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:
+    """Classes have no order and no range, so only the well-known codes can be told."""
+    suspects = codes[(codes < 0) | (codes >= 255)]
+    false = (suspects < 0) | (suspects > 1e9) | np.isin(suspects, [255, *USUAL_CODES])
+    _refuse(np.setdiff1d(suspects[false], layer.class_codes or []), layer, origin)
+
+
+def _refuse(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:
+    if shown := ", ".join(f"{code:.9g}" for code in np.setdiff1d(codes, layer.measured)[:10]):
+        raise InputError(
+            f"{origin} holds {shown}, a usual code for no data. {advice(_REMEDY, shown)}"
+        )

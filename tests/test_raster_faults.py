@@ -1,0 +1,298 @@
+"""Rasters as users really save them give the right value, or a message that names the cause."""
+
+import sqlite3
+
+import geopandas as gpd
+import netCDF4
+import numpy as np
+import pytest
+import rasterio
+import shapely
+from affine import Affine
+
+from lib.errors import InputError
+from lib.geo.coordinates import transform_xy
+from lib.inputs.case.heat import LandCover
+from lib.inputs.case.layers import RasterLayer, RasterSeries
+from lib.inputs.case.phenology import Climate
+from lib.inputs.read.climate import annual_climate, climate_samplers
+from lib.inputs.read.population import read_density
+from lib.inputs.read.rasters import SINUSOIDAL, read_raster
+from lib.inputs.read.series import Sampler, list_slices, read_series
+from lib.store.fingerprints import with_sidecars
+
+UTM, WEST, NORTH = "EPSG:32650", 500_000, 4_000_000
+POINT = np.array([[10.5, 50.5]])
+NOISE = np.random.default_rng(0).random((20, 20))
+
+
+def tif(path, values, dtype="float32", grid=None, crs=UTM, nodata=None, tags=None, **declared):
+    grid = grid or Affine(100, 0, WEST, 0, -100, NORTH)
+    with rasterio.open(
+        path, "w", "GTiff", *values.shape[::-1], 1, crs, grid, dtype, nodata
+    ) as file:
+        file.write(values.astype(dtype), 1)
+        file.update_tags(**tags or {})
+        for key, value in declared.items():
+            setattr(file, key, [value])
+    return path
+
+
+def nc(path, values, times=None, time_units="months since 2020-01-01", lon=(10, 11, 12), **more):
+    """`values` is broadcast to times × 3 × longitudes, and stored as it is."""
+    times = np.arange(12) if times is None else times
+    with netCDF4.Dataset(path, "w") as file:
+        for name, axis in {"time": times, "lat": [52, 51, 50], "lon": lon}.items():
+            file.createDimension(name, len(axis))
+            file.createVariable(name, "f8", [name])[:] = axis
+        file["time"].units = time_units
+        if (bounds := more.pop("bounds", None)) is not None:
+            file.createDimension("ends", 2)
+            file.createVariable("time_bnds", "f8", ["time", "ends"])[:] = bounds
+            file["time"].bounds = "time_bnds"
+        variable = file.createVariable("v", more.pop("dtype", "f4"), ["time", "lat", "lon"])
+        variable[:] = np.broadcast_to(values, variable.shape)
+        variable.setncatts(more)
+    return path
+
+
+def values_of(path, kind=None, **keys):
+    return read_raster(RasterLayer(path=path, **keys), kind=kind).values
+
+
+def with_code(values, code):
+    return np.where(np.arange(20) < 3, code, values)
+
+
+def yearly(tmp_path, name, values, unit, **keys):
+    layers = {"tem": nc(tmp_path / "t.nc", 10), "pre": nc(tmp_path / "p.nc", 50)}
+    layers[name] = {"path": nc(tmp_path / "given.nc", values, units=unit), **keys}
+    samplers = climate_samplers(Climate(**layers), range(2020, 2021))
+    return annual_climate(samplers, POINT)[name][2020][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "stored", "unit", "keys", "right"),
+    [
+        ("pre", 0.002, "m", {"units": "m/day"}, 732),
+        ("pre", 0.002, "m", {"scale": 30500}, 732),
+        ("pre", 0.061, "m", {}, 732),
+        ("pre", 0.061, "m", {"scale": 1000}, 732),
+        ("pre", 2, "mm/day", {}, 732),
+        ("pre", 2 / 86400, "kg m**-2 s**-1", {}, 732),
+        ("pre", 61, "mm month-1", {}, 732),
+        ("pre", 2, "inches", {}, 609.6),
+        ("tem", 283.15, "K", {}, 10),
+        ("tem", 283.15, "K", {"offset": -273.15}, 10),
+        ("tem", 2831.5, "Kelvin", {"scale": 0.1}, 10),
+        ("tem", 50, "degrees Fahrenheit", {}, 10),
+        ("tem", 10, "degree_Celsius", {}, 10),
+        ("vpd", 12, "hPa", {}, 1.2),
+    ],
+)
+def test_declared_climate_units_are_converted_once(tmp_path, name, stored, unit, keys, right):
+    assert yearly(tmp_path, name, stored, unit, **keys) == pytest.approx(right, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("stored", "unit", "keys", "message"),
+    [
+        (0.002, "m", {}, "units: m/day"),
+        (0.002, "m", {"scale": 1000}, "units: m/day"),
+        (2e-5, "kg m-2 s-1", {"scale": 86400}, "does not turn that into mm"),
+        (60, "W m-2", {}, "cannot be converted to mm"),
+    ],
+)
+def test_rain_in_an_open_unit_is_refused(tmp_path, stored, unit, keys, message):
+    with pytest.raises(InputError, match=message):
+        yearly(tmp_path, "pre", stored, unit, **keys)
+
+
+def test_heights_in_feet_become_metres(tmp_path):
+    feet = 1000 + NOISE
+    by_band, by_system = tif(tmp_path / "a.tif", feet, units="ft"), tmp_path / "b.tif"
+    tif(by_system, feet, crs="EPSG:2263+6360")
+    for path, keys in [(by_band, {}), (by_band, {"scale": 0.3048}), (by_system, {})]:
+        assert values_of(path, "elevation", **keys) == pytest.approx(feet * 0.3048, 1e-5)
+
+
+def test_kelvin_is_read_at_once_or_after_advice_that_works(tmp_path):
+    celsius = 25 + 7 * NOISE
+    stored = ((celsius + 273.15 - 149) / 0.00341802).round()
+    tagged = tif(tmp_path / "a.tif", stored, "uint16", scales=0.00341802, offsets=149)
+    assert values_of(tagged, "temperature") == pytest.approx(celsius, abs=0.01)
+    with pytest.raises(InputError, match="replaces the file's own 149, so remove it"):
+        values_of(tagged, "temperature", offset=-273.15)
+    for unit, values in {"K": celsius + 273.15, "°F": celsius * 1.8 + 32}.items():
+        with pytest.raises(InputError, match=f"`units: {unit}`"):
+            values_of(bare := tif(tmp_path / "b.tif", values), "temperature")
+        assert values_of(bare, "temperature", units=unit) == pytest.approx(celsius, abs=0.01)
+
+
+def test_months_come_from_time_bounds_or_a_count_of_months(tmp_path):
+    def periods(**time):
+        return [s.period for s in list_slices(RasterSeries(path=nc(tmp_path / "a.nc", 1, **time)))]
+
+    ends = {"times": [31, 60], "bounds": [[0, 31], [31, 60]], "time_units": "days since 2020-01-01"}
+    assert periods(**ends) == [(2020, 1), (2020, 2)]
+    for times in (np.arange(24), np.arange(24) + 0.5):
+        assert periods(times=times) == [(y, m) for y in (2020, 2021) for m in range(1, 13)]
+    assert periods(times=[0, 1], time_units="years since 2001-1-1") == [(2001, 0), (2002, 0)]
+    with pytest.raises(InputError, match="are no dates"):
+        periods(time_units="dekads since 2020-01-01")
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"valid_range": np.int16([-32767, 32700])},
+        {"valid_max": np.int16(32700)},
+        {"valid_range": np.float32([0, 3270])},
+        {"missing_value": np.int16([32762, 32766])},
+    ],
+)
+def test_netcdf_masks_what_it_declares(tmp_path, limits):
+    path = nc(tmp_path / "a.nc", [200, 32762, 32766], dtype="i2", scale_factor=0.1, **limits)
+    read = Sampler.of(RasterSeries(path=path)).at(np.array([[10, 51], [11, 51], [12, 51]]))
+    np.testing.assert_allclose(read[2020, 1], [20, np.nan, np.nan])
+
+
+def test_unsigned_bytes_and_geotiff_tags_are_believed(tmp_path):
+    path = nc(tmp_path / "a.nc", -56, dtype="i1", _Unsigned="true", valid_range=np.int8([0, -6]))
+    assert Sampler.of(RasterSeries(path=path)).at(POINT)[2020, 1][0] == 200
+    tags = {"valid_range": "-32767, 32700", "scale_factor": "0.1"}
+    path = tif(tmp_path / "a.tif", with_code(200 + 0 * NOISE, 32762), "int16", tags=tags)
+    np.testing.assert_allclose(values_of(path), with_code(20 + 0 * NOISE, np.nan))
+
+
+@pytest.mark.parametrize(
+    ("kind", "real", "code", "keys"),
+    [
+        ("temperature", 15140 + 200 * NOISE, 0, {"scale": 0.02, "offset": -273.15}),
+        ("ndvi", 5900 + 200 * NOISE, 0, {"scale": 0.0001}),
+        ("ndvi", 5900 + 200 * NOISE, -9999, {"scale": 0.0001}),
+        ("elevation", 1500 + 8 * NOISE, 0, {}),
+        ("canopy", 20 * NOISE, 255, {}),
+        ("canopy", 20 * NOISE, 101, {}),
+        (None, 180 + 40 * NOISE, 32762, {"scale": 0.1}),
+    ],
+)
+def test_an_untagged_code_asks_for_nodata_and_then_reads(tmp_path, kind, real, code, keys):
+    path = tif(tmp_path / "a.tif", with_code(real.round(), code), "int16")
+    with pytest.raises(InputError, match=f"`nodata: {code}`"):
+        values_of(path, kind, **keys)
+    right = with_code(real.round(), np.nan) * keys.get("scale", 1) + keys.get("offset", 0)
+    np.testing.assert_allclose(values_of(path, kind, nodata=[code, -1], **keys), right, 1e-4)
+
+
+def test_real_zeros_and_extremes_pass(tmp_path):
+    for kind, values in [
+        ("elevation", with_code(300 * NOISE, 0)),  # the sea
+        ("canopy", with_code(3 + 110 * NOISE, 0).round()),
+        ("temperature", with_code(8 * NOISE - 4, 0)),
+        ("amount", with_code(np.exp(9 * NOISE), 0).round()),
+    ]:
+        assert values_of(tif(tmp_path / "a.tif", values), kind) == pytest.approx(values)
+    cliff = tif(tmp_path / "a.tif", with_code(80 + NOISE, 0))
+    assert values_of(cliff, "elevation", measured=0).min() == 0
+    dark_water = tif(tmp_path / "a.tif", np.where(NOISE.min() == NOISE, -3.7, NOISE))
+    assert values_of(dark_water, "ndvi").min() == pytest.approx(-1)
+
+
+def test_a_named_class_outranks_the_nodata_tag_and_a_stray_code_is_no_class(tmp_path):
+    path = tif(tmp_path / "a.tif", with_code(1 + 0 * NOISE, 0), "uint8", nodata=0)
+    assert (read_raster(LandCover(path=path, classes={"water": 0})).values == 0).mean() == 0.15
+    assert np.isnan(read_raster(LandCover(path=path, classes={"tree": 1})).values).mean() == 0.15
+    tif(path, with_code(1 + 0 * NOISE, 255), "uint8")
+    with pytest.raises(InputError, match="nodata: 255"):
+        read_raster(LandCover(path=path, classes={"tree": 1}))
+
+
+@pytest.mark.parametrize(("pixel", "moved"), [(463.312716528, False), (450, True)])
+def test_the_modis_grid_lies_on_its_sphere_whatever_its_label(tmp_path, pixel, moved):
+    x, y = transform_xy(POINT, "EPSG:4326", SINUSOIDAL)[0]
+    grid = Affine(pixel, 0, x - 10.5 * pixel, 0, -pixel, y + 10.5 * pixel)
+    path = tif(tmp_path / "a.tif", NOISE, grid=grid, crs="+proj=sinu +datum=WGS84 +units=m")
+    read = read_raster(RasterLayer(path=path)).at(POINT, "EPSG:4326")
+    assert read == pytest.approx([np.nan if moved else NOISE[10, 10]], nan_ok=True)
+
+
+@pytest.mark.parametrize("points", [[-74.2, -73.8], [-1.2, 0.2, 2.2], [170.2]])
+def test_longitudes_counted_to_360(tmp_path, points):
+    lon = np.arange(360)
+    row, grid = np.cos(np.radians(lon - 30)), Affine(1, 0, -0.5, 0, -1, 52.5)
+    files = [
+        nc(tmp_path / "a.nc", row, [0], lon=lon),
+        tif(tmp_path / "a_2020-01.tif", np.tile(row, (3, 1)), grid=grid, crs="EPSG:4326"),
+    ]
+    for path in files:
+        read = Sampler.of(RasterSeries(path=path)).at(np.array([[x, 51] for x in points]))
+        np.testing.assert_allclose(read[2020, 1], np.cos(np.radians(np.round(points) - 30)), 1e-5)
+
+
+def density(paths):
+    zones = [shapely.box(WEST + x, NORTH - 1000, WEST + x + 500, NORTH) for x in (0, 1500)]
+    return read_density(RasterLayer(path=paths), gpd.GeoSeries(zones, crs=UTM)).tolist()
+
+
+def test_people_are_counted_once(tmp_path):
+    def people(name, count, west=0, pixel=100, **more):
+        grid = Affine(pixel, 0, WEST + west, 0, -pixel, NORTH)
+        return tif(tmp_path / f"{name}.tif", np.full((20, 20), count), grid=grid, **more)
+
+    women, men = people("x_f_65", 6), people("x_m_65", 4)
+    for files in [
+        [women, men],
+        [women, men, people("x_t_65", 10)],
+        [women, people("x_t_65", 10)],
+        [women, men, people("everybody", 10)],
+        [people("west", 10), people("east", 10, west=1000)],
+        [people("west", 10), people("coarser", 40, west=1000, pixel=200)],
+        [women, men, people("y_f", 6, west=1000), people("y_m", 4, west=1000)],
+        [people("dense", 1000, units="people per km2")],
+    ]:
+        assert density(files) == pytest.approx([1000, 1000], 0.002)
+    assert density([women, people("neighbours", 4, west=1000)]) == pytest.approx([600, 1000])
+
+
+def test_the_limit_holds_for_tiles_far_apart(tmp_path):
+    corners = [Affine(1, 0, WEST + x, 0, -1, NORTH - y) for x, y in [(0, 0), (60_000, 35_000)]]
+    paths = [
+        tif(tmp_path / f"{n}_2020.tif", NOISE, grid=grid)
+        for n, grid in zip("ab", corners, strict=True)
+    ]
+    area = gpd.GeoSeries([shapely.box(WEST, NORTH - 36_000, WEST + 61_000, NORTH)], crs=UTM)
+    for read, layer in [(read_raster, RasterLayer), (read_series, RasterSeries)]:
+        with pytest.raises(InputError, match="over the limit of 500,000,000"):
+            read(layer(path=paths), area)
+
+
+def test_the_rerun_check_follows_virtual_files_and_unmerged_edits(tmp_path):
+    (tmp_path / "tiles").mkdir()
+    parts = [tmp_path / name for name in ("tiles/a&b.tif", "tiles/a&b.tfw", "c.nc", "d.zip")]
+    for part in parts:
+        part.touch()
+    for name, sources in {
+        "inner": ["tiles/a&amp;b.tif", 'NETCDF:"c.nc":v', f"/vsizip/{tmp_path}/d.zip/e.tif"],
+        "outer": ["inner.vrt", "outer.vrt"],
+    }.items():
+        parts.append(tmp_path / f"{name}.vrt")
+        tags = (f'<SourceFilename relativeToVRT="1">{file}</SourceFilename>' for file in sources)
+        parts[-1].write_text(f"<VRTDataset>{''.join(tags)}</VRTDataset>")
+    assert with_sidecars(parts[-1]) == sorted(parts)
+
+    editor = sqlite3.connect(path := tmp_path / "a.gpkg")
+    editor.executescript("pragma journal_mode=wal; create table edits (x);")
+    assert [part.name for part in with_sidecars(path)] == ["a.gpkg", "a.gpkg-wal"]
+    editor.close()
+
+
+def test_genuine_layers_read_as_they_are_stored(shared):
+    kinds = {"lst": "temperature", "dem": "elevation", "canopy": "canopy"}
+    paths = [path for path in (shared / "samples").glob("*/*.tif") if "landcover" not in path.name]
+    assert len(paths) >= 7
+    for path in paths:
+        name = path.stem.split("_")[0]
+        with rasterio.open(path) as file:
+            stored = file.read(1, masked=True, out_dtype="float32").filled(np.nan)
+        np.testing.assert_array_equal(values_of(path, kinds.get(name, name)), stored)
