@@ -147,8 +147,8 @@ def test_muenster_runs_from_two_rasters_and_land_cover(shared, run_case, tmp_pat
     for name, path in block["responses"].items():
         whole = np.nanmean(read_raster(RasterLayer(path=path)).values)
         assert means[name] == pytest.approx(whole, abs=0.1)
-    directions = table(tmp_path / "out", "directions").set_index("predictor")
-    assert directions["summer"]["Pland_Tree"] < 0  # forests are cool
+    trees = table(tmp_path / "out", "what-if-means").query("feature == 'Pland_Tree'")
+    assert len(trees) == 2 and (trees.step > 0).all() and (trees.high < 0).all()  # forests are cool
 
 
 def test_a_layer_that_misses_the_boundary_is_named(shared, run_case):

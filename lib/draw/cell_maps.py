@@ -1,6 +1,7 @@
 """Small maps of one city's cells, side by side."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle, product
 from typing import Any
 
 import geopandas as gpd
@@ -13,9 +14,27 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from lib.draw.maps import finish_map, map_cells, map_land, map_outlines, map_raster
-from lib.draw.style import BLUE, GREEN, ORANGE, PALE, RED, WIDTH, YELLOW, lettered, panels
+from lib.draw.style import (
+    BLACK,
+    BLUE,
+    DIVERGING,
+    GREEN,
+    HEAT,
+    ORANGE,
+    PALE,
+    PURPLE,
+    RED,
+    SKY,
+    WIDTH,
+    YELLOW,
+    lettered,
+    panels,
+)
+from lib.geo.coordinates import WGS84
 from lib.geo.raster import Raster
 
+_UNSUPPORTED = "0.6"
+_MEASURES = [GREEN, BLUE, BLACK, PURPLE, SKY]
 _COVER_COLOURS = {"Tree": "#00553E", "Shrub": GREEN, "Soil": ORANGE, "Water": BLUE, "Grass": YELLOW}
 
 
@@ -43,6 +62,79 @@ def value_maps(
         bar = figure.colorbar(scale, cax=axis.inset_axes((1.03, 0.12, 0.04, 0.72)))
         bar.locator = MaxNLocator(4)
         bar.ax.set_title(unit, size=7)
+    return figure
+
+
+def change_maps(
+    cells: gpd.GeoDataFrame, area: gpd.GeoSeries, changes: Mapping[str, pd.DataFrame], label: str
+) -> Figure:
+    """For each response, a row of maps of `what_if`: the change, and the ends of its interval."""
+    columns = {"change": "", "low": "95% interval: low end", "high": "High end"}
+    shown = {name: table[list(columns)][table["supported"]] for name, table in changes.items()}
+    sizes = np.abs(np.concatenate(list(shown.values())))
+    reach = np.quantile(sizes, 0.98) if sizes.size else 1.0
+    figure, axes = map_panels(area, 3 * len(shown), 3)
+    for position, (axis, (name, column)) in enumerate(
+        zip(axes, product(shown, columns), strict=True)
+    ):
+        values = shown[name][column].reindex(cells.index)
+        scale = map_cells(axis, cells, values, cmap=DIVERGING, clim=(-reach, reach))
+        scale.set_cmap(scale.get_cmap().with_extremes(bad=_UNSUPPORTED))
+        map_outlines(axis, area)
+        finish_map(axis, lettered(position, columns[column] or name))
+    figure.colorbar(
+        scale,
+        ax=axes,
+        location="bottom",
+        shrink=0.5,
+        aspect=30,
+        pad=0.02,
+        extend="both",
+        label=label,
+    )
+    figure.legend(handles=swatches({"Unsupported": _UNSUPPORTED}), loc="lower right")
+    return figure
+
+
+def places_map(
+    cells: gpd.GeoDataFrame,
+    area: gpd.GeoSeries,
+    values: pd.Series,
+    places: pd.DataFrame,
+    label: str,
+) -> Figure:
+    """Each place's `rank` and `measure`, by `longitude` and `latitude`, over the cells."""
+    figure, (axis,) = panels(1, 1, 5.4)
+    scale = map_cells(axis, cells.to_crs(WGS84), values.reindex(cells.index), cmap=HEAT)
+    map_outlines(axis, area.to_crs(WGS84))
+    for (measure, chosen), colour in zip(places.groupby("measure", sort=False), cycle(_MEASURES)):
+        axis.scatter(
+            chosen.longitude,
+            chosen.latitude,
+            115,
+            colour,
+            edgecolors="white",
+            linewidths=0.6,
+            label=measure,
+            zorder=3,
+        )
+    for place in places.itertuples():
+        axis.text(
+            place.longitude,
+            place.latitude,
+            str(place.rank),
+            color="white",
+            size=6.5,
+            weight="bold",
+            ha="center",
+            va="center_baseline",
+        )
+    axis.set(xlabel="Longitude (°E)", ylabel="Latitude (°N)")
+    axis.set_aspect(1 / np.cos(np.radians(np.mean(axis.get_ylim()))))
+    axis.locator_params(nbins=6)
+    axis.grid(color="0.5", alpha=0.3, linewidth=0.4)
+    figure.colorbar(scale, cax=axis.inset_axes((1.03, 0.2, 0.03, 0.6)), label=label)
+    figure.legend(loc="outside upper center", markerscale=0.8)
     return figure
 
 

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 
 import pandas as pd
-from IPython.display import display
+from IPython.display import DisplayHandle, display
 from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
 
 
@@ -16,10 +16,27 @@ def html(content: str) -> None:
     display({"text/html": content}, raw=True)
 
 
-def paragraphs(texts: tuple[str, ...], style: str = "finding") -> None:
-    """Show sentences. Empty ones are passed over."""
+def placeholder() -> DisplayHandle:
+    """A blank on the page, which a later cell can fill."""
+    return display({"text/html": "<div></div>"}, raw=True, display_id=True)
+
+
+def paragraphs(
+    texts: tuple[str, ...], style: str = "finding", blank: DisplayHandle | None = None
+) -> None:
+    """Show sentences, here or in an earlier `placeholder`. Empty ones are passed over."""
     body = "".join(f"<p>{escape(text)}</p>" for text in texts if text)
-    html(f'<div class="{style} tex2jax_ignore mathjax_ignore">{body}</div>')
+    content = f'<div class="{style} tex2jax_ignore mathjax_ignore">{body}</div>'
+    if blank:
+        blank.update({"text/html": content}, raw=True)
+    else:
+        html(content)
+
+
+def links(names: list[str]) -> None:
+    """Link files by their names in the output folder."""
+    anchors = ", ".join(f'<a href="../{name}" download>{Path(name).name}</a>' for name in names)
+    html(f'<div class="exhibit"><p class="source">Download: {anchors}</p></div>')
 
 
 def caption(name: str, text: str) -> str:

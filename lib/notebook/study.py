@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import joblib
 import matplotlib.pyplot as plt
 import pandas as pd
+from IPython.display import DisplayHandle
 from matplotlib.figure import Figure
 
 from lib.draw.style import save_figure
@@ -36,6 +37,7 @@ class Study:
     stage: Stage
     earlier: list[Stage]
     hand_run: HandRun | None  # None under the runner
+    _lead: DisplayHandle | None = None
 
     @property
     def kind(self) -> str:
@@ -133,14 +135,30 @@ class Study:
         """Save a mapped result: a GeoDataFrame or a `Raster`."""
         self._publish(write_gis(layer, self._public("gis", name)))
 
+    def offer(self, *names: str) -> None:
+        """Link the files saved under these names, in every format. The book takes them in."""
+        stems = [f"{self.name}-{name}" for name in names]
+        files = [
+            file for stem in stems for file, at in self.stage.files().items() if at.stem == stem
+        ]
+        self._update(offered=sorted({*self.stage.record().get("offered", []), *files}))
+        show.links(files)
+
+    def lead_with_conclusion(self) -> None:
+        """Have `conclude` show its findings here, at the top of the page."""
+        self._lead = show.placeholder()
+
     def conclude(self, *paragraphs: str, headline: str = "") -> None:
         """Show what was found and mark the notebook as run. A `headline` goes on the front page."""
-        show.paragraphs((headline, *paragraphs), "finding conclusion")
+        show.paragraphs((headline, *paragraphs), "finding conclusion", self._lead)
         self._update(headline=headline, finished=True)
 
     def skip(self, reason: str, rest: bool = False) -> NoReturn:
         """End this notebook, and with `rest` the study's later ones, for a stated reason."""
-        show.paragraphs((f"The rest of this page is left out. {reason}",), "finding left-out")
+        notice = f"The rest of this page is left out. {reason}"
+        show.paragraphs((notice,), "finding left-out")
+        if self._lead:
+            show.paragraphs((reason,), "finding left-out", self._lead)
         self._update(left_out=reason, ends_study=rest, finished=True)
         warnings.filterwarnings("ignore", "To exit: use")
         raise SystemExit(0)  # papermill's way to stop without failing

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from lib.models.banded import Design, HeldOut
     from lib.models.boosting import Settings
+    from lib.thresholds.curve import EffectCurve
+    from lib.thresholds.rules.segmented import Search
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,9 +96,11 @@ class HeatImportance:
 
 @dataclass(frozen=True, kw_only=True)
 class HeatBreakpoints:
-    """Notebook 14: the paper's rule beside the calibrated test."""
+    """Notebook 14: effect curves, and the paper's rule beside the calibrated test."""
 
+    curves: dict[tuple[str, str], EffectCurve]  # by response and predictor
     verdicts: pd.DataFrame  # a `verdict_table`
+    search: Search
     lowess_fraction: float
 
     candidates: int = fact()
@@ -120,3 +124,4 @@ class HeatPlanning:
 
     hot_cells: int = fact()
     usable_thresholds: int = fact()
+    what_if: dict[str, dict[str, float]] = fact()  # by lever: its step, and its warmest mean change

@@ -42,6 +42,7 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
     blocks, residents = ground.buildings(city, cover), ground.residents(city, cover)
 
     city.outline.to_crs(4326).to_file(folder / "boundary.geojson")
+    ground.boroughs(city).to_crs(4326).to_file(folder / "districts.geojson")
     blocks.to_crs(4326).to_file(folder / "buildings.gpkg")
     _write_in_degrees(cover, 1 / 12000, folder / "land_cover.tif", "uint8", 0)
     _write_in_degrees(ground.canopy(city, cover), 1 / 6000, folder / "canopy.tif", "uint8", 255)
@@ -73,7 +74,7 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
         effect, rows = planted(season, X, centres(cells)[:, 1])
         _write_thermal(folder, thermal, pixels, season, effect, zeroed, city.rng)
         truth += rows
-    columns = ["group", "feature", "shape", "location"]
+    columns = ["group", "feature", "shape", "location", "slope"]
     pd.DataFrame(truth, columns=columns).to_csv(folder / "truth.csv", index=False)
 
     classes = {
@@ -87,6 +88,7 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
         "place": "a simulated city at the site of Tianjin",
         "quantity": "UTCI",
         "boundary": "boundary.geojson",
+        "districts": {"path": "districts.geojson", "name": "name"},
         "thermal": {"path": "UTCI_YEAR_*.tif", "scale": 0.01},
         "dem": "dem.tif",
         "canopy": "canopy.tif",

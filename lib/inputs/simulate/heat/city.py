@@ -50,6 +50,23 @@ class City:
         return Raster(values.repeat(FINE, 0).repeat(FINE, 1), grid @ grid.scale(1 / FINE), CRS)
 
 
+def boroughs(city: City) -> gpd.GeoDataFrame:
+    """A round centre, and the four quarters around it."""
+    outline = city.outline[0]
+    reach = np.sqrt(outline.area)
+    shapes = {"Centre": shapely.Point(CENTRE).buffer(reach / 4)}
+    ring = outline - shapes["Centre"]
+    ways = {
+        "North-east": (1, 1),
+        "North-west": (-1, 1),
+        "South-east": (1, -1),
+        "South-west": (-1, -1),
+    }
+    for name, way in ways.items():
+        shapes[name] = ring & shapely.box(*CENTRE, *(CENTRE + reach * np.array(way)))
+    return gpd.GeoDataFrame({"name": list(shapes)}, geometry=list(shapes.values()), crs=CRS)
+
+
 def land_cover(city: City) -> Raster:
     """Patches whose amount and grain vary by district, on built ground, crossed by a river."""
     cover = city.fine(np.full(city.grid.shape, BUILT, "uint8"))

@@ -48,16 +48,27 @@ EFFECTS = {
 
 
 def planted(season: str, X: pd.DataFrame, northing: np.ndarray) -> tuple[np.ndarray, list[tuple]]:
-    """The sum of a season's effects in each cell, and their rows of the truth table."""
+    """The sum of a season's effects in each cell, and their rows of the truth table.
+
+    A row ends with the average slope from the 5th to the 95th percentile, in the data's units.
+    """
     mean, spread = X.mean(), X.std()
     z, north = ((X - mean) / spread).fillna(0), (northing - northing.mean()) / northing.std()
     total, rows = np.zeros(len(X)), []
     for feature, shape, slope, bend, drift in EFFECTS[season]:
-        form, location = z[feature.split(" × ")].prod(axis=1).to_numpy(), np.nan
-        if shape == "broken":
-            form, location = flattening(form, bend), mean[feature] + bend * spread[feature]
-        elif shape == "curved":
-            form = form - 0.35 * form**2
+        form = _shaped(z[feature.split(" × ")].prod(axis=1).to_numpy(), shape, bend)
         total += slope * (1 + drift * north) * (form - form.mean())
-        rows.append((season, feature, shape, location))
+        location = mean[feature] + bend * spread[feature] if shape == "broken" else np.nan
+        average = np.nan
+        if shape != "interaction":  # it and the drift average 0 over the cells
+            ends = X[feature].quantile([0.05, 0.95]).to_numpy()
+            start, end = _shaped((ends - mean[feature]) / spread[feature], shape, bend)
+            average = slope * (end - start) / np.ptp(ends)
+        rows.append((season, feature, shape, location, average))
     return total, rows
+
+
+def _shaped(z: np.ndarray, shape: str, bend: float) -> np.ndarray:
+    if shape == "broken":
+        return flattening(z, bend)
+    return z - 0.35 * z**2 if shape == "curved" else z
