@@ -8,10 +8,10 @@ import pandas as pd
 from lib.audit.answers import Answer, answer_of_test
 from lib.audit.planted import Planted
 from lib.geo.grids import tile_labels
+from lib.models.adjustment import held_fixed
 from lib.models.banded import local_xgboost, screened_design
 from lib.models.boosting import Settings, booster_settings
 from lib.models.folds import band_folds
-from lib.models.screening import screened_beside
 from lib.parameters import defaults_of
 from lib.thresholds import break_test
 from lib.thresholds.rules.segmented import Search, segmented_fit, tile_bootstrap
@@ -64,5 +64,5 @@ def calibrated_test(data: Planted) -> Iterator[Answer]:
     """The break test on the response itself, allowing for the screened predictors."""
     default = defaults_of("heat")
     for name in data.truths:
-        X = screened_beside(data.X, name, default.max_correlation, default.max_vif)
+        X = held_fixed(data.X, name, default.max_correlation, default.max_vif)
         yield answer_of_test(name, break_test(X, data.y, name, data.xy, seed=data.seed))
