@@ -18,13 +18,16 @@ ROOT = LIB / "bundled" if (LIB / "bundled").is_dir() else LIB.parent
 BOOK = ROOT / "book"
 DATA = ROOT / "data"
 
-# In the order of the notebooks' first digit.
+# In the order of the book.
 STUDIES = {
     "heat": "Urban heat",
     "phenology": "Spring green-up",
     "risk": "Climate risk",
+    "effects": "Effects across cities",
     "audit": "Audit",
 }
+PAPER_STUDIES = ["heat", "phenology", "risk"]  # those that replicate a paper, and are audited
+_FIRST_DIGIT = {"heat": "1", "phenology": "2", "risk": "3", "audit": "4", "effects": "5"}
 
 
 def python_command(code: str) -> list[str]:
@@ -51,9 +54,9 @@ def notebook_folder() -> Path:
 
 def notebooks_of(study: str) -> list[Path]:
     """A study's notebooks in running order."""
-    return sorted(notebook_folder().glob(f"{list(STUDIES).index(study) + 1}[0-9]_*.ipynb"))
+    return sorted(notebook_folder().glob(f"{_FIRST_DIGIT[study]}[0-9]_*.ipynb"))
 
 
 def study_of(notebook: str) -> str:
     """The study that a notebook's number puts it in."""
-    return list(STUDIES)[int(notebook[0]) - 1]
+    return {digit: study for study, digit in _FIRST_DIGIT.items()}[notebook[0]]

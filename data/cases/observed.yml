@@ -1,5 +1,5 @@
 # Real observations with the papers' structure, but not their places.
-title: Seoul, nine US cities and the Netherlands
+title: Seoul, US cities and the Netherlands
 
 heat:
   place: Seoul
@@ -93,7 +93,39 @@ risk:
     water: landuse:*water.tif
     other: landuse:*agriculture.tif
 
+effects:
+  place: US census tracts
+  unit: °C
+  table:
+    path: tracts:merged_data.csv
+    id: geoid
+    shapes: {path: tract_shapes:*.geojson, id: GEOID}
+    city: city
+    city_names: {"Cinncinati, OH": "Cincinnati, OH"}
+    # Differences in °F from each area's mean. The column for the night holds the evening run.
+    responses:
+      evening air temperature: night_air_temp
+      afternoon air temperature: afternoon_air_temp
+      morning air temperature: morning_air_temp
+    divide_by: 1.8
+    predictors: [tree_canopy_pct, impervious_surfaces_pct]
+    labels:
+      tree_canopy_pct: tree canopy (%)
+      impervious_surfaces_pct: impervious cover (%)
+  cautions:
+    - >-
+      The table does not name its sources. That its air temperatures are those of NOAA and CAPA's
+      Heat Watch campaigns is inferred, from their match with another summary of the maps of
+      Raleigh and Durham.
+    - >-
+      Heat Watch maps are modelled from vehicle traverses and satellite images, so some link
+      between temperature and vegetation is built in.
+    - >-
+      This canopy map reads low, at 37% where another gives 53%, and few tracts exceed 40%. Its
+      percentages cannot be set against a threshold from another map.
+
 parameters:
+  effects.cuts: [20, 40]
   heat.built_predictor: BCR
   # The paper's 35 °C and 50 mm are hardly ever reached in the Netherlands.
   risk.hot_day_c: 30
@@ -253,3 +285,36 @@ downloads:
     credit: Provinces of the Netherlands, from the xugrid sample data of Deltares
     files:
       provinces-nl.geojson: 7539318974d1d78f35e4c2987287aa81f5ff505f444a2e0f340d804f57c0f8e3
+  tracts:
+    url: https://raw.githubusercontent.com/abhatia08/geog803-fall2023/c4809d202b1972e70bd70706e19b16caa92015ed/derived_data/
+    credit: Air temperature and land cover of US census tracts, compiled in the repository abhatia08/geog803-fall2023 (MIT licence)
+    files:
+      merged_data.csv: 04e9c9f4cc53f0eb0a7ea54b475dc4fe7942e0202ab6a240197443fd56bbe0bb
+  tract_shapes:
+    url: https://raw.githubusercontent.com/nprapps/heat-income/fd77571e71e3e4720487cfa06a6552d86af23522/data/output/analysis_out/final/simpl/
+    credit: Outlines of US census tracts, from NPR's repository nprapps/heat-income
+    files:
+      atlanta.geojson: d0c8224ddc4ef88762ea3381ebaaabc14d1ea744bd68ab4deba267cdd7bd97ed
+      baltimore.geojson: 9dcf6700f094262e4fc407deb19fc73822eb3ffd26203917e9000ebfe7ba69c1
+      boise.geojson: db7953d8678f3d72365f5390efca0013480cc3637ec3c1520fd325f0c7500550
+      boston.geojson: eb7eaf15e097c4da57a568bebc3b5a5d2fddb04681baa560e5d57742961a9b7b
+      cincinnati.geojson: 2e427b52435e6d506ff4f0ceedc1c59295b7c783dee05ed04265fb894aacafc0
+      columbus.geojson: 35e61ddbc3c8a6cfff5802d1349b52ce617ddc80f91ce173e73352b93fdd098c
+      durham.geojson: 844f129f7e625d7e01696d1f7b865ef5edf91cb8762dc406d94a99f961e85e38
+      henderson.geojson: 475f03b826789eccbfb03fe9a889c15993c7001e9b0618f1e3171c2be8414602
+      jacksonville.geojson: 2d25ef6553c44bd439021ff679bf20996454034252e31abca59c3eb75986cdcb
+      jersey-city.geojson: ae5d3356b20516931ed01673535e076b047e72d8d7067d7be4874b9afb2f9fec
+      kansas.geojson: 0ff24f5f100c03209f5cd1e86eec4a1945a3c1e6b798dcf48574a6dcc95e7769
+      las-vegas.geojson: 79e6306c9318cbaed04caf2d41a472fd22307c986f522f66c600bd77d128c7ae
+      los-angeles.geojson: 5a49546f84d809cd85b66475944ed35c7be7a96c704b5987530bb0ccd4b1d723
+      milwaukee.geojson: fe7d44f7157eae5dd85703d24309eb51664197d95d9b78e95744653f9877fd77
+      nashville.geojson: 0135d829508259385d195d0a217c1cae843c128dc78810a75af0b49415821d13
+      new-york.geojson: 7bc76dd838b99fd263c0a7682b3c258e356f382cbec6b79f7452cd512573b80b
+      newark.geojson: 05af2cfed99f413404dfe5453ce86c1e7907a7979fcb6144a5af3ce9c7a970f9
+      north-las-vegas.geojson: ffb5d662864e61e03ce431452e1873245688de198c6d2b4da9fd59077ece543a
+      raleigh.geojson: fddfcde272d03f4dbad754edfeb0cf37c5f4211786353112ad7be25e0a2c37fe
+      richmond.geojson: f789ee628a483586e2620eb033afc5f03ebef73879ced62dba0e7a7710bdc309
+      san-diego.geojson: 753dd88f26efe0d96afac197028f1279cff747c1b5914fdc4be588d523f7235c
+      san-francisco.geojson: 608d351fe643946d6058ec0ed8d9db671486e0494a48c4574befab4631a9c246
+      seattle.geojson: 92fa011695d9cd4052372b8e164c1aae6c242c1259fec8f836ad996a34dc396d
+      spokane.geojson: 3919631032e734c6df8f91533a63fcdc19c48209d81e9687aaf7639034f68bc5

@@ -10,3 +10,6 @@ phenology:
 risk:
   # `effect: straight` or `effect: broken` makes the true hazard depend on the built-up share.
   simulate: {seed: 1, effect: none}
+
+effects:
+  simulate: {seed: 1}

@@ -1,7 +1,8 @@
 """The audit's full simulation: `python -m lib.audit.simulation` rewrites data/audit/.
 
 pipeline-runs.csv has one row for each paper, run, truth and method. pipelines.csv has their
-rates, and calibration.csv the calibrated test's rates by scenario.
+rates, and calibration.csv the calibrated test's rates by scenario. pooling.csv has the rates of
+the results pooled over cities.
 """
 
 import argparse
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lib.audit import calibration
+from lib.audit import calibration, pooling
 from lib.audit.answers import CALIBRATED
 from lib.audit.pipelines import RULES, TESTS, beside_truth
 from lib.audit.planted import data_sets
@@ -19,7 +20,7 @@ from lib.parallel import parallel_map
 from lib.project import DATA, package_version
 
 SEED = 20261231
-PARTS = ("rules", "tests", "calibration")
+PARTS = ("rules", "tests", "calibration", "pooling")
 STAMPED_KEYS = ["paper", "method", "truth", "seed", "version"]
 
 
@@ -60,6 +61,14 @@ def update_calibration(folder: Path, runs: int, seed: int) -> None:
         print(checked[~checked["met"]].to_string(index=False, float_format="%.3f"))
 
 
+def update_pooling(folder: Path, runs: int, seed: int) -> None:
+    """Simulate sets of cities, and write the rates of the pooled results."""
+    summary = pooling.summarise(pooling.run_many(runs, seed))
+    summary = summary.assign(seed=seed, version=package_version())
+    summary.to_csv(folder / "pooling.csv", index=False, float_format="%.4g")
+    print(f"Wrote the pooling. {summary['met'].sum()} of {len(summary)} requirements are met.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Rerun the audit's simulations.")
     parser.add_argument("--part", nargs="+", choices=PARTS, default=PARTS)
@@ -75,6 +84,8 @@ def main() -> None:
     for part in options.part:
         if part == "calibration":
             update_calibration(options.out, options.scenario_runs, options.seed)
+        elif part == "pooling":
+            update_pooling(options.out, options.scenario_runs, options.seed)
         else:
             for paper in options.paper:
                 update_pipelines(options.out, paper, part, options.runs, options.seed)

@@ -13,7 +13,7 @@ from PIL import Image
 from lib.audit.scorecard import UNTESTED
 from lib.errors import InputError
 from lib.notebook.records.phenology import POOLED
-from lib.project import BOOK, DATA, STUDIES
+from lib.project import BOOK, DATA, PAPER_STUDIES, STUDIES
 from lib.store.exports import write_csv
 from lib.thresholds import VERDICTS
 
@@ -26,7 +26,7 @@ def summary_tables(out: Path) -> dict[str, pd.DataFrame]:
     _refuse_other_runs(out)
     scorecard = pd.read_csv(out / "tables" / "scorecard.csv", dtype=str)
     counts = []
-    for study in [name for name in STUDIES if name != "audit"]:
+    for study in PAPER_STUDIES:
         table = pd.read_csv(out / "tables" / f"{study}-thresholds.csv")
         table = table[table["group"] != POOLED]
         verdicts = table["verdict"][table["paper_rule"].notna()]

@@ -1,5 +1,6 @@
 """The cities' slopes as a forest plot, and their curves around a pooled one."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from lib.draw.style import BLACK, BLUE, GREY, ORANGE
+from lib.draw.style import BLACK, BLUE, GREY, ORANGE, RED
 
 NAMED_CITIES = 50  # with more, only every so many are named
 LONGEST_NAME = 24
@@ -26,7 +27,7 @@ def draw_forest(axis: Axes, table: pd.DataFrame, order: pd.Index | None = None) 
     """
     cities, pooled = table.iloc[:-1], table.iloc[-1]
     cities = cities.loc[cities["slope"].dropna().sort_values().index if order is None else order]
-    rows, every = np.arange(len(cities)), max(1, int(np.ceil(len(cities) / NAMED_CITIES)))
+    rows, every = np.arange(len(cities)), _named_every(len(cities))
     foot = len(cities) - 1 + 1.6 * every
     axis.axvline(0, color="0.6", linewidth=0.6, zorder=0)
     axis.axvline(pooled["slope"], color=BLACK, linewidth=0.6, linestyle=":", zorder=0)
@@ -41,12 +42,7 @@ def draw_forest(axis: Axes, table: pd.DataFrame, order: pd.Index | None = None) 
     corners = pooled[["low", "slope", "high", "slope"]].astype(float)
     heights = foot + every * np.array([0, 0.45, 0, -0.45])
     axis.fill(corners, heights, color=BLACK, linewidth=0.5, zorder=3, label="Mean, with interval")
-    names = [_shortened(name) for name in cities.index[::every]]
-    axis.set_yticks([*rows[::every], foot], [*names, table.index[-1]])
-    axis.tick_params(axis="y", length=0)
-    axis.spines["left"].set_visible(False)
-    axis.set_ylim(foot + every, -0.8 * every)
-    axis.locator_params(axis="x", nbins=5)
+    _name_rows(axis, cities.index, {foot: table.index[-1]})
     if cities["slope"].notna().any():
         usual = 3 * (cities["high"] - cities["low"]).median()
         shown = [0, *cities["slope"], *cities["low"], *cities["high"], *corners]
@@ -55,6 +51,30 @@ def draw_forest(axis: Axes, table: pd.DataFrame, order: pd.Index | None = None) 
         first, last = min(0, 2 * first - last - usual), max(0, 2 * last - first + usual)
         low, high = np.clip([np.nanmin(shown), np.nanmax(shown)], first, last)
         axis.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
+        for beyond, end, arrow in [
+            (cities.slope < low, low, "<"),
+            (cities.slope > high, high, ">"),
+        ]:
+            axis.plot(np.full(beyond.sum(), end), rows[beyond], arrow, color=BLUE)
+
+
+def draw_rival(axis: Axes, slopes: pd.DataFrame, marked: pd.Series, label: str) -> None:
+    """Another method's slopes under those of a forest plot, in its order. Some are `marked` red."""
+    rows, size = np.arange(len(slopes)) + 0.35, _named_every(len(slopes)) ** -0.5
+    for chosen, colour, words in [(~marked, GREY, label), (marked, RED, f"{label}, opposite sign")]:
+        if chosen.any():
+            own = slopes[chosen]
+            axis.hlines(rows[chosen], own["low"], own["high"], color=colour, linewidth=1.1 * size)
+            axis.plot(own["slope"], rows[chosen], "s", color=colour, ms=2.8 * size, label=words)
+
+
+def draw_ranges(axis: Axes, ranges: pd.DataFrame) -> None:
+    """A bar for each city from its first column to its third, with a dot at the second."""
+    rows, size = np.arange(len(ranges)), 1 / _named_every(len(ranges))
+    start, middle, end = ranges.to_numpy().T
+    axis.hlines(rows, start, end, color=BLUE, alpha=0.45, linewidth=4 * size)
+    axis.plot(middle, rows, "o", color=BLUE, markersize=3.5 * size**0.5)
+    _name_rows(axis, ranges.index, {})
 
 
 def draw_pooled_curve(
@@ -77,7 +97,7 @@ def draw_pooled_curve(
     if lines:
         alpha = float(np.clip(3 / len(lines) ** 0.5, 0.15, 0.7))
         cities = LineCollection(lines, color=GREY, linewidth=0.6, alpha=alpha, label="One city")
-        axis.add_collection(cities)
+        axis.add_collection(cities, autolim=False)
     axis.fill_between(
         pooled["x"], pooled["low"], pooled["high"], color=BLUE, alpha=0.25, linewidth=0, zorder=3,
         label="Simultaneous 95% band",
@@ -85,7 +105,28 @@ def draw_pooled_curve(
     axis.plot(
         pooled["x"], pooled["effect"], color=BLUE, linewidth=1.8, zorder=4, label="Pooled curve"
     )
+    # The view holds the band and the usual city, however wild a small city's curve may be.
+    points = np.vstack([*lines, pooled[["x", "low"]], pooled[["x", "high"]]])
+    low, high = np.quantile(points[:, 1], [0.01, 0.99])
+    low, high = min(low, pooled["low"].min()), max(high, pooled["high"].max())
+    axis.update_datalim([(points[:, 0].min(), low), (points[:, 0].max(), high)])
+    axis.autoscale_view()
     axis.locator_params(nbins=5)
+
+
+def _named_every(cities: int) -> int:
+    return max(1, math.ceil(cities / NAMED_CITIES))
+
+
+def _name_rows(axis: Axes, cities: pd.Index, more: dict[float, str]) -> None:
+    """Names down the side, from the top."""
+    every = _named_every(len(cities))
+    names = {row: _shortened(cities[row]) for row in range(0, len(cities), every)} | more
+    axis.set_yticks(list(names), list(names.values()))
+    axis.tick_params(axis="y", length=0)
+    axis.spines["left"].set_visible(False)
+    axis.set_ylim(max(names) + every, -0.8 * every)
+    axis.locator_params(axis="x", nbins=5)
 
 
 def _shortened(name: str) -> str:

@@ -14,7 +14,7 @@ from lib.errors import InputError
 from lib.inputs.case.load import Case
 from lib.inputs.prepare import settings_digest
 from lib.notebook import show
-from lib.project import STUDIES
+from lib.project import PAPER_STUDIES, STUDIES
 from lib.prose import listing
 from lib.store.fingerprints import file_checksum
 from lib.store.output import emptied, read_json, write_json
@@ -70,7 +70,7 @@ class HandRun:
             if stage.study == self.stage.study:
                 if stage.notebook > self.stage.notebook:
                     dependents.append(stage)
-            elif stage.study == "audit":
+            elif stage.study == "audit" and self.stage.study in PAPER_STUDIES:
                 has_read = has_read or stage.record().get("reads_other_studies", False)
                 if has_read:
                     dependents.append(stage)

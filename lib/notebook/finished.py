@@ -9,7 +9,7 @@ import pandas as pd
 
 from lib.inputs.prepare import settings_digest
 from lib.notebook.study import Study
-from lib.project import RUNNER_VARIABLE, STUDIES, notebooks_of
+from lib.project import PAPER_STUDIES, RUNNER_VARIABLE, notebooks_of
 from lib.store.stage import Record, Stage, kept_record
 
 _TEXT_COLUMNS = dict.fromkeys(["group", "feature", "partner", "response", "city", "zone"], str)
@@ -39,10 +39,10 @@ class FinishedStudy:
 
 
 def finished_studies(study: Study) -> dict[str, FinishedStudy]:
-    """The studies of this case that have run to their end, and whose results are current."""
+    """The papers' studies that have run to their end, and whose results are current."""
     study.stage.update(reads_other_studies=True)  # so that a hand run of theirs withdraws this one
     finished = {}
-    for name in filter(study.case.inputs, STUDIES):
+    for name in filter(study.case.inputs, PAPER_STUDIES):
         stages = [Stage(study.stage.output, path.stem) for path in notebooks_of(name)]
         if run_by_runner := os.environ.get(RUNNER_VARIABLE):
             current = name in run_by_runner.split(",")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lib.inputs.prepare import MANIFEST, downloads_for, named_files, settings_digest
 from lib.parameters import all_parameters, cells_of, changed_values
-from lib.project import DATA, notebooks_of
+from lib.project import DATA, PAPER_STUDIES, notebooks_of
 from lib.run.plan import Plan
 from lib.store.fingerprints import (
     code_digest,
@@ -54,7 +54,9 @@ def local_files(plan: Plan, study: str) -> list[Path]:
 def keys(plan: Plan, study: str, builds_on: list[str]) -> list[str]:
     """The key of each of a study's notebooks, which read the results of `builds_on`."""
     inputs = list(local_checksums(plan, local_files(plan, study)).values())
-    upstream = [(name, results_digest(plan.stages(name))) for name in builds_on]
+    upstream = [
+        (name, results_digest(plan.stages(name))) for name in builds_on if name in PAPER_STUDIES
+    ]
     if study == "audit":  # it runs the papers' pipelines with their notebooks' values
         inputs = [f"{label} = {value.written}" for label, value in all_parameters().items()]
     chain = [digest(versions(), settings_digest(plan.case, study), inputs, upstream, plan.quick)]

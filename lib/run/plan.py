@@ -10,7 +10,7 @@ from lib.errors import InputError, nearest_choice
 from lib.inputs.case.load import Case, case_path, load_case, parse_yaml
 from lib.inputs.prepare import overrides_of
 from lib.parameters import all_parameters, checked_overrides, parameter_called, saved_values
-from lib.project import STUDIES, notebooks_of
+from lib.project import PAPER_STUDIES, STUDIES, notebooks_of
 from lib.store.output import Output
 from lib.store.stage import Stage
 
@@ -47,10 +47,10 @@ def typed_value(label: str, text: str) -> Any:
 
 
 def studies_in(case: Case) -> list[str]:
-    """The studies that a case can run."""
-    return [
-        name for name in STUDIES if notebooks_of(name) and (case.inputs(name) or name == "audit")
-    ]
+    """The studies that a case can run. The audit is of the papers, so it needs one of theirs."""
+    given = [name for name in STUDIES if case.inputs(name)]
+    audit = ["audit"] if set(given) & set(PAPER_STUDIES) else []
+    return [name for name in given + audit if notebooks_of(name)]
 
 
 def make_plan(request: argparse.Namespace) -> Plan:
@@ -60,11 +60,14 @@ def make_plan(request: argparse.Namespace) -> Plan:
     case, case_file = load_case(request.case), case_path(request.case)
     if not any(case.inputs(name) for name in STUDIES):
         raise InputError(
-            f"{case_file.name} needs a 'boundary', or a 'heat', 'phenology' or 'risk' block."
+            f"{case_file.name} needs a 'boundary', or a 'heat', 'phenology', 'risk' or 'effects' "
+            "block."
         )
     for name in request.study:
         if name not in STUDIES:
             raise InputError(f"There is no study '{name}'. {nearest_choice(name, STUDIES)}")
+        if name == "audit" and name not in studies_in(case):
+            raise InputError(f"{case_file.name} has none of the papers' studies to audit.")
         if name not in studies_in(case):
             raise InputError(f"{case_file.name} has no '{name}' block.")
     overrides = checked_overrides(overrides_of(case)) | saved_values()

@@ -30,7 +30,7 @@ def _by_response(block: Any) -> Any:
     return block if isinstance(block, dict) and "path" not in block else {EVERY_RESPONSE: block}
 
 
-def _named_by_themselves(block: Any) -> Any:
+def named_by_themselves(block: Any) -> Any:
     return block if isinstance(block, dict) else {name: name for name in map(str, as_list(block))}
 
 
@@ -54,7 +54,7 @@ def _check_responses(key: str, given: Any, responses: Any) -> None:
 class CellTable(PlacedTable):
     """A ready table with one row for each cell."""
 
-    responses: Annotated[dict[Name, Name], BeforeValidator(_named_by_themselves)] = Field(
+    responses: Annotated[dict[Name, Name], BeforeValidator(named_by_themselves)] = Field(
         min_length=1, max_length=MAX_RESPONSES
     )
     """Each response's name and its column."""

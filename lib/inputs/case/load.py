@@ -9,13 +9,14 @@ from pydantic import PrivateAttr, TypeAdapter, ValidationError
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case import placeholders
+from lib.inputs.case.effects import EffectsInputs
 from lib.inputs.case.files import Download, Section
 from lib.inputs.case.heat import HeatInputs
 from lib.inputs.case.layers import Name, StudyInputs, VectorLayer
 from lib.inputs.case.phenology import PhenologyInputs
 from lib.inputs.case.risk import RiskInputs
 from lib.inputs.case.source_settings import Circle, GeoBoundaries
-from lib.project import DATA, STUDIES
+from lib.project import DATA, PAPER_STUDIES
 
 
 class Case(Section):
@@ -38,6 +39,8 @@ class Case(Section):
     """The inputs of the phenology study."""
     risk: RiskInputs | None = None
     """The inputs of the risk study."""
+    effects: EffectsInputs | None = None
+    """The inputs of the study of effects across cities."""
     parameters: dict[str, Any] = {}
     """Method parameters, as `heat.bandwidth: 80` or nested under each study."""
 
@@ -52,8 +55,8 @@ class Case(Section):
         return getattr(self, study, None)
 
     def kind_of(self, study: str) -> str:
-        """A study's kind of data. The audit's is "simulated" only if every study's is."""
-        blocks = [self.inputs(name) for name in ([study] if self.inputs(study) else STUDIES)]
+        """A study's kind of data. The audit's is "simulated" only if every paper's is."""
+        blocks = [self.inputs(name) for name in ([study] if self.inputs(study) else PAPER_STUDIES)]
         return "simulated" if all(block.simulate for block in blocks if block) else self.kind
 
     def label_of(self, study: str) -> str:
@@ -62,7 +65,7 @@ class Case(Section):
             return "Simulated data"
         inputs = self.inputs(study)
         mixed = not inputs and any(
-            self.inputs(s) and self.kind_of(s) == "simulated" for s in STUDIES
+            self.inputs(s) and self.kind_of(s) == "simulated" for s in PAPER_STUDIES
         )
         place = inputs.place if inputs and inputs.place else self.title
         return f"Observed {'and simulated ' if mixed else ''}data: {place}"

@@ -144,6 +144,8 @@ def take_sources(
     wanted: dict[str, dict[str, Wanted]] = {}
     if boundary is not None:
         content["boundary"] = _checked("heat", "boundary", boundary, context, "boundary")
+    if content.get("effects") is False:
+        del content["effects"]
     for study in AREA_KEYS:
         given = content.get(study)
         if given is False:

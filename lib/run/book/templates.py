@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from lib.parameters import all_parameters
-from lib.project import DATA, STUDIES
+from lib.project import DATA, PAPER_STUDIES, STUDIES
 from lib.run.book import reference
 
 
@@ -37,5 +37,10 @@ def render(template: Path, **context: Any) -> str:
     environment.filters |= {"text": as_text, "prose": as_prose}
     page = environment.from_string(template.read_text(encoding="utf-8"))
     return page.render(
-        titles=STUDIES, parameters=all_parameters, rows=_rows, reference=reference, **context
+        titles=STUDIES,
+        papers=PAPER_STUDIES,
+        parameters=all_parameters,
+        rows=_rows,
+        reference=reference,
+        **context,
     )

@@ -14,6 +14,9 @@ from lib.thresholds.verdicts import BENT, LEVEL, SHARP, verdict_table
 
 SHARP_SHARE = 1 / 3  # the break test calls about half of true breaks sharp, and few smooth bends
 CANDIDATES = 2001
+# A city's interval is credited only with the coverage that the audit requires of it. Taken at 95%,
+# a small shortfall in each city adds up, and rejects a common threshold too often.
+COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
@@ -72,13 +75,15 @@ def common_threshold(curves: Mapping[str, EffectCurve], level: float = LEVEL) ->
 def _deviance(curve: EffectCurve, x: np.ndarray) -> np.ndarray:
     """How much worse a city's data fit a threshold at each `x` than at its best location.
 
-    Each side is the parabola through that end of the interval. It stops at the evidence for the
+    Each side is the parabola through that end of the interval. Beyond it the rise is only
+    logarithmic, because a location that misses can miss by far. It stops at the evidence for the
     bend, since a misplaced threshold fits no worse than none, and stays low on an open side.
     """
-    test, critical = curve.test, special.chdtri(1, LEVEL)
+    test, critical = curve.test, special.chdtri(1, 1 - COVERAGE)
     above = x > test.location
     reach = np.where(above, test.high - test.location, test.location - test.low)
     is_open = np.where(above, test.high >= curve.ends[1], test.low <= curve.ends[0])
     evidence = max(special.chdtri(1, max(test.p_value, 1e-300)), critical)
-    parabola = critical * ((x - test.location) / np.maximum(reach, 1e-12)) ** 2
-    return np.minimum(parabola, np.where(is_open, critical, evidence))
+    distance = np.abs(x - test.location) / np.maximum(reach, 1e-12)
+    deviance = critical * (np.minimum(distance, 1) ** 2 + 2 * np.log(np.maximum(distance, 1)))
+    return np.minimum(deviance, np.where(is_open, critical, evidence))

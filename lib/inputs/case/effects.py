@@ -1,0 +1,112 @@
+"""The `effects` block of a case."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from lib.errors import nearest_choice
+from lib.inputs.case.files import Files, Section
+from lib.inputs.case.heat import MAX_PREDICTORS, MAX_RESPONSES, named_by_themselves
+from lib.inputs.case.layers import (
+    ONE_OR_MORE,
+    Crs,
+    Encoding,
+    Name,
+    PlacedTable,
+    Simulation,
+    StudyInputs,
+)
+
+MAX_CITIES = 1000
+
+Names = Annotated[list[Name], ONE_OR_MORE]
+
+
+class JoinedShapes(Section):
+    """Polygons in other files, matched to a table's rows by an id."""
+
+    path: Files
+    """A file, a pattern or a list of them. Polygons with the same id are parts of one shape."""
+    id: Name | None = None
+    """The field that holds the id, if the files call it something else than the table does."""
+    layer: Name | None = None
+    """The layer, in files that have several."""
+    crs: Crs | None = None
+    """The coordinate system, for files that carry none."""
+    encoding: Encoding | None = None
+    """The encoding of their text, such as GBK, for shapefiles without a right `.cpg` file."""
+
+
+class EffectsTable(PlacedTable):
+    """A table of cells, tracts or stations. Its rows need have no places."""
+
+    responses: Annotated[dict[Name, Name], BeforeValidator(named_by_themselves)] = Field(
+        min_length=1, max_length=MAX_RESPONSES
+    )
+    """Each response's name and its column. The first one leads the findings."""
+    predictors: Names = Field(min_length=1, max_length=MAX_PREDICTORS)
+    """Columns of numbers. Each is examined with the others held fixed, and the first one leads."""
+    categories: Names = []
+    """Columns of labels, such as a land-use class, to hold fixed as well."""
+    labels: dict[Name, Name] = {}
+    """What a predictor measures, with its unit, for sentences and axes."""
+    divide_by: float = Field(1, gt=0, allow_inf_nan=False)
+    """The responses are divided by this: 1.8 turns effects in °F into °C."""
+    city: Name | None = None
+    """The column that names each row's city. Without it, all rows are one area."""
+    city_names: dict[Name, Name] = {}
+    """A better name for a value of that column. Values given one name become one city."""
+    clusters: Names = []
+    """Columns, such as the year, whose rows share a shock within a city."""
+    id: Name | None = None
+    """The column that is matched to `shapes`. Leading zeros may have been lost."""
+    shapes: JoinedShapes | None = None
+    """Where the rows' shapes are, in place of `x` and `y`."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "EffectsTable":
+        if (self.id is None) != (self.shapes is None):
+            raise ValueError("'shapes' and the table's 'id' column are given together")
+        if self.shapes and (self.x or self.crs):
+            raise ValueError("give either 'shapes', or 'x', 'y' and 'crs'")
+        if self.city_names and not self.city:
+            raise ValueError("'city_names' needs 'city'")
+        columns = [*self.responses.values(), *self.predictors, *self.categories]
+        columns += [self.city] if self.city else []
+        folded = [column.casefold() for column in columns]
+        if twice := [column for column in columns if folded.count(column.casefold()) > 1]:
+            raise ValueError(
+                f"'{twice[0]}' is listed twice among responses, predictors, categories and city"
+            )
+        if unknown := sorted(self.labels.keys() - set(self.predictors)):
+            hint = nearest_choice(unknown[0], self.predictors)
+            raise ValueError(f"labels: '{unknown[0]}' is not under 'predictors'. {hint}")
+        return self
+
+
+class EffectsSimulation(Simulation):
+    """Generated cities with one common and one varying effect."""
+
+    size: float = Field(1, ge=0.05, le=10)
+    """The cells of an average city, as a multiple of 450."""
+    cities: int = Field(12, ge=1, le=MAX_CITIES)
+    """The number of cities."""
+
+
+class EffectsInputs(StudyInputs):
+    """Effects within each city of any `table`, and whether they carry over between cities."""
+
+    simulate: EffectsSimulation | None = None
+    """Generate the study's inputs. No other key may then be given."""
+    table: EffectsTable | None = None
+    """The table."""
+    unit: str = ""
+    """The responses' unit, such as °C or days, after any `divide_by`."""
+    cautions: Names = []
+    """What a reader should know of these data. The book prints each beside the findings."""
+
+    @model_validator(mode="after")
+    def _table_or_simulation(self) -> "EffectsInputs":
+        if not (self.table or self.simulate):
+            raise ValueError("'table' is needed")
+        return self
