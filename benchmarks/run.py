@@ -23,6 +23,7 @@ def main() -> None:
         "book": whole_runs.book,
         "quick": whole_runs.quick,
         "studies": lambda: [whole_runs.study(study) for study in STUDIES],
+        "cities": whole_runs.cities,
         "scale": lambda: [whole_runs.scale(study) for study in STUDIES],
     }
     if unknown := set(request.parts) - parts.keys():

@@ -68,6 +68,16 @@ def study(name: str, size: float = 1, jobs: int = 2) -> Cost:
     return cost
 
 
+def cities(count: int = 200, size: float = 10, out: Path | None = None, jobs: int = 2) -> None:
+    """The effects study on many simulated cities, with 450 × `size` rows for each."""
+    with TemporaryDirectory() as folder:
+        case = Path(folder) / "case.yml"
+        simulate = f"{{cities: {count}, size: {size}}}"
+        case.write_text(f"title: Benchmark\neffects: {{simulate: {simulate}}}")
+        cost = measure(case, "--no-book", "--out", out or Path(folder) / "out", jobs=jobs)
+    print(f"{count} cities with {450 * size * count:,.0f} rows: {cost}")
+
+
 def scale(name: str) -> None:
     """Ten times the usual size against the usual size, in CPU time on one core."""
     usual, large = study(name, 1, jobs=1), study(name, 10, jobs=1)

@@ -12,11 +12,13 @@ import pytest
 from distributed import LocalCluster
 
 from lib.errors import InputError
+from lib.inputs.simulate.effects import simulate_city
 from lib.models.banded import Design, local_xgboost
 from lib.models.folds import band_folds
 from lib.models.screening import screen
 from lib.parallel import parallel_map
 from lib.project import JOBS_VARIABLE, SCHEDULER_VARIABLE
+from lib.thresholds.pooling import cities_table, city_curves
 from lib.thresholds.rules.crossings import CrossingRule, Dependence
 
 
@@ -49,6 +51,15 @@ def test_local_fits_are_equal(here_and_there):
     here, there = here_and_there(lambda: local_xgboost(design, {"n_estimators": 10}, 40).shap)
     assert np.ptp(np.asarray(here)) > 0
     np.testing.assert_array_equal(here, there)
+
+
+def test_cities_are_equal(here_and_there):
+    rng = np.random.default_rng(0)
+    cells = pd.concat([simulate_city(60, rng).cells for _ in range(3)], ignore_index=True)
+    arguments = cells[["canopy"]], cells.air, ["canopy"], cells[["x", "y"]], cells.index // 60
+    here, there = here_and_there(lambda: cities_table(city_curves(*arguments)["canopy"]))
+    assert here.slope.notna().all()
+    pd.testing.assert_frame_equal(here, there)
 
 
 def test_replicates_are_equal_when_a_worker_is_killed(here_and_there, tmp_path):

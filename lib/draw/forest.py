@@ -44,12 +44,13 @@ def draw_forest(axis: Axes, table: pd.DataFrame, order: pd.Index | None = None) 
     axis.fill(corners, heights, color=BLACK, linewidth=0.5, zorder=3, label="Mean, with interval")
     _name_rows(axis, cities.index, {foot: table.index[-1]})
     if cities["slope"].notna().any():
-        usual = 3 * (cities["high"] - cities["low"]).median()
-        shown = [0, *cities["slope"], *cities["low"], *cities["high"], *corners]
-        shown += [pooled["new_low"], pooled["new_high"]]
+        usual = 1.5 * (cities["high"] - cities["low"]).median()
+        shown = [0, *cities["slope"], *cities["low"], *cities["high"]]
+        kept = pooled[["low", "high", "new_low", "new_high"]].astype(float)
         first, last = cities["slope"].quantile([0.1, 0.9])
         first, last = min(0, 2 * first - last - usual), max(0, 2 * last - first + usual)
         low, high = np.clip([np.nanmin(shown), np.nanmax(shown)], first, last)
+        low, high = min(low, kept.min()), max(high, kept.max())
         axis.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
         for beyond, end, arrow in [
             (cities.slope < low, low, "<"),
@@ -121,7 +122,7 @@ def _named_every(cities: int) -> int:
 def _name_rows(axis: Axes, cities: pd.Index, more: dict[float, str]) -> None:
     """Names down the side, from the top."""
     every = _named_every(len(cities))
-    names = {row: _shortened(cities[row]) for row in range(0, len(cities), every)} | more
+    names = {row: shortened(cities[row]) for row in range(0, len(cities), every)} | more
     axis.set_yticks(list(names), list(names.values()))
     axis.tick_params(axis="y", length=0)
     axis.spines["left"].set_visible(False)
@@ -129,5 +130,6 @@ def _name_rows(axis: Axes, cities: pd.Index, more: dict[float, str]) -> None:
     axis.locator_params(axis="x", nbins=5)
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str) -> str:
+    """A name that fits beside a panel."""
     return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
