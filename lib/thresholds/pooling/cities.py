@@ -38,7 +38,8 @@ def city_curves(
     labels = labels_of(X, cities, "cities")
     if labels.shape[1] != 1:
         raise InputError(f"`cities` takes one column of labels, not {labels.shape[1]}.")
-    rows_of = labels.groupby(labels.iloc[:, 0].array, observed=True).indices
+    label = labels.iloc[:, 0].reset_index(drop=True)
+    rows_of = label.groupby(label).indices
     names = [str(city) for city in rows_of]
     if ALL_CITIES in names:
         raise InputError(f"'{ALL_CITIES}' names the pooled result. Rename or drop those rows.")
