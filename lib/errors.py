@@ -9,7 +9,9 @@ class InputError(ValueError):
 
 
 def nearest_choice(name: object, choices: Iterable[object]) -> str:
-    """A sentence that offers the valid choice spelt most like `name`."""
-    by_lower = {str(choice).lower(): str(choice) for choice in choices}
-    nearest = get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0)
-    return f"The nearest valid choice is '{by_lower[nearest[0]]}'." if nearest else ""
+    """A sentence that offers a choice spelt much like `name`, or else lists a few choices."""
+    by_lower = {str(choice).lower(): str(choice) for choice in choices if str(choice)}
+    if nearest := get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0.7):
+        return f"The nearest valid choice is '{by_lower[nearest[0]]}'."
+    listed = ", ".join(f"'{choice}'" for choice in by_lower.values())
+    return f"The choices are {listed}." if 0 < len(listed) <= 300 else ""

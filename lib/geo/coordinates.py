@@ -84,7 +84,7 @@ def centres_in_metres(shapes: Any) -> np.ndarray:
 
 
 def check_coordinates(xy: ArrayLike, crs: Any, origin: str) -> None:
-    """Refuse blanks, degrees out of range or swapped, and degrees that claim to be metres."""
+    """Refuse blanks, swapped axes, and coordinates that cannot be in the system they claim."""
     xy, crs = np.asarray(xy, dtype=float), CRS.from_user_input(crs)
     if not np.isfinite(xy).all():
         raise InputError(f"{origin} has rows without coordinates.")
@@ -100,6 +100,40 @@ def check_coordinates(xy: ArrayLike, crs: Any, origin: str) -> None:
             f"{origin}: the coordinates look like degrees, but {crs.name} is projected. "
             "For longitude and latitude, set `crs: EPSG:4326`."
         )
+    middle = np.median(xy, axis=0)
+    beyond = degrees_outside(middle, crs)
+    # A UTM zone is often stretched over its neighbours.
+    if beyond > (3 if crs.utm_zone else 1) and degrees_outside(middle[::-1], crs) == 0:
+        raise InputError(f"{origin}: x and y look swapped. In {crs.name}, x must be the easting.")
+    if beyond > 15:
+        raise InputError(
+            f"{origin}: coordinates such as ({middle[0]:.0f}, {middle[1]:.0f}) lie far outside "
+            f"the area of {crs.name}. Check `crs`; Web Mercator is EPSG:3857."
+        )
+
+
+def degrees_outside(point: ArrayLike, crs: Any) -> float:
+    """How far a point lies from the area that its projection is meant for. 0 if none is stated."""
+    crs = CRS.from_user_input(crs)
+    lon, lat = transform_xy([point], crs, WGS84)[0]
+    if not np.isfinite([lon, lat]).all():
+        return np.inf
+    if not (crs.is_projected and crs.area_of_use):
+        return 0
+    west, south, east, north = crs.area_of_use.bounds
+    if crs.utm_zone:  # Landsat keeps the northern zones south of the equator
+        south, north = -80, 84
+    half_width = ((east - west) % 360 or 360) / 2
+    from_middle = abs((lon - west - half_width + 180) % 360 - 180)
+    return max(from_middle - half_width, south - lat, lat - north, 0)
+
+
+def signed_longitudes(xy: ArrayLike, crs: Any) -> np.ndarray:
+    """Rows of (x, y), with longitudes of 180 to 360 counted west from Greenwich."""
+    xy = np.array(xy, dtype=float)
+    if CRS.from_user_input(crs).is_geographic:
+        xy[(xy[:, 0] > 180) & (xy[:, 0] <= 360), 0] -= 360
+    return xy
 
 
 def gcj02_to_wgs84(lonlat: np.ndarray) -> np.ndarray:

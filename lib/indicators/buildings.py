@@ -4,6 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from scipy.spatial import KDTree
 
 
 def without_overlaps(footprints: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -63,3 +64,15 @@ def building_form(footprints: gpd.GeoDataFrame, zones: gpd.GeoSeries) -> pd.Data
     return pd.DataFrame(
         {"BH": height, **density, "FAR": total(inside * parts["floors"]) / zones.area}
     )
+
+
+def surveyed(footprints: gpd.GeoDataFrame, zones: gpd.GeoSeries, extent: object) -> pd.Series:
+    """Which zones lie mostly within the `extent` of the building layer.
+
+    Beyond it, no footprint does not mean no building. The extent ends at the outermost walls, so
+    it is widened by half the usual distance between buildings.
+    """
+    middles = shapely.get_coordinates(footprints.centroid.values)
+    spacing = np.median(KDTree(middles).query(middles, 2)[0][:, 1]) if len(middles) > 1 else 0
+    covered = shapely.buffer(extent, spacing / 2, join_style="mitre")
+    return zones.intersection(covered).area >= zones.area / 2

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lib.errors import InputError
 
@@ -59,3 +60,20 @@ def seasonal_means(
 def always_zero(monthly: np.ndarray) -> np.ndarray:
     """The pixels that are exactly 0 in every month, as no real place is."""
     return (monthly == 0).all(axis=0) & (len(monthly) > 1)
+
+
+def spring_window(
+    first_day: int, last_day: int, days: ArrayLike, latitudes: ArrayLike
+) -> tuple[int, int]:
+    """The days of the year on which green-up counts as spring.
+
+    South of the equator, a northern window that holds none of the `days` moves on by half a year.
+
+    >>> spring_window(30, 150, days=[250, 280], latitudes=[-33.9])
+    (212, 332)
+    """
+    days = np.asarray(days)
+    if np.max(latitudes) >= 0 or ((days >= first_day) & (days <= last_day)).any():
+        return first_day, last_day
+    first_day, last_day = (day + 182 if day < 182 else day for day in (first_day, last_day))
+    return first_day, last_day

@@ -131,6 +131,10 @@ class Buildings(VectorLayer):
     """The field of heights in metres."""
     floors: Name | None = None
     """The field of floor counts."""
+    missing: Annotated[list[Name], ONE_OR_MORE] = Field([])
+    """Heights or floor counts that mean unknown, such as 999."""
+    measured: Annotated[list[float], ONE_OR_MORE] = Field([])
+    """Those that look like such codes, but are real."""
 
 
 class Predictor(RasterLayer):

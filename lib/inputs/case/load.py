@@ -18,6 +18,10 @@ from lib.inputs.case.risk import RiskInputs
 from lib.inputs.case.source_settings import Circle, GeoBoundaries
 from lib.project import DATA, PAPER_STUDIES
 
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 30
+MAX_VALUES = 100_000
+
 
 class Case(Section):
     """The top level of a case file."""
@@ -74,6 +78,8 @@ class Case(Section):
         """The `parameters` block with every name in the form STUDY.PARAMETER."""
         flat: dict[str, Any] = {}
         for key, value in self.parameters.items():
+            if value is None and "." not in key:  # a study's heading with nothing under it
+                continue
             nested = isinstance(value, dict) and "." not in key
             flat |= {f"{key}.{name}": value[name] for name in value} if nested else {key: value}
         return flat
@@ -85,10 +91,11 @@ class _AsTyped(yaml.SafeLoader):
     yaml_implicit_resolvers: dict = {}
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
-        keys = [key.value for key, _ in node.value]
-        for position, (key, _) in enumerate(node.value):
-            if key.value in keys[:position]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is repeated", key.start_mark)
+            seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
 
@@ -102,11 +109,40 @@ for _tag, _pattern in {
     _AsTyped.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
 
 
+def _refuse_oversized(text: str | bytes, origin: str) -> None:
+    """Measure YAML before it is built. An alias counts as all that its anchor holds."""
+    values = 0
+    open_blocks: list[tuple[str | None, int]] = []  # each one's anchor, and the values before it
+    anchored: dict[str | None, int] = {}
+    for event in yaml.parse(text, _AsTyped):
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor in [anchor for anchor, _ in open_blocks]:
+                raise InputError(f"{origin}: the block '&{event.anchor}' holds itself.")
+            values += anchored.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_blocks.pop()
+            anchored[anchor] = values - before
+        elif isinstance(event, yaml.NodeEvent):
+            if isinstance(event, yaml.CollectionStartEvent):
+                open_blocks.append((event.anchor, values))
+            values += 1
+        if len(open_blocks) > MAX_DEPTH:
+            raise InputError(f"{origin} is nested deeper than the limit of {MAX_DEPTH} levels.")
+        if values > MAX_VALUES:
+            raise InputError(
+                f"{origin} is over the limit of {MAX_VALUES:,} values, counting each use of an "
+                "anchor. Name many files with a pattern such as *.tif."
+            )
+
+
 def parse_yaml(text: str | bytes, origin: str) -> Any:
     """The value of some YAML, with names left as they were typed."""
     try:
+        _refuse_oversized(text, origin)
         return yaml.load(text, _AsTyped)
-    except yaml.YAMLError as error:
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{origin} is not valid UTF-8 YAML: {error}") from None
 
 
@@ -124,13 +160,21 @@ def case_path(name: str) -> Path:
 def load_case(name: str) -> Case:
     """A checked case. Every local file that it names exists."""
     path = case_path(name)
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(
+            f"{path.name} is over the limit of {MAX_BYTES / 1e6:g} MB for a case file."
+        )
     content = parse_yaml(path.read_bytes(), path.name)
     if not isinstance(content, dict):
         raise InputError(f"{path.name} must hold keys such as 'title' and 'heat'.")
+    for key in ("parameters", "downloads"):
+        if content.get(key) is None:  # a heading with nothing under it
+            content.pop(key, None)
     if (base := content.get("based_on")) is not None:
         bundled = [file.stem for file in (DATA / "cases").glob("*.yml")]
         if base not in bundled:
-            raise InputError(f"{path.name}: based_on: {nearest_choice(base, bundled)}")
+            hint = nearest_choice(base, bundled)
+            raise InputError(f"{path.name}: based_on: '{base}' is no bundled case. {hint}")
         content = placeholders.based_on(parse_yaml(case_path(base).read_bytes(), base), content)
     within: tuple[str, ...] = ("downloads",)
     try:

@@ -171,6 +171,8 @@ class RiskTable(PlacedTable):
 
     district: Name | None = None
     """A column that names each cell's district."""
+    percent: list[Literal["BuiltPct", "GreenPct", "WaterPct"]] = Field([])
+    """Shares that are in percent although they never exceed 1."""
 
 
 class RiskSimulation(Simulation):

@@ -30,7 +30,10 @@ def read_cities(outlines: VectorLayer, cities: dict[str, City], place: str) -> g
     else:
         members = {place: list(polygons.index)}
     if len(members) > MAX_CITIES:
-        raise InputError(f"{origin} names {len(members):,} cities, over the limit of {MAX_CITIES}.")
+        raise InputError(
+            f"{origin} names {len(members):,} cities, over the limit of {MAX_CITIES}. Pick some "
+            "with `where` or `cities`."
+        )
     owner: dict[int, str] = {}
     for name, rows in members.items():
         for row in rows:

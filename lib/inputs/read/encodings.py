@@ -23,9 +23,8 @@ def wrong_encoding(layer: TableLayer | VectorLayer) -> InputError:
     return InputError(f"{layer.path.name} is not text in {layer.encoding or 'UTF-8'}. {_REMEDY}")
 
 
-def read_text(table: TableLayer) -> str:
+def decoded(content: bytes, table: TableLayer) -> str:
     """A text file's content. UTF-8 and UTF-16 show themselves, so they need no `encoding`."""
-    content = table.path.read_bytes()
     return content.decode(table.encoding or json.detect_encoding(content)).removeprefix("\ufeff")
 
 

@@ -1,6 +1,7 @@
 """Read a ready table of hazard and land-use indicators."""
 
 import geopandas as gpd
+import pandas as pd
 
 from lib.errors import InputError
 from lib.geo.grids import MAX_CELLS
@@ -12,8 +13,27 @@ from lib.inputs.read.tables import read_table
 
 SHARES = ["BuiltPct", "GreenPct", "WaterPct"]
 MIN_CELLS = 50
+MOST_COVER = 101.5  # percent, since each of three shares may be rounded up
 # Other studies define a dry spell over the whole year.
 _RANGES = INDICATOR_RANGES | {"DrySpell": (0, 366)} | dict.fromkeys(SHARES, (0, 100))
+
+
+def _check_shares(shares: pd.DataFrame, settled: list[str], origin: str) -> None:
+    """Refuse shares that cannot be parts of one cell, or that may be on two scales."""
+    total = shares.sum(axis=1)
+    if (over := total > MOST_COVER).any():
+        raise InputError(
+            f"{origin}, row {over.idxmax()}: the shares add up to {total[over].iloc[0]:.4g}%. "
+            "Give each as a percentage of the whole cell, and count no ground twice."
+        )
+    for name in shares.columns.difference(settled):
+        room_for_more = (total + 99 * shares[name] <= MOST_COVER).mean() > 0.9
+        if 0 < shares[name].max() <= 1.001 and room_for_more:
+            raise InputError(
+                f"{origin}: {name} never exceeds 1, unlike the other shares, so it may be a "
+                "fraction, as a cell formatted with % is. Multiply it by 100 or, if it is in "
+                f"percent already, add `percent: [{name}]` to the table in the case."
+            )
 
 
 def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFrame:
@@ -29,6 +49,7 @@ def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFra
         numbers=[*(key for key in ("x", "y") if key in named), *INDICATORS, *SHARES],
         text=["district"] if layer.district else [],
         optional=[name for name in INDICATORS if name not in hazards],
+        unchecked=SHARES,  # any value from 0 to 100 may be real
     )
     if len(table) > MAX_CELLS:
         raise InputError(f"{origin} has {len(table):,} rows, over the limit of {MAX_CELLS:,}.")
@@ -45,7 +66,9 @@ def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFra
     cells = table_cells(renamed, complete).join(complete.filter(["district", *wanted]))
     groups = [SHARES, ["RH"]] if "RH" in hazards else [SHARES]
     fractions = [name for group in groups if cells[group].max(axis=None) <= 1.001 for name in group]
+    fractions = [name for name in fractions if name not in layer.percent]
     cells[fractions] = (100 * cells[fractions]).round(10)
+    _check_shares(cells[SHARES], [*fractions, *layer.percent], origin)
     cells = cells.sort_values(["y", "x"], ignore_index=True)
     cells = cells.filter(["x", "y", "district", *wanted, "geometry"])
     cells.attrs = {"incomplete": len(table) - len(complete), "fractions": fractions}

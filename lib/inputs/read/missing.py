@@ -144,4 +144,6 @@ def _far_from_the_rest(values: np.ndarray, counts: np.ndarray, physical: np.ndar
                 found[order][: at + 1] = True
     if len(values) > 1 and values[0] < 0 <= values[1]:  # the only negative value
         found[0] |= round(values[0], 2) in (-99, -99.9, -99.99, -999, -9999)
+        measured_finely = len(values) >= 20 and (values % 1 != 0).any()
+        found[0] |= values[0] in (-1, -9) and counts[0] > 1 and measured_finely
     return found

@@ -10,12 +10,13 @@ from scipy.spatial import KDTree
 
 from lib.errors import InputError
 from lib.geo.cities import Panel, centres_in_utm, with_city_order
-from lib.geo.coordinates import WGS84, check_coordinates
+from lib.geo.coordinates import WGS84
 from lib.geo.grids import MAX_CELLS
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.case.phenology import MAX_CITIES
 from lib.inputs.read.cities import NO_ZONE
 from lib.inputs.read.climate import refuse_implausible
+from lib.inputs.read.places import checked_places
 from lib.inputs.read.tables import read_table
 
 KEY = ["city", "cell"]
@@ -49,7 +50,7 @@ def _checked_rows(table: TableLayer) -> pd.DataFrame:
         first = spellings.setdefault(re.sub(r"\W", "", city.casefold()), city)
         if first != city:
             raise InputError(f"{origin} has both {first!r} and {city!r}. Spell each city one way.")
-    check_coordinates(rows[["lon", "lat"]], WGS84, origin)
+    rows[["lon", "lat"]] = checked_places(rows[["lon", "lat"]], WGS84, origin, together=False)
     for name in rows.columns.intersection(["tem", "pre", "vpd"]):
         refuse_implausible(name, rows[name].to_numpy(), origin, "Convert the column.")
     if "vpd" in rows and rows.vpd.isna().all():
@@ -72,7 +73,8 @@ def read_panel(table: TableLayer) -> Panel:
     by_cell = rows.groupby(KEY)
     if by_cell.ngroups > MAX_CELLS or rows.city.nunique() > MAX_CITIES:
         raise InputError(
-            f"{origin} is over the limit of {MAX_CELLS:,} cells or {MAX_CITIES} cities."
+            f"{origin} has {by_cell.ngroups:,} cells in {rows.city.nunique():,} cities, over the "
+            f"limit of {MAX_CELLS:,} cells or {MAX_CITIES} cities. Split it into several cases."
         )
     low, high = by_cell[["lon", "lat"]].min(), by_cell[["lon", "lat"]].max()
     if (moved := (high - low).max(axis=1) > 0.001).any():

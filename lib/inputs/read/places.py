@@ -1,16 +1,54 @@
 """Give a table's rows their places on the ground."""
 
+from typing import Any
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from pyproj import Geod
 from scipy.spatial import KDTree
 
 from lib.errors import InputError
-from lib.geo.coordinates import check_coordinates, metric_crs, transform_xy
+from lib.geo.coordinates import (
+    WGS84,
+    check_coordinates,
+    degrees_outside,
+    metric_crs,
+    signed_longitudes,
+    transform_xy,
+)
 from lib.geo.grids import centres
 from lib.inputs.case.layers import PlacedTable
-from lib.inputs.read.tables import VECTOR_SUFFIXES
+from lib.inputs.read.features import own_shapes
+
+FAR_KM = 50
+
+
+def checked_places(places: pd.DataFrame, crs: Any, origin: str, together: bool) -> np.ndarray:
+    """Rows of (x, y) that are possible in their system, with longitudes within ±180.
+
+    Rows that belong `together`, as one study area's do, must also lie near one another.
+    """
+    xy = signed_longitudes(places, crs)
+    check_coordinates(xy, crs, origin)
+    middle = np.median(xy, axis=0)
+    if degrees_outside(middle, crs) > 0 and degrees_outside(1000 * middle, crs) == 0:
+        raise InputError(f"{origin}: the coordinates look like kilometres. Multiply them by 1000.")
+    lon, lat = transform_xy(xy, crs, WGS84).T
+    hub = [np.full(len(xy), degrees) for degrees in transform_xy([middle], crs, WGS84)[0]]
+    km = np.nan_to_num(Geod(ellps="WGS84").inv(lon, lat, *hub)[2] / 1000, nan=np.inf)
+    usual = np.quantile(km, 0.9, method="lower")
+    stray = np.isinf(km) | (together & (km > max(FAR_KM, 10 * usual)))
+    # (0, 0) is what a failed look-up leaves, unless it is the origin of a local grid.
+    stray |= (xy == 0).all(axis=1) & ((km > FAR_KM) | ((lon == 0) & (lat == 0)))
+    if stray.any():
+        x, y = xy[stray.argmax()]
+        raise InputError(
+            f"{origin}, row {places.index[stray.argmax()]} lies at ({x:.10g}, {y:.10g}), far from "
+            "the other rows. Correct its coordinates, or delete it."
+        )
+    return xy
 
 
 def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
@@ -18,10 +56,9 @@ def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
 
     The frame holds the table's `x` and `y` columns under their own names, if the table has them.
     """
-    origin, shapes = table.path.name, None
-    if table.path.suffix.lower() in VECTOR_SUFFIXES:
-        shapes = gpd.read_file(table.path, layer=table.sheet, encoding=table.encoding, columns=[])
-        shapes = shapes.geometry.iloc[frame.index - 1]
+    origin, shapes = table.path.name, own_shapes(table)
+    if shapes is not None:
+        shapes = shapes.iloc[frame.index - 1]
     if not (crs := table.crs or (shapes is not None and shapes.crs)):
         raise InputError(f"{origin} needs `crs`, the coordinate system of its cells, in the case.")
     if table.x:
@@ -35,9 +72,7 @@ def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
         xy = centres(shapes)
     if (blank := np.isnan(xy).any(axis=1)).any():
         raise InputError(f"{origin}, row {frame.index[blank.argmax()]} has no coordinates.")
-    check_coordinates(xy, crs, origin)
-    if not np.isfinite(transform_xy(xy, crs, "EPSG:4326")).all():
-        raise InputError(f"{origin}: the coordinates lie outside their system. Check `crs`.")
+    xy = checked_places(pd.DataFrame(xy, frame.index), crs, origin, together=True)
     metric = metric_crs([xy.min(axis=0), xy.max(axis=0)], crs)
     xy = transform_xy(xy, crs, metric).round(3)
     if (repeats := pd.DataFrame(xy, frame.index).duplicated()).any():

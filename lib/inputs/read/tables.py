@@ -1,21 +1,38 @@
 """Read the wanted columns of a table, however it was saved."""
 
+import bz2
 import csv
+import gzip
 import io
+import lzma
+import re
+import zlib
 from collections.abc import Iterable, Sequence
-from zipfile import BadZipFile
+from itertools import pairwise, zip_longest
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import pandas as pd
+from python_calamine import CalamineError
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import TableLayer
-from lib.inputs.read.encodings import read_text, refuse_guessed_text, wrong_encoding
+from lib.inputs.read.encodings import decoded, refuse_guessed_text, wrong_encoding
+from lib.inputs.read.features import PARQUET_SUFFIXES, is_for_gdal, read_fields, zipped_files
 from lib.inputs.read.missing import refuse_codes
 from lib.inputs.read.typed_values import decimal_mark, to_dates, to_numbers
 
 MAX_BYTES = 2_000_000_000
 HEADER_WITHIN = 200  # rows
-VECTOR_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb"}
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_DAMAGED = (
+    ValueError, RuntimeError, OSError, EOFError, csv.Error, zlib.error, lzma.LZMAError, BadZipFile,
+    CalamineError,
+)  # fmt: skip
+_SUMMARY = "(grand )?totals?|sum|mean|average|avg|median|合计|总计|平均值?|均值"
 DECLARE_CODES = "Add `missing: [{0}]` to the table in the case, or `measured: [{0}]` if it is real."
 
 
@@ -31,14 +48,17 @@ def read_table(
     text: Sequence[str] = (),
     dates: Sequence[str] = (),
     optional: Sequence[str] = (),
+    unchecked: Sequence[str] = (),
 ) -> pd.DataFrame:
     """The named columns, indexed by their row in the file.
 
     Text stays as typed, with "" for a blank. A column also listed in `optional` may be absent.
+    Numbers are searched for codes that mean missing, except those that are left `unchecked` for
+    the caller to decode or to hold to a range.
     """
     origin, names = table.path.name, list(dict.fromkeys([*text, *dates, *numbers]))
     if table.path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{origin} is over the limit of {MAX_BYTES / 1e9:g} GB for a table.")
+        raise _too_large(table)
     if unexpected := sorted(table.columns.keys() - set(names)):
         hint = nearest_choice(unexpected[0], names)
         raise InputError(f"columns: '{unexpected[0]}' is not expected. {hint}")
@@ -49,7 +69,7 @@ def read_table(
         raise
     except UnicodeError:
         raise wrong_encoding(table) from None
-    except (ValueError, BadZipFile, csv.Error, RuntimeError) as error:
+    except _DAMAGED as error:
         raise InputError(f"{origin} cannot be read as a table: {error}".strip()) from None
 
     frame = pd.DataFrame(index=raw.index)
@@ -68,6 +88,7 @@ def read_table(
     frame = frame[(frame.notna() & frame.ne("")).any(axis=1)]
     if frame.empty:
         raise InputError(f"{origin} has no rows under its header.")
+    _refuse_labelled_summary(raw, frame.index, origin)
 
     measured = [name for name in numbers if name in frame]
     decimal = table.decimal or decimal_mark(frame[measured], origin, table.missing, typed)
@@ -75,83 +96,153 @@ def read_table(
         where = f"{origin}, column '{headers[name]}'"
         if name in numbers:
             frame[name] = to_numbers(frame[name], where, decimal, table.missing)
-            refuse_codes(frame[name], where, DECLARE_CODES, real=table.measured)
         elif name in dates:
             frame[name] = to_dates(frame[name], where, table.day_first)
         else:
             frame[name] = frame[name].convert_dtypes().astype("string").fillna("").astype("str")
             frame[name] = frame[name].str.normalize("NFC")  # one spelling for each accent
+    _refuse_bare_summary(frame[measured], origin)
+    for name in measured:
+        if name not in unchecked:
+            where = f"{origin}, column '{headers[name]}'"
+            refuse_codes(frame[name], where, DECLARE_CODES, real=table.measured)
     return frame
+
+
+def _too_large(table: TableLayer) -> InputError:
+    return InputError(
+        f"{table.path.name} is over the limit of {MAX_BYTES / 1e9:g} GB for a table. Save only "
+        "the columns that the case uses."
+    )
+
+
+def _refuse_labelled_summary(raw: pd.DataFrame, rows: pd.Index, origin: str) -> None:
+    """Stop at a row such as "Total" at the top or the foot of a table."""
+    ends = raw.loc[rows[:1].union(rows[-5:])].select_dtypes(include=["str", "object"])
+    for (row, _), cell in ends.set_axis(range(ends.shape[1]), axis=1).stack().items():
+        labelled = isinstance(cell, str) and re.fullmatch(_SUMMARY, header_key(cell).rstrip(":："))
+        # A word that other rows have too is a class, as in a column of statistics.
+        if labelled and raw.isin([cell]).any(axis=1).sum() == 1 < len(rows):
+            raise InputError(f"{origin}, row {row} is a '{cell}' of the other rows. Delete it.")
+
+
+def _refuse_bare_summary(numbers: pd.DataFrame, origin: str) -> None:
+    """Stop at a last row that is the sum or the mean of the others in every column."""
+    above, last = numbers.iloc[:-1], numbers.iloc[-1]
+    varying = above.columns[(above.max() > above.min()) & last.notna()]
+    if len(above) >= 20 and len(varying) >= 3:
+        for summary in ("sum", "mean"):
+            gap = (last[varying] - above[varying].agg(summary)).abs()
+            if np.all(gap < above[varying].std() / 100):
+                raise InputError(
+                    f"{origin}, row {last.name} is the {summary} of the other rows. Delete it."
+                )
 
 
 def _load(table: TableLayer, wanted: set[str]) -> tuple[pd.DataFrame, bool]:
     """All columns, and whether the format rules out a point as a thousands mark."""
     suffix = table.path.suffix.lower()
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in WORKBOOK_SUFFIXES:
         return _load_workbook(table, wanted), True
-    if suffix in (".xls", ".ods"):
-        raise InputError(f"Save {table.path.name} as .xlsx or .csv.")
-    if suffix == ".parquet":
+    if suffix in PARQUET_SUFFIXES:
         raw = pd.read_parquet(table.path)
         raw = raw.reset_index(drop=not any(raw.index.names))
-    elif suffix in VECTOR_SUFFIXES:
-        import pyogrio
-
-        raw = pyogrio.read_dataframe(
-            table.path, layer=table.sheet, encoding=table.encoding, read_geometry=False
-        )
+    elif is_for_gdal(table.path):
+        raw = read_fields(table)
         refuse_guessed_text(raw, wanted, table)
     else:
         return _load_text(table, wanted)
     return raw.set_axis(range(1, len(raw) + 1)), True
 
 
-def _header_row(rows: Iterable[Iterable[object]], wanted: set[str]) -> tuple[int, int]:
-    """How many wanted names the best row holds, and that row's position."""
-    hits = [len(wanted & {header_key(cell) for cell in row}) for row in rows] or [0]
-    return max(hits), hits.index(max(hits))
+class _Header(NamedTuple):
+    hits: int  # of the wanted names
+    row: int
+    names: list[str]
+
+
+def _best_header(rows: Iterable[Iterable[str]], wanted: set[str]) -> _Header:
+    """The row with the most wanted names. Two rows count as one where cells were merged."""
+    single = [list(row) for row in rows] or [[]]
+    merged = [
+        [below or above for above, below in zip_longest(*pair, fillvalue="")]
+        for pair in pairwise(single)
+    ]
+    headers = [
+        _Header(len(wanted & set(map(header_key, names))), row, names)
+        for row, names in [*enumerate(single), *enumerate(merged, 1)]
+    ]
+    return max(headers, key=lambda header: header.hits)
+
+
+def _refuse_headless(header: _Header, rows: int, wanted: set[str], origin: str) -> None:
+    if not header.hits and rows > HEADER_WITHIN:
+        raise InputError(
+            f"{origin} has no column such as '{min(wanted)}' in its first {HEADER_WITHIN} rows, "
+            "the limit for a header. Delete any notes above it, or map its names with `columns`."
+        )
 
 
 def _load_workbook(table: TableLayer, wanted: set[str]) -> pd.DataFrame:
-    sheets = pd.read_excel(table.path, None, header=None, dtype=str, keep_default_na=False)
+    sheets = pd.read_excel(
+        table.path, None, header=None, dtype=str, keep_default_na=False, engine="calamine"
+    )
     if table.sheet:
         if table.sheet not in sheets:
             hint = nearest_choice(table.sheet, sheets)
             raise InputError(f"{table.path.name} has no sheet '{table.sheet}'. {hint}")
         sheets = {table.sheet: sheets[table.sheet]}
-    header_rows = {
-        name: _header_row(rows.values[:HEADER_WITHIN], wanted) for name, rows in sheets.items()
+    headers = {
+        name: _best_header(rows[:HEADER_WITHIN].fillna("").values, wanted)
+        for name, rows in sheets.items()
     }
-    best, *rivals = [
-        name for name in header_rows if header_rows[name][0] == max(header_rows.values())[0]
-    ]
-    if rivals and header_rows[best][0]:
+    most = max(header.hits for header in headers.values())
+    best, *rivals = [name for name, header in headers.items() if header.hits == most]
+    if rivals and most:
         raise InputError(
             f"{table.path.name}: sheets '{best}' and '{rivals[0]}' both fit. Name one with `sheet`."
         )
-    rows, header = sheets[best], header_rows[best][1]
+    rows, header = sheets[best], headers[best]
     if rows.empty:
         raise InputError(f"{table.path.name} is empty.")
+    _refuse_headless(header, len(rows), wanted, table.path.name)
     rows.index += 1
-    return rows.iloc[header + 1 :].set_axis(rows.iloc[header], axis=1)
+    return rows.iloc[header.row + 1 :].set_axis(header.names, axis=1)
+
+
+def _unpacked(path: Path) -> IO[bytes]:
+    if path.suffix.lower() != ".zip":
+        return _UNPACKERS.get(path.suffix.lower(), open)(path, "rb")
+    files = zipped_files(path)
+    if len(files) != 1 or files[0].suffix.lower() in WORKBOOK_SUFFIXES | PARQUET_SUFFIXES:
+        raise InputError(f"{path.name} must hold one text table or a vector file. Unpack it.")
+    with ZipFile(path) as archive:
+        return archive.open(str(files[0]))
 
 
 def _load_text(table: TableLayer, wanted: set[str]) -> tuple[pd.DataFrame, bool]:
-    origin, content = table.path.name, read_text(table).encode()
+    with _unpacked(table.path) as file:
+        stored = io.BytesIO()
+        while block := file.read(2**24):
+            if stored.tell() + len(block) > MAX_BYTES:
+                raise _too_large(table)
+            stored.write(block)
+    origin, content = table.path.name, decoded(stored.getvalue(), table).encode()
+    stored.close()
     top = [line.decode(errors="ignore") for line in content[:1_000_000].splitlines()]
-    top = top[:HEADER_WITHIN]
     if not top:
         raise InputError(f"{origin} is empty.")
 
     def split(line: str, delimiter: str) -> list[str]:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
-    header_rows = {
-        mark: _header_row((split(line, mark) for line in top), wanted) for mark in ",;\t| "
+    headers = {
+        mark: _best_header((split(line, mark) for line in top[:HEADER_WITHIN]), wanted)
+        for mark in ",;\t| "
     }
-    delimiter = max(header_rows, key=lambda mark: header_rows[mark][0])
-    header = header_rows[delimiter][1]
-    names = split(top[header], delimiter)
+    delimiter = max(headers, key=lambda mark: headers[mark].hits)
+    _refuse_headless(headers[delimiter], len(top), wanted, origin)
+    _, header, names = headers[delimiter]
     # One spare column shows up a row that an unquoted delimiter has shifted.
     rows = pd.read_csv(
         io.BytesIO(content),

@@ -8,6 +8,7 @@ BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—
 
 # What Chinese and Japanese keyboards type. Full NFKC would also turn "10²" into "102".
 _NARROW = {0xFF00 + offset: 0x20 + offset for offset in range(1, 95)} | {ord("−"): "-"}
+_SPACE = "[ '’\u00a0\u2009\u202f]"  # between groups of three digits
 _NUMBER = {
     ".": r"[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][-+]?\d+)?",
     ",": r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][-+]?\d+)?",
@@ -18,7 +19,7 @@ def _refuse(cells: pd.Series, origin: str, problem: str) -> InputError:
     return InputError(f"{origin}, row {cells.index[0]}: '{cells.iloc[0]}' {problem}")
 
 
-def _filled(cells: pd.Series, missing: list[str]) -> pd.Series:
+def filled(cells: pd.Series, missing: list[str]) -> pd.Series:
     """The cells that say something, stripped."""
     text = cells.dropna().astype("str").str.strip()
     if not (plain := text.str.isascii()).all():
@@ -27,8 +28,9 @@ def _filled(cells: pd.Series, missing: list[str]) -> pd.Series:
 
 
 def _digits(cells: pd.Series, missing: list[str]) -> pd.Series:
-    text = _filled(cells, missing).str.removesuffix("%").str.rstrip()
-    return text.str.replace("(\\d)[ '’\u00a0\u202f](\\d{3})", r"\1\2", regex=True)
+    text = filled(cells, missing).str.removesuffix("%").str.rstrip()
+    grouped = text.str.fullmatch(rf"[-+]?\d+({_SPACE}\d{{3}})+([.,].*)?")
+    return text.mask(grouped, text[grouped].str.replace(_SPACE, "", regex=True))
 
 
 def decimal_mark(columns: pd.DataFrame, origin: str, missing: list[str], commas: bool) -> str:
@@ -59,7 +61,7 @@ def to_numbers(cells: pd.Series, origin: str, decimal: str, missing: list[str]) 
             raise _refuse(text[~valid], origin, f"is not a number with '{decimal}' for decimals.")
         plain = text.str.replace("," if decimal == "." else ".", "").str.replace(",", ".")
         values = plain.astype(float)
-        percent = _filled(distinct, missing).str.endswith("%")
+        percent = filled(distinct, missing).str.endswith("%")
         if percent.any() and (bare := ~percent & (values != 0)).any():
             problem = "has no % sign, unlike other rows, so it may be a fraction. Write all alike."
             raise _refuse(text[bare], origin, problem)
@@ -72,7 +74,7 @@ def to_dates(cells: pd.Series, origin: str, day_first: bool | None) -> pd.Series
     """Calendar days. The order of day and month is taken from the column as a whole."""
     if pd.api.types.is_datetime64_any_dtype(cells):
         return cells.dt.tz_localize(None).dt.normalize()
-    text = _filled(cells, []).str.replace(r"^(\d{8})\.0$", r"\1", regex=True)
+    text = filled(cells, []).str.replace(r"^(\d{8})\.0$", r"\1", regex=True)
     text = text.str.replace(r"[T ]\d\d?:\d\d.*$|日", "", regex=True)
     text = text.str.replace(r"[/.年月] ?", "-", regex=True)
     short = text.str.extract(r"^(\d\d?)-(\d\d?)-(\d{4})$").dropna()

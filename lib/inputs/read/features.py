@@ -1,0 +1,147 @@
+"""Open a vector file: whatever GDAL reads, loose or zipped, and GeoParquet."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import geopandas as gpd
+import pandas as pd
+import pyarrow.parquet
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from lib.errors import InputError, nearest_choice
+from lib.geo.coordinates import WGS84
+from lib.inputs.case.layers import TableLayer, VectorLayer
+from lib.inputs.read.encodings import wrong_encoding
+
+GDAL_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".gml"}
+PARQUET_SUFFIXES = {".parquet", ".geoparquet"}
+
+
+def zipped_files(path: Path) -> list[PurePosixPath]:
+    """The files in a zip archive, without those that macOS adds."""
+    try:
+        with ZipFile(path) as archive:
+            files = [PurePosixPath(item.filename) for item in archive.filelist if not item.is_dir()]
+    except BadZipFile:
+        raise InputError(f"{path.name} is no zip archive, or is cut short.") from None
+    return [file for file in files if not file.name.startswith(".")]
+
+
+def _zipped_vectors(path: Path) -> list[PurePosixPath]:
+    files = zipped_files(path) if path.suffix.lower() == ".zip" else []
+    return [file for file in files if file.suffix.lower() in GDAL_SUFFIXES]
+
+
+def is_for_gdal(path: Path) -> bool:
+    """Whether a table is the fields of a vector file that GDAL opens."""
+    return path.suffix.lower() in GDAL_SUFFIXES or bool(_zipped_vectors(path))
+
+
+def _geo_metadata(path: Path) -> dict[str, Any]:
+    """What a Parquet file says of its shapes. Empty if it has none."""
+    geo = json.loads((pyarrow.parquet.read_schema(path).metadata or {}).get(b"geo", "{}"))
+    return geo and geo["columns"][geo["primary_column"]]
+
+
+@contextmanager
+def _reading(layer: TableLayer | VectorLayer) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)  # open rings: the caller repairs them
+            yield
+    except UnicodeError:
+        raise wrong_encoding(layer) from None
+    except (DataSourceError, DataLayerError, pyarrow.ArrowException) as error:
+        raise InputError(f"{layer.path.name} cannot be read as a vector file: {error}") from None
+
+
+def _source(layer: TableLayer | VectorLayer) -> tuple[str, dict[str, Any]]:
+    """GDAL's address of the file, and the options that pick its one layer."""
+    name = layer.layer or getattr(layer, "sheet", None)
+    # GDAL does not look into an archive's folders by itself.
+    files = [f"/vsizip/{layer.path}/{file}" for file in _zipped_vectors(layer.path)]
+    layers = [
+        (str(found), file)
+        for file in files or [str(layer.path)]
+        for found, _ in pyogrio.list_layers(file)
+        if found != "layer_styles"  # where QGIS keeps its colours
+    ]
+    origin, names = layer.path.name, [found for found, _ in layers]
+    if not layers:
+        raise InputError(f"{origin} holds no shapes.")
+    if name and name not in names:
+        raise InputError(f"{origin} has no layer '{name}'. {nearest_choice(name, names)}")
+    if not name and len(layers) > 1:
+        raise InputError(f"{origin} has the layers {names}. Name one with `layer`.")
+    if names.count(name or "") > 1:
+        raise InputError(f"{origin} has several layers called '{name}'. Unpack the one you mean.")
+    name, file = layers[names.index(name) if name else 0]
+    return file, {"layer": name, "encoding": layer.encoding}
+
+
+def read_fields(table: TableLayer) -> pd.DataFrame:
+    """A vector file's fields, without its shapes."""
+    with _reading(table):
+        file, options = _source(table)
+        return pyogrio.read_dataframe(file, read_geometry=False, **options)
+
+
+def own_shapes(table: TableLayer) -> gpd.GeoSeries | None:
+    """The shape of each row of a table, if its file has shapes."""
+    with _reading(table):
+        if table.path.suffix.lower() in PARQUET_SUFFIXES:
+            return gpd.read_parquet(table.path).geometry if _geo_metadata(table.path) else None
+        if not is_for_gdal(table.path):
+            return None
+        file, options = _source(table)
+        frame = gpd.read_file(file, columns=[], on_invalid="fix", **options)
+        return getattr(frame, "geometry", None)
+
+
+def layer_extent(layer: VectorLayer) -> gpd.GeoSeries:
+    """The box around all that a layer holds, in its own coordinate system."""
+    origin = layer.path.name
+    with _reading(layer):
+        if layer.path.suffix.lower() not in PARQUET_SUFFIXES:
+            file, options = _source(layer)
+            info = pyogrio.read_info(file, force_total_bounds=True, **options)
+            crs, bounds = info["crs"], info["total_bounds"]
+        elif geo := _geo_metadata(layer.path):
+            crs = geo.get("crs", WGS84)
+            bounds = geo.get("bbox") or gpd.read_parquet(layer.path).total_bounds
+            middle = len(bounds) // 2  # each corner may have a height too
+            bounds = [*bounds[:2], *bounds[middle : middle + 2]]
+        else:
+            bounds = None
+    if bounds is None:
+        raise InputError(f"{origin} holds no shapes.")
+    if not (crs := layer.crs or crs):
+        raise InputError(f"{origin} has no coordinate system. Add `crs` to it in the case.")
+    return gpd.GeoSeries([shapely.box(*bounds)], crs=crs)
+
+
+def read_features(layer: VectorLayer, near: gpd.GeoSeries | None = None) -> gpd.GeoDataFrame:
+    """A layer's shapes and fields, as they are stored. With `near`, only those around it."""
+    extent, window = layer_extent(layer), None
+    eastward = extent.crs.is_geographic and extent.total_bounds[2] > 181  # longitudes 0 to 360
+    if near is not None and not eastward:
+        around = shapely.box(*near.to_crs(WGS84).total_bounds).buffer(0.02)  # covers GCJ-02
+        window = tuple(gpd.GeoSeries([around], crs=WGS84).to_crs(extent.crs).total_bounds)
+    with _reading(layer):
+        if layer.path.suffix.lower() in PARQUET_SUFFIXES:
+            indexed = "covering" in _geo_metadata(layer.path)
+            frame = gpd.read_parquet(layer.path, bbox=window if indexed else None)
+            frame = frame.cx[window[0] : window[2], window[1] : window[3]] if window else frame
+            if frame.active_geometry_name != "geometry":
+                frame = frame.rename_geometry("geometry")
+        else:
+            file, options = _source(layer)
+            frame = gpd.read_file(file, bbox=window, on_invalid="fix", **options)
+    return frame.set_crs(extent.crs, allow_override=True)
