@@ -71,3 +71,14 @@ def test_incomplete_rows_are_counted_and_unused_hazards_may_be_absent(table, rea
 def test_faults_are_named(table, read, change, message):
     with pytest.raises(InputError, match=message):
         read(change(table))
+
+
+def test_shares_must_be_on_one_scale_and_fit_in_a_cell(table, read):
+    with pytest.raises(InputError, match="row 2: the shares add up to 150%"):
+        read(table.assign(BuiltPct=80, GreenPct=60, WaterPct=10))
+    small = table.assign(GreenPct=table.GreenPct / 100)
+    with pytest.raises(InputError, match=r"GreenPct never exceeds 1.*`percent: \[GreenPct\]`"):
+        read(small)
+    assert read(small, percent=["GreenPct"]).GreenPct.max() == small.GreenPct.max()
+    # A hundred times as much would not fit, so this one is in percent.
+    assert read(small.assign(BuiltPct=69, WaterPct=30)).GreenPct.max() == small.GreenPct.max()

@@ -1,0 +1,225 @@
+"""Ordinary formats are read, impossible places are refused, and a refusal names its cause."""
+
+import shutil
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import pytest
+import shapely
+
+from lib.errors import InputError, nearest_choice
+from lib.geo.coordinates import transform_xy
+from lib.indicators.buildings import surveyed
+from lib.inputs.case.heat import Buildings, CellTable
+from lib.inputs.case.layers import TableLayer, VectorLayer
+from lib.inputs.case.load import load_case
+from lib.inputs.read import tables
+from lib.inputs.read.cell_table import read_cell_table
+from lib.inputs.read.footprints import read_footprints
+from lib.inputs.read.thermal import check_celsius
+from lib.inputs.read.vectors import read_polygons
+
+UTM = "EPSG:32650"
+
+
+@pytest.fixture
+def grid():
+    rng = np.random.default_rng(0)
+    x, y = 1000 * np.indices((8, 8)).reshape(2, -1) + [[500_500], [4_320_500]]
+    values = {"BD": rng.uniform(0, 70, 64), "lst": rng.normal(27, 2, 64)}
+    return pd.DataFrame({"id": range(64), "X": x, "Y": y, **values}).round(2)
+
+
+def squares(grid, half=500):
+    shapes = gpd.points_from_xy(grid.X, grid.Y, crs=UTM).buffer(half, cap_style="square")
+    return gpd.GeoDataFrame(grid, geometry=shapes)
+
+
+def read(path, **keys):
+    place = {"x": "X", "y": "Y", "crs": UTM}
+    return read_cell_table(CellTable(path=path, responses="lst", predictors="BD", **place | keys))
+
+
+def assert_same(table, grid):
+    expected = grid.sort_values(["Y", "X"], ascending=[False, True])
+    np.testing.assert_allclose(table.responses.lst, expected.lst)
+    np.testing.assert_allclose(table.cells[["x", "y"]], expected[["X", "Y"]], atol=0.1, rtol=0)
+
+
+def save_shapes(shapes, path):
+    if path.suffix == ".parquet":
+        shapes.to_parquet(path, write_covering_bbox=path.stem == "indexed")
+    elif path.suffix == ".zip":
+        (folder := path.parent / "loose/inner").mkdir(parents=True)
+        shapes.to_file(folder / "a.shp")
+        shutil.make_archive(path.with_suffix(""), "zip", folder.parent)
+    else:
+        shapes.to_file(path, driver="LIBKML" if path.suffix in (".kml", ".kmz") else None)
+    return path
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.csv.bz2", "a.csv.xz", "a.csv.zip", "a.ods"])
+def test_compressed_text_and_open_document_sheets(grid, tmp_path, name):
+    if name.endswith("ods"):
+        pyogrio.write_dataframe(grid, tmp_path / name)
+    else:
+        grid.to_csv(tmp_path / name, index=False)
+    assert_same(read(tmp_path / name), grid)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:200])
+    with pytest.raises(InputError, match=r"cannot be read|cut short"):
+        read(tmp_path / name)
+
+
+def test_the_size_limit_holds_for_what_a_file_unpacks_to(grid, tmp_path, monkeypatch):
+    pd.concat([grid] * 50).to_csv(path := tmp_path / "a.csv.gz")
+    monkeypatch.setattr(tables, "MAX_BYTES", 2 * path.stat().st_size)
+    with pytest.raises(InputError, match="over the limit"):
+        read(path)
+
+
+@pytest.mark.parametrize("name", ["a.zip", "a.kml", "a.kmz", "a.parquet", "indexed.parquet"])
+def test_vector_formats_serve_as_tables_and_as_footprints(grid, tmp_path, name):
+    path = save_shapes(squares(grid.drop(columns="id"), 50), tmp_path / name)
+    assert_same(read(path, x=None, y=None, crs=None), grid)
+    footprints = read_footprints(Buildings(path=path, height="lst"), squares(grid[:1]).geometry)
+    assert len(footprints) < len(grid) and grid.lst[0] in footprints.height.tolist()
+    np.testing.assert_allclose(footprints.area, 100**2, rtol=1e-4)
+
+
+def test_a_table_in_a_file_of_several_layers_is_named(grid, tmp_path):
+    path = tmp_path / "a.gpkg"
+    squares(grid.assign(lst=grid.lst - 5)).to_file(path, layer="before")
+    squares(grid).to_file(path, layer="after")
+    with pytest.raises(InputError, match=r"'before', 'after'.*`layer`"):
+        read(path)
+    assert_same(read(path, layer="after"), grid)
+    assert_same(read(path, sheet="after"), grid)
+
+
+def test_a_header_of_merged_cells_is_read_and_a_late_one_is_named(grid, tmp_path):
+    header = [["id", "Place", None, "Form", "lst"], [None, "X", "Y", "BD", None]]
+    rows = pd.DataFrame(header + grid.to_numpy().tolist())
+    rows.to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    assert_same(read(tmp_path / "a.xlsx"), grid)
+    (tmp_path / "a.csv").write_text("# note\n" * 250 + grid.to_csv())
+    with pytest.raises(InputError, match="first 200 rows, the limit"):
+        read(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("decimal", ".,")
+@pytest.mark.parametrize("thousands", ["", "other", " ", "'", "’", "\u00a0", "\u2009", "\u202f"])
+def test_numbers_in_every_spelling_read_back(tmp_path, decimal, thousands):
+    rng = np.random.default_rng(0)
+    numbers = (rng.normal(size=300) * 10.0 ** rng.integers(0, 11, 300)).round(2)
+    marks = {",": thousands.replace("other", ",."[decimal == ","]), ".": decimal}
+    cells = []
+    for number in numbers:
+        spelling = marks | {"-": rng.choice(["-", "−", "－"])}
+        if rng.random() < 0.2:
+            spelling |= {str(digit): chr(0xFF10 + digit) for digit in range(10)}
+        text = format(number, rng.choice([",.2f", "+,.2f", ".2f", ".14e"]))
+        cells.append(text.translate(str.maketrans(spelling)))
+    (path := tmp_path / "a.csv").write_text("id;v\n" + "".join(f"a;{c}\n" for c in cells), "utf-8")
+    table = tables.read_table(TableLayer(path=path), text=["id"], numbers=["v"])
+    assert table.v.tolist() == numbers.tolist()
+
+
+def moved(grid, crs):
+    x, y = transform_xy(grid[["X", "Y"]], UTM, crs).T
+    return grid.assign(X=x, Y=y)
+
+
+def with_row(grid, row, label):
+    return pd.concat([grid, row.to_frame().T.assign(id=label)])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda t: t.assign(X=t.Y, Y=t.X), "x and y look swapped"),
+        (lambda t: t.assign(X=t.X / 1000, Y=t.Y / 1000), "kilometres"),
+        (lambda t: moved(t, "EPSG:3857"), "far outside the area of WGS 84 / UTM zone 50N"),
+        (lambda t: t.assign(X=t.X * (t.id != 7), Y=t.Y * (t.id != 7)), r"row 9 lies at \(0, 0\)"),
+        (lambda t: t.assign(Y=t.Y.mask(t.id == 7, 432_050)), "row 9 .* far from the other rows"),
+        (lambda t: with_row(t, t.mean(), "Mean"), "row 66 is a 'Mean'"),
+        (lambda t: with_row(t, t.sum(), "合计"), "row 66 is a '合计'"),
+        (lambda t: with_row(t, t.mean().round(2), ""), "row 66 is the mean"),
+    ],
+)
+def test_impossible_rows_are_named(grid, tmp_path, change, cause):
+    change(grid).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path / "a.csv")
+
+
+def test_a_neighbouring_zone_and_a_column_of_statistics_are_fine(grid, tmp_path):
+    moved(grid, "EPSG:32649").assign(statistic="mean").to_csv(tmp_path / "a.csv")
+    assert len(read(tmp_path / "a.csv", crs="EPSG:32649").cells) == len(grid)
+
+
+def test_longitudes_may_run_to_360(grid, tmp_path):
+    degrees = moved(grid, "EPSG:4326")
+    degrees.assign(X=degrees.X + 168).to_csv(tmp_path / "a.csv")  # 75° W, 32 zones away
+    assert_same(read(tmp_path / "a.csv", crs="EPSG:4326"), grid)
+    gpd.GeoSeries([shapely.box(285, 40, 286, 41)], crs=4326).to_file(tmp_path / "a.gpkg")
+    near = gpd.GeoSeries([shapely.box(-75, 40, -74, 41)], crs=4326)
+    assert read_polygons(VectorLayer(path=tmp_path / "a.gpkg"), near).geometry[0].equals(near[0])
+
+
+def test_a_summer_in_fahrenheit_is_not_celsius(grid):
+    check_celsius(grid.lst.to_numpy() + 30, "desert", from_table=True)
+    with pytest.raises(InputError, match="°F"):
+        check_celsius(grid.lst.to_numpy() * 1.8 + 30, "summer", from_table=True)
+
+
+def test_heights_as_mappers_type_them(grid, tmp_path):
+    typed = ["12", "12 m", "12,5m", "100 ft", "3;4", "tall", None, "999"]
+    shapes = squares(grid[:8].assign(height=typed), 50)
+    path, area = save_shapes(shapes, tmp_path / "a.gpkg"), squares(grid).geometry
+    with pytest.raises(InputError, match=r"`missing: \[999\]`"):
+        read_footprints(Buildings(path=path, height="height"), area)
+    footprints = read_footprints(Buildings(path=path, height="height", missing=999), area)
+    np.testing.assert_allclose(sorted(footprints.height.dropna()), [12, 12, 12.5, 30.48])
+    assert footprints.attrs["unreadable"] == 2
+
+
+def test_ground_beyond_the_building_layer_is_unknown_but_a_park_within_it_is_not(grid, tmp_path):
+    west, zones = grid.X < 504_000, squares(grid).geometry
+    path = save_shapes(squares(grid[west].drop(index=10), 50).to_crs(4326), tmp_path / "a.gpkg")
+    footprints = read_footprints(Buildings(path=path), zones)
+    assert surveyed(footprints, zones, footprints.attrs["extent"]).tolist() == west.tolist()
+
+
+def test_only_a_close_choice_is_suggested():
+    assert nearest_choice("sumer", ["summer", "winter"]) == "The nearest valid choice is 'summer'."
+    assert nearest_choice("pre", ["spring", "tem"]) == "The choices are 'spring', 'tem'."
+    assert nearest_choice("pre", range(1000)) == ""
+
+
+ANCHORS = "a0: &a0 [x, x]\n" + "".join(
+    f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 10)}]\n" for n in range(10)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("title: " + "[" * 3000 + "]" * 3000, "limit of 30 levels"),
+        (ANCHORS, "limit of 100,000 values"),
+        ("title: &a [*a]", "holds itself"),
+        ("# note\n" * 200_000, "limit of 1 MB"),
+    ],
+    ids=["deep", "anchors", "circular", "long"],
+)
+def test_a_case_file_past_a_limit_is_refused(tmp_path, text, cause):
+    (tmp_path / "a.yml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        load_case(str(tmp_path / "a.yml"))
+
+
+@pytest.mark.parametrize("empty", ["parameters:", "parameters:\n  heat:", "downloads:"])
+def test_an_empty_block_is_fine(tmp_path, empty):
+    (tmp_path / "a.yml").write_text(f"title: A\nheat: {{simulate: {{}}}}\n{empty}\n")
+    assert load_case(str(tmp_path / "a.yml")).overrides() == {}
