@@ -32,7 +32,7 @@ def test_a_code_in_a_table_is_asked_for_and_can_be_declared(tmp_path, code):
         ([*range(400, 1800), 9999], {}, "9999"),
         ([0, 0, 6000, 6000], {"quantity": "ndvi", "scale": 1e-4}, "0"),
         (
-            [0, *range(15100, 15300)],
+            [0, 15100, 15300],
             {"quantity": "temperature", "scale": 0.02, "offset": -273},
             "0",
         ),

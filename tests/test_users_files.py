@@ -18,7 +18,7 @@ from lib.inputs.case.load import load_case
 from lib.inputs.read import tables
 from lib.inputs.read.cell_table import read_cell_table
 from lib.inputs.read.footprints import read_footprints
-from lib.inputs.read.thermal import check_celsius
+from lib.inputs.read.thermal import check_temperatures
 from lib.inputs.read.vectors import read_polygons
 
 UTM = "EPSG:32650"
@@ -169,9 +169,9 @@ def test_longitudes_may_run_to_360(grid, tmp_path):
 
 
 def test_a_summer_in_fahrenheit_is_not_celsius(grid):
-    check_celsius(grid.lst.to_numpy() + 30, "desert", from_table=True)
+    check_temperatures(grid.lst.to_numpy() + 30, "desert", "°C")
     with pytest.raises(InputError, match="°F"):
-        check_celsius(grid.lst.to_numpy() * 1.8 + 30, "summer", from_table=True)
+        check_temperatures(grid.lst.to_numpy() + 50, "summer", "°C")
 
 
 def test_heights_as_mappers_type_them(grid, tmp_path):

@@ -4,7 +4,6 @@ import importlib
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from lib.inputs.case.files import Download, files_in
 from lib.inputs.case.layers import StudyInputs
@@ -30,23 +29,6 @@ def named_files(case: Case, study: str) -> list[Path]:
     """The files that a case names for a study. Those of open sources are not known yet."""
     settings = [layer.settings for layer in case.wanted(study).values()]
     return [file for file in files_in([case.inputs(study), settings]) if file != PENDING]
-
-
-def overrides_of(case: Case) -> dict[str, Any]:
-    """The case's parameters. Open green-up dates south of the equator get a southern spring."""
-    wanted, inputs = case.wanted("phenology"), case.phenology
-    if "greenup" not in wanted or not inputs or not inputs.outlines:
-        return case.overrides()
-    area = wanted["outlines"].settings.model_dump() if "outlines" in wanted else {}
-    latitudes = [city.lat for city in inputs.cities.values()]
-    latitudes += [area["lat"]] if "lat" in area else [lat for _, lat in area.get("points", [])]
-    if not latitudes and inputs.outlines.path.exists():
-        from lib.inputs.read.vectors import read_polygons
-
-        latitudes = [read_polygons(inputs.outlines).to_crs(4326).total_bounds[1::2].mean()]
-    # The paper's days 30 to 150, half a year on.
-    spring = {"phenology.first_day": 212, "phenology.last_day": 332}
-    return (spring if latitudes and max(latitudes) < 0 else {}) | case.overrides()
 
 
 def settings_digest(case: Case, study: str) -> str:

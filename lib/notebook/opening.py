@@ -8,7 +8,7 @@ from typing import Any
 from lib.draw.style import use_style
 from lib.errors import InputError
 from lib.inputs.case.load import case_path, load_case
-from lib.inputs.prepare import overrides_of, settings_digest
+from lib.inputs.prepare import settings_digest
 from lib.notebook import show
 from lib.notebook.by_hand import HandRun
 from lib.notebook.study import Study
@@ -54,7 +54,7 @@ def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Stu
     values = {key: parameter.checked(namespace[key], key) for key, parameter in parameters.items()}
     if not by_runner:  # the runner has weighed the case against the reader's values already
         typed = injected | {key for key in values if values[key] != parameters[key].default}
-        overrides = checked_overrides(overrides_of(case))
+        overrides = checked_overrides(case.overrides())
         shrink = quick_asked if "quick" in typed else quick
         for key in values.keys() - typed:
             values[key] = parameters[key].value_in(name, overrides, shrink)

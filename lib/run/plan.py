@@ -8,7 +8,6 @@ from typing import Any
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.load import Case, case_path, load_case, parse_yaml
-from lib.inputs.prepare import overrides_of
 from lib.parameters import all_parameters, checked_overrides, parameter_called, saved_values
 from lib.project import PAPER_STUDIES, STUDIES, notebooks_of
 from lib.store.output import Output
@@ -70,7 +69,7 @@ def make_plan(request: argparse.Namespace) -> Plan:
             raise InputError(f"{case_file.name} has none of the papers' studies to audit.")
         if name not in studies_in(case):
             raise InputError(f"{case_file.name} has no '{name}' block.")
-    overrides = checked_overrides(overrides_of(case)) | saved_values()
+    overrides = checked_overrides(case.overrides()) | saved_values()
     overrides |= {label: typed_value(label, text) for label, text in request.parameters}
     if request.jobs is not None and request.jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {request.jobs}.")

@@ -65,4 +65,4 @@ def _extent_around(layer: Buildings, area: gpd.GeoSeries) -> object:
     """The layer's box in the area's system. It is cut first, as it may span the globe."""
     extent = in_true_place(layer_extent(layer), layer)
     near = extent.intersection(area.envelope.buffer(5000).to_crs(extent.crs).union_all().envelope)
-    return near.segmentize(near.length[0] / 100).to_crs(area.crs)[0]
+    return near.segmentize(near[0].length / 100).to_crs(area.crs)[0]

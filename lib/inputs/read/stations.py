@@ -11,8 +11,9 @@ from lib.geo.coordinates import WGS84, check_coordinates
 from lib.indicators.weather import ELEMENTS, INDICATORS, daily_from_hourly, hour_nearest_midnight
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.case.risk import DailyTables, StationRecords
+from lib.inputs.read.missing import refuse_codes
 from lib.inputs.read.noaa import isd_lite_files, read_gsod, read_isd_lite, usaf_number
-from lib.inputs.read.tables import read_table
+from lib.inputs.read.tables import DECLARE_CODES, read_table
 
 # Each unit as (zero, factor): the metric value is (value − zero) × factor.
 _TO_METRIC = {
@@ -25,7 +26,7 @@ _TO_METRIC = {
     "knots": (0, 1852 / 3600),
     "mph": (0, 0.44704),
 }
-_DAILY_RANGES = {"tmax": (-90, 60), "rain": (0, 2000), "humidity": (0, 105), "wind": (0, 115)}
+_DAILY_RANGES = {"tmax": (-90, 60), "rain": (0, 2000), "humidity": (0, 105), "wind": (0, 90)}
 INDICATOR_RANGES = dict.fromkeys(INDICATORS, (0, 366)) | {"DrySpell": (0, 31), "RH": (0, 100)}
 _CMA_TRACE = 32700
 _POSITION = ["name", "lon", "lat"]
@@ -89,6 +90,7 @@ def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
         dates=["date"],
         numbers=["lon", "lat", *elements],
         optional=["station", *_POSITION],
+        unchecked=["rain"],
     )
     table = _with_ids(table.assign(station=table.get("station", path.stem)), path.name)
     table = table.assign(**dict.fromkeys(layer.absent, float("nan")))
@@ -101,6 +103,7 @@ def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
             f"{path.name}, row {coded.idxmax()}: rain is {table['rain'][coded].iloc[0]:g}. If "
             f"these are the codes of China's daily files, write `trace: {_CMA_TRACE}`."
         )
+    refuse_codes(table["rain"], f"{path.name}: rain", DECLARE_CODES, real=layer.measured)
     for element, scale in layer.scale.items():
         table[element] *= scale
     for name, unit in layer.units:

@@ -15,6 +15,7 @@ from lib.inputs.read.series import Period, list_slices, read_series
 from lib.inputs.read.vectors import read_polygons
 
 PLAUSIBLE = 90  # °C on either side of 0
+HOTTEST_CITY = 65  # °C, above the median surface of any city
 TEMPERATURE_UNITS = (CELSIUS, "°F", "K")
 
 
@@ -86,6 +87,8 @@ def check_temperatures(values: np.ndarray, name: str, unit: str, from_table: boo
         scale = "Give the layer a `scale` (0.01 for GloUTCI-M), or `offset: -273.15` for kelvin."
         other = "If it is in another unit, such as °F or days, name that as `unit` in the case."
         check_range(values, PLAUSIBLE, what, f"{other} {blank if from_table else scale}")
+        if (known := values[np.isfinite(values)]).size and np.median(known) > HOTTEST_CITY:
+            raise InputError(f"{what} is mostly over {HOTTEST_CITY}, hotter than any city. {other}")
     # A real temperature of 0 has other values near it.
     nearest = np.nanmin(np.abs(values[values != 0]), initial=np.inf)
     if unit in TEMPERATURE_UNITS and (values == 0).any() and 5 < nearest < np.inf:
