@@ -5,14 +5,15 @@ from typing import NamedTuple
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import pyarrow.parquet
 import shapely
 
 from lib.errors import InputError, nearest_choice
-from lib.geo.coordinates import WGS84, check_coordinates
+from lib.geo.coordinates import WGS84
 from lib.inputs.case.effects import MAX_CITIES, EffectsTable, JoinedShapes
 from lib.inputs.case.layers import VectorLayer
-from lib.inputs.read.tables import VECTOR_SUFFIXES, read_table
+from lib.inputs.read.features import own_shapes
+from lib.inputs.read.places import checked_places
+from lib.inputs.read.tables import read_table
 from lib.inputs.read.typed_values import BLANKS
 from lib.inputs.read.vectors import read_polygons
 
@@ -52,7 +53,7 @@ def read_city_table(table: EffectsTable, area: str) -> CityTable:
         places, repairs = _joined_places(table, table.shapes, frame[table.id])
     elif table.x:
         places = _points(table, frame[[table.x, table.y]])
-    elif (shapes := _own_shapes(table)) is not None:
+    elif (shapes := own_shapes(table)) is not None:
         middles = shapely.centroid(shapes.iloc[frame.index - 1].make_valid().to_numpy())
         middles = gpd.GeoSeries(middles, frame.index)
         xy = middles.get_coordinates().reindex(frame.index)
@@ -97,18 +98,8 @@ def _points(table: EffectsTable, xy: pd.DataFrame, own_crs: object = None) -> gp
         raise InputError(f"{origin} needs `crs`, the coordinate system of its rows, in the case.")
     if known.empty:
         raise InputError(f"{origin} has no row with coordinates.")
-    check_coordinates(known, crs, origin)
-    return gpd.GeoSeries(shapely.points(known.to_numpy()), known.index, crs).reindex(xy.index)
-
-
-def _own_shapes(table: EffectsTable) -> gpd.GeoSeries | None:
-    suffix = table.path.suffix.lower()
-    if suffix in VECTOR_SUFFIXES:
-        options = {"layer": table.sheet, "encoding": table.encoding, "on_invalid": "fix"}
-        return getattr(gpd.read_file(table.path, columns=[], **options), "geometry", None)
-    if suffix == ".parquet" and b"geo" in (pyarrow.parquet.read_schema(table.path).metadata or {}):
-        return gpd.read_parquet(table.path).geometry
-    return None
+    points = shapely.points(checked_places(known, crs, origin, together=False))
+    return gpd.GeoSeries(points, known.index, crs).reindex(xy.index)
 
 
 def _joined_places(

@@ -100,7 +100,8 @@ def read_table(
             frame[name] = to_dates(frame[name], where, table.day_first)
         else:
             frame[name] = frame[name].convert_dtypes().astype("string").fillna("").astype("str")
-            frame[name] = frame[name].str.normalize("NFC")  # one spelling for each accent
+            # One spelling for each accent and for a space.
+            frame[name] = frame[name].str.normalize("NFC").str.replace("\u00a0", " ")
     _refuse_bare_summary(frame[measured], origin)
     for name in measured:
         if name not in unchecked:
