@@ -1,4 +1,4 @@
-"""The one error that means "fix your input", and help with spelling."""
+"""The error that means "fix your input", and help with spelling."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """A mistake in a user's files or settings. The message names the cause and the fix."""
+
+
+class SourceFailed(InputError):
+    """A study's data could not be fetched or used. The other studies go on without it."""
 
 
 def nearest_choice(name: object, choices: Iterable[object]) -> str:

@@ -45,9 +45,17 @@ def settings_digest(case: Case, study: str) -> str:
 
 
 def prepare_inputs(
-    case: Case, study: str, folder: Path, quick: bool, tell: Callable[[str], None] = print
+    case: Case,
+    study: str,
+    folder: Path,
+    quick: bool,
+    tell: Callable[[str], None] = print,
+    cell_m: float = 0,
 ) -> StudyInputs:
-    """A study's block with all its files on disk. Generated files go into `folder`."""
+    """A study's block with all its files on disk. Generated files go into `folder`.
+
+    Open layers reach far enough past the area for heat cells of `cell_m` metres.
+    """
     from lib.inputs.fetch.pinned import fetch
 
     inputs = case.inputs(study)
@@ -55,7 +63,7 @@ def prepare_inputs(
     for download in downloads_for(case, inputs):
         fetch(download, os.environ.get(MIRROR_VARIABLE, ""), tell)
     if case.wanted(study):
-        inputs, manifest = importlib.import_module(_GATHER).gather(case, study, tell)
+        inputs, manifest = importlib.import_module(_GATHER).gather(case, study, tell, cell_m)
         write_json(emptied(folder) / MANIFEST, manifest)
         return inputs
     if not inputs.simulate:

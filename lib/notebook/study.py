@@ -50,7 +50,9 @@ class Study:
         kept = [*self.earlier, self.stage][0].folder / "inputs.pickle"
         if not self.earlier:
             folder = self.stage.output.private / "inputs" / self.name
-            joblib.dump(prepare_inputs(self.case, self.name, folder, self.quick, self._tell), kept)
+            cell_m = self.stage.record().get("parameters", {}).get("cell_size", 0)
+            inputs = prepare_inputs(self.case, self.name, folder, self.quick, self._tell, cell_m)
+            joblib.dump(inputs, kept)
         return joblib.load(kept)
 
     @property

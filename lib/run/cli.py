@@ -33,7 +33,7 @@ def parser() -> argparse.ArgumentParser:
     add("--no-book", action="store_true", help="write the results but no book")
     add("--mirror", default="", metavar="DIR_OR_URL", help="take pinned downloads from here")
     add("--dry-run", action="store_true", help="list what would be downloaded, and stop")
-    add("--check-sources", action="store_true", help="try each source once, and stop")
+    add("--check-sources", action="store_true", help="read a little of each source, and stop")
     add("--scheduler", default="", metavar="ADDRESS", help="run fits on this Dask cluster")
     add("--sweep", nargs="+", metavar=("STUDY.PARAMETER", "VALUE"), help="compare several values")
     add("--notebooks", type=Path, metavar="DIR", help="run edited copies of the notebooks")
@@ -80,7 +80,7 @@ def _dispatch(request: argparse.Namespace) -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Returns 0 if everything ran, 2 for a user's mistake, and 1 for any other failure."""
+    """Returns 0 if everything ran, 2 for a mistake or a failed source, and otherwise 1."""
     request = parser().parse_args(arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

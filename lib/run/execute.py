@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lib.errors import InputError
+from lib.errors import InputError, SourceFailed
 from lib.parameters import changed_values
 from lib.project import (
     JOBS_VARIABLE,
@@ -85,8 +85,12 @@ def _execute(plan: Plan, stage: Stage, key: str, kernel: str) -> None:
             request_save_on_cell_execute=False, start_timeout=300,
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
+        if error.ename == SourceFailed.__name__:
+            raise SourceFailed(error.evalue) from None
         if error.ename == InputError.__name__:
-            raise InputError(f"{error.evalue} (in {source.name})") from None
+            # Open data may arrive whole and still not serve, like stations that are mostly gaps.
+            kind = SourceFailed if plan.case.wanted(stage.study) else InputError
+            raise kind(f"{error.evalue} (in {source.name})") from None
         raise NotebookFailed(
             f"{source.name} failed in cell {error.exec_count}: {error.ename}: {error.evalue}\n"
             f"The notebook up to that cell is {stage.executed}"
@@ -120,8 +124,12 @@ class _Running:
         print(f"{count:7} {self.stage.notebook} {record['seconds']:.0f} s.{note}", flush=True)
 
 
-def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str]) -> None:
-    """Run each list of stages in order, the lists side by side. The first failure stops all."""
+def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str]) -> dict[str, str]:
+    """Run each list of stages in order, the lists side by side.
+
+    A source that fails ends only its own study, and is returned under that study's name. Any other
+    failure stops all.
+    """
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     waiting = deque(deque(chain) for chain in work if chain)
     stages = [stage for chain in waiting for stage, _ in chain]
@@ -129,7 +137,7 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
         (stage.folder / "record.json").unlink(missing_ok=True)
         shutil.rmtree(stage.folder, ignore_errors=True)
     running: dict[Future[None], _Running] = {}
-    done = 0
+    done, failed = 0, {}
     with ThreadPoolExecutor(plan.jobs) as pool:
         try:
             while waiting or running:
@@ -148,7 +156,12 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
                     job.relay()
                 for future in finished:
                     job = running.pop(future)
-                    future.result()
+                    try:
+                        future.result()
+                    except SourceFailed as error:
+                        failed[job.stage.study] = str(error)
+                        print(f"        {job.stage.notebook} stopped. {error}", flush=True)
+                        continue
                     done += 1
                     job.report(f"[{done}/{len(stages)}]")
                     if job.chain:
@@ -159,3 +172,4 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
                 logging.disable()
                 stop_children()
                 wait(running, timeout=0.5)
+    return failed

@@ -8,6 +8,7 @@ import platform
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
+from typing import Any
 
 from lib.inputs.prepare import MANIFEST, downloads_for, named_files, settings_digest
 from lib.parameters import all_parameters, cells_of, changed_values
@@ -51,11 +52,20 @@ def local_files(plan: Plan, study: str) -> list[Path]:
     return [file for file in files if not any(map(file.is_relative_to, folders))]
 
 
+def manifest_of(plan: Plan, study: str) -> dict[str, Any]:
+    """What a study's first notebook took from open sources, and what it had to do without."""
+    path = plan.output.private / "inputs" / study / MANIFEST
+    return read_json(path) if plan.case.wanted(study) else {}
+
+
 def keys(plan: Plan, study: str, builds_on: list[str]) -> list[str]:
     """The key of each of a study's notebooks, which read the results of `builds_on`."""
     inputs = list(local_checksums(plan, local_files(plan, study)).values())
-    upstream = [
-        (name, results_digest(plan.stages(name))) for name in builds_on if name in PAPER_STUDIES
+    read = [name for name in builds_on if name in PAPER_STUDIES]
+    upstream = [(name, results_digest(plan.stages(name))) for name in read]
+    # A study that regains a layer keeps its keys, though its results change.
+    upstream += [
+        (name, key) for name in read for key in manifest_of(plan, name).get("unreachable", {})
     ]
     if study == "audit":  # it runs the papers' pipelines with their notebooks' values
         inputs = [f"{label} = {value.written}" for label, value in all_parameters().items()]
@@ -84,8 +94,7 @@ def _is_current(stage: Stage, key: str) -> bool:
 
 def _cache_is_intact(plan: Plan, study: str) -> bool:
     """Whether the downloads that a study's first notebook fetched are still as it found them."""
-    manifest = read_json(plan.output.private / "inputs" / study / MANIFEST)
-    fetched = manifest.get("cached", {}) if plan.case.wanted(study) else {}
+    fetched = manifest_of(plan, study).get("cached", {})
     paths = [*named_files(plan.case, study), *map(Path, fetched)]
     if not all(path.exists() for path in paths):
         return False

@@ -6,18 +6,12 @@ from typing import Any
 
 from lib.inputs.fetch.pinned import address
 from lib.inputs.fetch.web import shown
-from lib.inputs.prepare import MANIFEST, downloads_for
-from lib.run.freshness import local_checksums, local_files, versions
+from lib.inputs.prepare import downloads_for
+from lib.run.freshness import local_checksums, local_files, manifest_of, versions
 from lib.run.plan import Plan
-from lib.store.output import read_json
 from lib.store.stage import run_entries
 
 FORMAT = 1
-
-
-def _open_sources(plan: Plan, study: str, part: str) -> list:
-    manifest = plan.output.private / "inputs" / study / MANIFEST
-    return read_json(manifest).get(part, []) if plan.case.wanted(study) else []
 
 
 def _inputs(plan: Plan, study: str) -> list[dict[str, str]]:
@@ -33,7 +27,7 @@ def _inputs(plan: Plan, study: str) -> list[dict[str, str]]:
     ]
     return (
         local
-        + _open_sources(plan, study, "files")
+        + manifest_of(plan, study).get("files", [])
         + [
             {"url": shown(address(download, name)), "sha256": checksum, "credit": download.credit}
             for download in downloads_for(plan.case, inputs)
@@ -48,10 +42,11 @@ def _relative(path: Path, home: Path) -> str:
     return path.relative_to(home).as_posix() if path.is_relative_to(home) else path.name
 
 
-def describe(plan: Plan, studies: list[str]) -> dict[str, Any]:
+def describe(plan: Plan, studies: list[str], failed: dict[str, str]) -> dict[str, Any]:
     """Parameters, seeds, versions, input checksums, times and results of the given studies."""
     entries = run_entries([stage for study in studies for stage in plan.stages(study)])
     blocks = {study: plan.case.inputs(study) for study in studies}
+    manifests = {study: manifest_of(plan, study) for study in studies}
     simulation_seeds = {
         f"{study}.simulate": block.simulate.seed
         for study, block in blocks.items()
@@ -66,6 +61,12 @@ def describe(plan: Plan, studies: list[str]) -> dict[str, Any]:
         **entries,
         "seeds": simulation_seeds | entries["seeds"],
         "inputs": {study: _inputs(plan, study) for study in studies if blocks[study]},
-        "stand_ins": {study: _open_sources(plan, study, "stand_ins") for study in studies},
+        "stand_ins": {study: manifests[study].get("stand_ins", []) for study in studies},
+        "unreachable": {
+            f"{study}.{key}": cause
+            for study in studies
+            for key, cause in manifests[study].get("unreachable", {}).items()
+        },
+        "failed": failed,
         "versions": versions(),
     }

@@ -2,37 +2,88 @@
 
 from pathlib import Path
 
-from lib.errors import InputError
+from lib.errors import InputError, SourceFailed
 from lib.inputs.prepare import named_files
 from lib.project import BOOK, STUDIES
 from lib.run.execute import execute
-from lib.run.freshness import outdated, results_digest
+from lib.run.freshness import keys, manifest_of, outdated, results_digest
 from lib.run.plan import Plan, studies_in
 from lib.store.fingerprints import code_digest, digest, file_checksum, module_digest
 from lib.store.output import files_under, read_json, write_json
+from lib.store.stage import Stage
 
 
-def bring_up_to_date(plan: Plan) -> list[str]:
-    """Run what the plan asks for. Returns those studies, and others that are still current."""
+def _regains_a_layer(plan: Plan, study: str) -> bool:
+    """Try again to fetch what was unreachable. The study need run again only if that works."""
+    if not (lacking := manifest_of(plan, study).get("unreachable")):
+        return False
+    from lib.inputs.sources.gather import gather
+
+    print(f"{study}: trying again for {', '.join(lacking)}", flush=True)
+    cell_m = plan.overrides.get("heat.cell_size", 0)
+    try:
+        _, manifest = gather(plan.case, study, lambda line: print(f"        {line}"), cell_m)
+    except SourceFailed:
+        return False
+    return bool(lacking.keys() - manifest["unreachable"].keys())
+
+
+def _work(plan: Plan, study: str, current: list[str]) -> list[tuple[Stage, str]]:
+    work, stages = outdated(plan, study, current), plan.stages(study)
+    if study in plan.studies and len(work) < len(stages) and _regains_a_layer(plan, study):
+        return list(zip(stages, keys(plan, study, current), strict=True))
+    return work
+
+
+def _failing_early(plan: Plan, work: dict[str, list[tuple[Stage, str]]]) -> dict[str, str]:
+    """The studies that are about to fetch, but need a source that does not answer."""
+    fetching = [
+        study
+        for study in plan.studies
+        if plan.case.wanted(study) and len(work.get(study, [])) == len(plan.stages(study))
+    ]
+    if not fetching:
+        return {}
+    from lib.run.survey import check_before_run
+
+    return check_before_run(plan, fetching)
+
+
+def _stopped(failed: dict[str, str]) -> SourceFailed:
+    return SourceFailed("\n".join(f"The {name} study stopped. {failed[name]}" for name in failed))
+
+
+def bring_up_to_date(plan: Plan) -> tuple[list[str], dict[str, str]]:
+    """Run what the plan asks for.
+
+    Returns the studies that are current, and the cause for each that a source stopped. If that
+    leaves none of those asked for, it raises instead.
+    """
     current: list[str] = []
+    failed: dict[str, str] = {}
     possible = studies_in(plan.case)
     # The audit reads the other studies' results, so it goes last and alone.
     first = [study for study in possible if study != "audit"]
     last = [study for study in possible if study == "audit"]
     for group in (first, last):
         work = {
-            study: outdated(plan, study, current)
+            study: _work(plan, study, current)
             for study in group
             if study in plan.studies or plan.stages(study)[-1].record()
         }
-        execute(plan, [work[study] for study in work if study in plan.studies], current)
+        failed |= _failing_early(plan, work)
+        asked = [study for study in work if study in plan.studies and study not in failed]
+        failed |= execute(plan, [work[study] for study in asked], current)
+        if failed and failed.keys() >= set(plan.studies) - {"audit"}:
+            raise _stopped(failed)
+        work = {study: work[study] for study in work if study not in failed}
         for study in work:
             if study in plan.studies and not work[study]:
                 print(f"{study}: up to date")
             elif study not in plan.studies and work[study]:
                 print(f"{study}: earlier results no longer match, and are left out")
         current = current + [study for study in work if study in plan.studies or not work[study]]
-    return current
+    return current, failed
 
 
 def _refuse_losses(plan: Plan) -> None:
@@ -64,8 +115,9 @@ def run(plan: Plan) -> None:
     output = plan.output
     with output.locked():
         _refuse_losses(plan)
-        stages = {study: plan.stages(study) for study in bring_up_to_date(plan)}
-        provenance = describe(plan, list(stages))
+        current, failed = bring_up_to_date(plan)
+        stages = {study: plan.stages(study) for study in current}
+        provenance = describe(plan, current, failed)
         write_json(output.private / "run.json", provenance)
         files = {"run.json": output.private / "run.json"}
         for stage in (stage for study in stages.values() for stage in study):
@@ -90,3 +142,7 @@ def run(plan: Plan) -> None:
     print(f"Results: {output.root}")
     if has_book:
         print(f"Open the book: {(output.root / 'book' / 'index.html').as_uri()}")
+    for cause in provenance["unreachable"].values():
+        print(f"Left out until a rerun reaches it: {cause}")
+    if failed:
+        raise _stopped(failed)

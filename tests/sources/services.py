@@ -4,6 +4,7 @@ import csv
 import gzip
 import hashlib
 import io
+import re
 import tempfile
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -27,7 +28,7 @@ MODIS_PIXEL = 463.312716528
 BLOBS = "landsateuwest.blob.core.windows.net/landsat-c2/level-2/standard/oli-tirs"
 STAC = "planetarycomputer.microsoft.com/api/stac/v1"
 BANDS = {"blue": "SR_B2", "green": "SR_B3", "red": "SR_B4", "nir08": "SR_B5", "swir16": "SR_B6"}
-BANDS |= {"swir22": "SR_B7", "qa_pixel": "QA_PIXEL"}
+BANDS |= {"swir22": "SR_B7", "qa_pixel": "QA_PIXEL", "lwir11": "ST_B10"}
 CORNER = r"([NS])(\d\d)(?:_00_)?([EW])(\d\d\d)"
 
 
@@ -84,13 +85,16 @@ def zenodo(server, record, files):
 
     def listing(_):
         sums = {name: f"md5:{_md5(content(name))}" for name in files}
-        return {"id": record, "files": [{"key": name, "checksum": sums[name]} for name in files]}
+        listed = [{"key": n, "checksum": sums[n], "size": len(content(n))} for n in files]
+        return {"id": record, "files": listed}
+
+    def download(request, name):
+        if not re.fullmatch(r"urban-thresholds/\d.*", request.headers["User-Agent"]):
+            return Reply(status=403)
+        return content(name) if name in files else None
 
     server.serve(f"zenodo.org/api/records/{record}", listing)
-    server.serve(
-        f"zenodo.org/api/records/{record}/files/(.+)/content",
-        lambda _, name: content(name) if name in files else None,
-    )
+    server.serve(f"zenodo.org/api/records/{record}/files/(.+)/content", download)
 
 
 def gloutci(server, places):
@@ -119,7 +123,11 @@ def clcd(server, places):
 
 
 def landsat(server, place, months=range(1, 13)):
-    """Each month has a clear Landsat 8 scene, and three that must be passed over."""
+    """Each month has a clear Landsat 8 scene, and three that must be passed over.
+
+    As in the genuine replies, a scene of type L2SR has no temperature (here, March's), and the
+    link to the next page carries a token that names the last scene. Cloud hides June's west.
+    """
     lon, lat = shapely.box(*place).centroid.coords[0]
     crs = f"EPSG:{32601 + int((lon + 180) // 6)}"  # the northern zone, in the south too
     x, y = Transformer.from_crs(4326, crs, always_xy=True).transform(lon, lat)
@@ -131,39 +139,44 @@ def landsat(server, place, months=range(1, 13)):
         kinds = [("LC08", 5, 3, "T1"), ("LC08", 21, 95, "T1"), ("LE07", 13, 0, "T1")]
         for craft, day, cloud, tier in [*kinds, ("LC08", 28, 0, "T2")]:
             date = f"{period.year}{period.month:02}{day:02}"
-            name = f"{craft}_L2SP_122033_{date}_20220901_02_{tier}"
+            level = "L2SR" if period.month == 3 else "L2SP"
+            name = f"{craft}_{level}_122033_{date}_20220901_02_{tier}"
             about = {"platform": f"landsat-{craft[3]}", "eo:cloud_cover": cloud}
-            hrefs = {key: f"https://{BLOBS}/{name}/{name}_{BANDS[key]}.TIF" for key in BANDS}
+            about |= {"landsat:correction": level, "datetime": f"{period}-{day:02}T02:50:16.5305Z"}
+            folder = f"https://{BLOBS}/{period.year}/122/033/{name}"
+            keys = [key for key in BANDS if level == "L2SP" or key != "lwir11"]
             items.append({
                 "type": "Feature",
-                "id": f"{craft}_L2SP_122033_{date}_02_{tier}",
-                "properties": about | {"datetime": f"{period}-{day:02}T02:50:00Z"},
-                "assets": {key: {"href": href} for key, href in hrefs.items()},
+                "id": f"{craft}_{level}_122033_{date}_02_{tier}",
+                "properties": about,
+                "assets": {key: {"href": f"{folder}/{name}_{BANDS[key]}.TIF"} for key in keys},
             })  # fmt: skip
 
     def search(request):
-        question, start = request.body, request.body.get("token", 0)
+        question = request.body
         first, last = question["datetime"].split("/")
-        here = shapely.box(*question["bbox"]).intersects(shapely.box(*place))
+        here = shapely.box(*question.get("bbox", place)).intersects(shapely.box(*place))
         here &= question["collections"] == ["landsat-c2-l2"]
         matching = [
             item for item in items if here and first <= item["properties"]["datetime"] <= last
         ]
-        link = {"rel": "next", "method": "POST", "href": f"https://{STAC}/search"}
-        links = (
-            [link | {"body": question | {"token": start + 10}}] if matching[start + 10 :] else []
-        )
-        return {
-            "type": "FeatureCollection",
-            "features": matching[start : start + 10],
-            "links": links,
-        }
+        tokens = [f"next:landsat-c2-l2:{item['id']}" for item in matching]
+        start = tokens.index(question["token"]) + 1 if "token" in question else 0
+        end = start + min(question["limit"], 10)
+        links = [{"rel": "root", "href": f"https://{STAC}/"}]
+        if matching[end:]:
+            link = {"rel": "next", "method": "POST", "href": f"https://{STAC}/search"}
+            links.insert(0, link | {"body": question | {"token": tokens[end - 1]}})
+        return {"type": "FeatureCollection", "features": matching[start:end], "links": links}
 
     @cache
-    def band(name):
+    def band(name, month):
         def values(*at):
             if name == "QA_PIXEL":
-                return np.full(at[0].shape, 21824)
+                return np.where((month == 6) & (at[0] < lon), 22280, 21824)
+            if name == "ST_B10":
+                kelvin = world.surface_temperature(*at, month) + 273.15
+                return (np.where((month == 6) & (at[0] < lon), 250, kelvin) - 149) / 0.00341802
             green = world.green(*at)
             light = {"SR_B4": 0.2 - 0.15 * green, "SR_B5": 0.1 + 0.4 * green}
             return (light.get(name, 0.15 + 0.05 * world.wave(*at, 4, 11)) + 0.2) / 0.0000275
@@ -172,15 +185,21 @@ def landsat(server, place, months=range(1, 13)):
         return world.geotiff(crs, grid, (7801, 7671), "uint16", fill, [place], values)
 
     def token(_):
-        return {"msft:expiry": f"{datetime.now(UTC) + timedelta(hours=1):%FT%TZ}", "token": TOKEN}
+        return {
+            "msft:expiry": f"{datetime.now(UTC) + timedelta(minutes=45):%FT%TZ}",
+            "token": TOKEN,
+        }
 
     server.serve(f"{STAC}/search", search)
     server.serve(f"{STAC}/collections/landsat-c2-l2", {"id": "landsat-c2-l2"})
     server.serve("planetarycomputer.microsoft.com/api/sas/v1/token/landsat-c2-l2", token)
-    server.serve(
-        rf"{BLOBS}/.*_T\d_(\w+)\.TIF",
-        lambda asked, name: band(name) if asked.query.get("sig") == "SECRET" else Reply(status=409),
-    )
+
+    def blob(request, month, name):
+        if request.query.get("sig") != "SECRET":
+            return Reply(status=409)
+        return band(name, 0 if name.startswith("SR") else int(month))
+
+    server.serve(rf"{BLOBS}/.*_\d{{4}}(\d\d)\d\d_\d{{8}}_02_T\d_(\w+)\.TIF", blob)
 
 
 def worldpop(server, countries):
@@ -205,7 +224,10 @@ def worldpop(server, countries):
         r"constrained/(\w{3})_t_(\d\d)_\1_CN_1km_R2025A_UA_v1.tif",
         answer,
     )
-    names = {"ISO_A3_EH": list(countries), "ADM0_A3": list(countries)}
+    names = {
+        "ISO_A3_EH": ["-99" if code == "XKX" else code for code in countries],
+        "ADM0_A3": ["KOS" if code == "XKX" else code for code in countries],
+    }
     shapes = [shapely.box(*bounds) for bounds in countries.values()]
     natural_earth(server, "admin_0_countries", gpd.GeoDataFrame(names, geometry=shapes, crs=4326))
 
@@ -221,7 +243,12 @@ def globfp(server, tiles):
     Each tile is listed between two smaller uploads of the same name, which must not be fetched.
     """
     names = [f"{n}_{-170 + n}.0_-60.0_{-169 + n}.0_-59.0_XX.zip" for n in range(3)]
-    files = [{"id": 900 + n, "name": name, "download_url": ""} for n, name in enumerate(names)]
+    elsewhere = "ndownloader.figshare.com/files/900"
+    server.serve(elsewhere, world.zipped({}))
+    files = [
+        {"id": 900 + n, "name": name, "download_url": f"https://{elsewhere}"}
+        for n, name in enumerate(names)
+    ]
     for number, (bounds, frame) in enumerate(tiles.items(), start=10):
         stem = "{}_{}_{}_{}_{}_hebeiCN_tianjinCN".format(number, *map(float, bounds))
         content = world.zipped(world.shapefile(frame, stem))
@@ -232,6 +259,9 @@ def globfp(server, tiles):
         files += [part | {"id": 100 + number}, whole, part | {"id": 200 + number}]
         moved = {"Location": f"https://s3.example.org/{number}?X-Amz-Signature=SECRET"}
         server.serve(url.removeprefix("https://"), Reply(status=302, headers=moved))
+        server.serve(
+            f"api.figshare.com/v2/file/download/{number}", Reply(status=302, headers=moved)
+        )
         server.serve(f"s3.example.org/{number}", content)
     server.serve(
         r"api.figshare.com/v2/articles/(\d+)/files",
@@ -271,7 +301,7 @@ def terraclimate(server, genuine=None, version="v1.1"):
 
     server.serve(r"tds-proxy.nkn.uidaho.edu/thredds/ncss/.*", b"")  # any wrong name
     name = r"agg_terraclimate_(\w+)_1950_CurrentYear_GLOBE.nc"
-    server.serve(f"tds-proxy.nkn.uidaho.edu/thredds/ncss/{name}", subset)
+    server.serve(f"tds-proxy.nkn.uidaho.edu/thredds/ncss/grid/{name}", subset)
 
 
 def _made_up_modis(band, cycle, year, lon, lat):
@@ -325,6 +355,29 @@ def history_of(stations):
     return head + "".join(row.format(*station) for station in stations)
 
 
+def gsod_rain(station, inches, rng):
+    """Each day's amount and flag, in the mixes of the genuine files.
+
+    Lishe has no gauge. Ids that end in 10 follow Cape Town, which is silent on three dry days in
+    four and gives a sixth of its amounts for half a day. The rest have flag G, as in Zhejiang.
+    """
+    wet, draw = inches > 0, rng.random(len(inches))
+    flags = np.full(len(inches), "G")
+    if station == "582390":
+        flags = np.where(wet, " ", "I")
+    elif station.endswith("10"):
+        flags[~wet & (draw < 0.75)] = "I"
+        flags[wet & (draw < 0.25)] = "E"
+        flags[wet & (draw < 0.1)] = " "
+    return np.where(flags == " ", 99.99, inches), flags
+
+
+def is_lost(days):
+    """Every fourth year has only 23 days of June and of September, like Zhejiang's 2023."""
+    days = pd.DatetimeIndex(days)
+    return (days.year % 4 == 3) & days.month.isin([6, 9]) & (days.day > 23)
+
+
 def noaa(server, history, gaps=lambda station, year: False):
     """Three-hourly ISD-Lite and quoted, padded GSOD for each station and year of a history."""
     known = {row["USAF"] + row["WBAN"]: row for row in csv.DictReader(io.StringIO(history))}
@@ -339,13 +392,17 @@ def noaa(server, history, gaps=lambda station, year: False):
         if not exists(station, year):
             return None
         days, air, dew, wind, rain = world.weather(station[:6], int(year), 1)
-        row = known[station]
+        row, rng = known[station], np.random.default_rng(int(year))
+        inches, flags = gsod_rain(station[:6], (rain / 25.4).round(2), rng)
         head = "STATION DATE LATITUDE LONGITUDE NAME TEMP DEWP MXSPD MAX PRCP PRCP_ATTRIBUTES"
         lines = [",".join(f'"{name}"' for name in head.split())] + [
             f'"{station}","{day}","{float(row["LAT"])}","{float(row["LON"])}",'
             f'"{row["STATION NAME"]}, XX","{t * 1.8 + 32:6.1f}","{d * 1.8 + 32:6.1f}",'
-            f'"{w * 1.944:5.1f}","{t * 1.8 + 39:6.1f}","{r / 25.4:5.2f}","G"'
-            for day, t, d, w, r in zip(days, air, dew, wind, rain, strict=True)
+            f'"{w * 1.944:5.1f}","{t * 1.8 + 39:6.1f}","{r:5.2f}","{flag}"'
+            for day, t, d, w, r, flag, lost in zip(
+                days, air, dew, wind, inches, flags, is_lost(days), strict=True
+            )
+            if not lost
         ]
         return "\n".join([*lines, ""]).encode()
 
@@ -357,7 +414,9 @@ def noaa(server, history, gaps=lambda station, year: False):
         gap = np.full(len(air), -9999)
         columns = [time.year, time.month, time.day, time.hour, 10 * air, 10 * dew, gap, gap]
         text = io.BytesIO()
-        np.savetxt(text, np.column_stack([*columns, 7 * wind, gap, gap, gap]), "%5d")
+        np.savetxt(
+            text, np.column_stack([*columns, 7 * wind, gap, gap, gap])[~is_lost(time)], "%5d"
+        )
         return gzip.compress(text.getvalue(), 1, mtime=0)
 
     server.serve("noaa-isd-pds.s3.amazonaws.com/isd-history.csv", history.encode())

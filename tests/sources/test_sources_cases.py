@@ -1,10 +1,14 @@
 """Cases that name sources: checking them, the dry run, the check command and freshness."""
 
+import json
 import re
+from html import unescape
 
 import geopandas as gpd
+import nbformat
 import pytest
 import shapely
+from nbformat.v4 import new_code_cell, new_notebook
 
 from lib.errors import InputError
 from lib.inputs.case.load import load_case
@@ -13,6 +17,7 @@ from lib.inputs.prepare import prepare_inputs
 from lib.inputs.sources.catalogue import ROUTES
 from lib.parameters import checked_overrides
 from lib.run.book.reference import case_keys
+from lib.run.book.templates import render
 from lib.run.cli import _dispatch, parser
 from lib.run.freshness import keys, outdated
 from lib.run.plan import make_plan
@@ -131,7 +136,7 @@ def test_the_dry_run_lists_sources_without_a_request(server, prepared, case_file
     assert "0 of 5 files" in capsys.readouterr().out
 
 
-def test_the_check_sends_each_source_one_small_request(server, shared, capsys):
+def test_the_check_reads_a_little_real_data_from_each_source(server, shared, capsys):
     services.heat(server, 117.2, 39.13, 0.01, "CHN")
     services.ornl(server)
     services.clcd(server, [])
@@ -139,20 +144,87 @@ def test_the_check_sends_each_source_one_small_request(server, shared, capsys):
     services.noaa(server, (shared / "samples/isd-lite/isd-history-block58.csv").read_text())
     services.geoboundaries(server, gpd.GeoDataFrame(geometry=[], crs=4326))
     _command("papers", "--check-sources")
-    assert capsys.readouterr().out.count("answers") == len(server.log) == 14
-    assert all(request.headers["Range"] == "bytes=0-511" for request in server.log)
+    assert capsys.readouterr().out.count("answers") == 14 and len(server.log) < 35
 
+    # Every catalogue still answers.
     server.fail("ncss", body=b"")
     server.fail("isd-lite", body=PAGE)
-    server.fail("figshare", status=503)
-    with pytest.raises(ConnectionError, match="3 of 14"):
+    for download in ["/content", "ndownloader", "file/download", "githubusercontent"]:
+        server.fail(download, times=99, status=403)
+    for download in [".TIF", "subset"]:
+        server.fail(download, status=500)
+    with pytest.raises(ConnectionError, match="9 of 14"):
         _command("papers", "--check-sources")
-    failed = [line for line in capsys.readouterr().out.splitlines() if "FAILS" in line]
-    assert [line.split("  ")[0] for line in failed] == [
-        "TerraClimate",
-        "3D-GloBFP",
-        "NOAA ISD-Lite",
-    ]
+    working = [line for line in capsys.readouterr().out.splitlines() if line.endswith("answers")]
+    names = [line.split()[0] for line in working]
+    assert sorted(names) == ["Copernicus", "ESA", "ETH", "NOAA", "WorldPop"]
+
+
+@pytest.fixture
+def tiny_run(server, case_file, tmp_path):
+    """A run of notebooks that do nothing but fetch, for a case with green-up and risk."""
+    (folder := tmp_path / "notebooks").mkdir()
+    for name in ["20_phenology_data", "30_risk_data"]:
+        parameters = new_code_cell('case = ""\nout = ""\nquick = False')
+        parameters.metadata.tags = ["parameters"]
+        code = f"from lib.notebook import open_study\nstudy = open_study({name!r}, globals())\n"
+        fetch = new_code_cell(code + "study.inputs\nstudy.conclude('Fetched.')")
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        notebook = new_notebook(cells=[parameters, fetch], metadata={"kernelspec": kernel})
+        nbformat.write(notebook, folder / f"{name}.ipynb")
+    services.ornl(server)
+    services.terraclimate(server)
+    services.tiles(server, [services.around(117.2, 39.13, 0.01)])
+    services.noaa(server, services.history_of([(584770, 99999, 117, 39, 20150101, 20200101)]))
+    case = case_file(
+        CIRCLE + "heat: false\nphenology: {greenup: {source: mcd12q2, years: [2020, 2020]}}\n"
+        "risk: {baseline: {source: gsod, years: [2015, 2015]}}"
+    )
+    return [case, "--notebooks", folder, "--no-book", "--out", tmp_path / "out"]
+
+
+def test_a_failing_source_stops_only_its_own_study(server, tiny_run, run_all, root, tmp_path):
+    def run():
+        result = run_all(*tiny_run)
+        assert "Results:" in result.stdout, result.stderr
+        return result, json.loads((tmp_path / "out/run.json").read_text())
+
+    server.fail("_vpd_", status=403)  # which the check before the run does not read
+    server.fail("isd-lite", times=99, status=403)
+    result, record = run()
+    assert result.returncode == 2 and "The phenology study stopped. TerraClimate" in result.stderr
+    assert list(record["studies"]) == ["risk"] and list(record["unreachable"]) == ["risk.recent"]
+    front = render(root / "book/index.md.jinja", case=load_case(tiny_run[0]), run=record, pages={})
+    for cause in [record["failed"]["phenology"], "NOAA ISD-Lite, for risk.recent"]:
+        assert cause in unescape(front)
+
+    server.faults.clear()
+    result, record = run()
+    assert result.returncode == 0 and not record["failed"] and not record["unreachable"]
+    assert list(record["studies"]) == ["phenology", "risk"] and "30_risk_data" in result.stdout
+
+
+def test_a_needed_source_is_checked_before_any_download(server, case_file, tmp_path):
+    services.heat(server, 117.2, 39.13, 0.01, "CHN")
+    server.fail("ndownloader", times=99, status=401)
+    case = case_file(CIRCLE + "heat: {buildings: {source: 3d-globfp}}")
+    with pytest.raises(InputError, match=r"heat study stopped. 3D-GloBFP.*401.*`buildings: false`"):
+        _command(case, "--study", "heat", "--out", str(tmp_path / "out"))
+    assert [request.sent <= 512 for request in server.asked("/content")] == [True]
+
+
+def test_the_weekly_case_is_valid(root):
+    case = load_case(str(root / ".github/small-city.yml"))
+    assert checked_overrides(case.overrides()) and len(case.wanted("heat")) == 9
+
+
+def test_the_tutorial_states_the_dry_runs_sizes(root, case_file, capsys):
+    text = (root / "book/manual/own-city.md").read_text(encoding="utf-8")
+    for heat in ["heat: {thermal: {source: landsat}}", ""]:
+        _command(
+            case_file("boundary: {lon: 11.58, lat: 48.14, radius_km: 10}\n" + heat), "--dry-run"
+        )
+        assert re.search(r"roughly (\S+ \w+)", capsys.readouterr().out)[1] in text
 
 
 @pytest.mark.parametrize("page", ["own-city", "sources"])

@@ -12,7 +12,7 @@ from affine import Affine
 
 from lib.errors import InputError
 from lib.inputs.case.files import Download
-from lib.inputs.fetch import download, web
+from lib.inputs.fetch import progress, web
 from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.pinned import fetch
 from tests.sources.server import PAGE, Reply
@@ -61,7 +61,7 @@ def test_a_download_killed_halfway_is_resumed(server, cache):
 
 
 def test_a_line_that_keeps_breaking_still_gets_there(server, cache, told, monkeypatch):
-    monkeypatch.setattr(download, "PROGRESS_SECONDS", -1)
+    monkeypatch.setattr(progress, "PROGRESS_SECONDS", -1)
     server.fail("a.zip", times=99, stop_after=70_000)
     assert cache.file(URL, "a.zip", "zip").read_bytes() == CONTENT
     assert len(server.log) > web.ATTEMPTS and "a.zip: 600 kB of 600 kB" in told
@@ -117,6 +117,23 @@ def test_a_dropped_connection_is_tried_again_and_each_wait_is_told(server, cache
         "data.example.org: a broken reply; waiting 2 s",
         "data.example.org: status 503; waiting 4 s",
     ]
+
+
+def test_the_time_left_counts_every_file_and_only_new_bytes(monkeypatch, told):
+    tally = progress.Progress(told.append, "Set", 3.2e9, _began=0, _told=0)
+    monkeypatch.setattr(progress.time, "monotonic", lambda: 1)
+    tally.advance("resumed", 150_000_000, 20_000_000)
+    monkeypatch.setattr(progress.time, "monotonic", lambda: 100)
+    tally.advance("new", 50_000_000, 20_000_000)
+    assert told == ["Set: 200 MB of 3.2 GB, about 2 h 05 min left"]  # 3 GB at 0.4 MB/s
+
+
+def test_a_bad_request_is_explained_unless_it_is_signed(server, cache):
+    server.fail("a.zip", times=2, status=400, body=b"<p>Time range does not intersect.</p>")
+    with pytest.raises(InputError, match=r"400 \(Time range does not intersect\)\.$"):
+        cache.online.send(URL)
+    with pytest.raises(InputError, match=r"400\.$"):
+        cache.online.send(f"{URL}?sig=SECRET")
 
 
 def test_an_impatient_connection_tries_once(server, cache):

@@ -1,5 +1,8 @@
 """Each source of the heat study, read back by the study's own readers."""
 
+import json
+import threading
+
 import geopandas as gpd
 import numpy as np
 import pytest
@@ -7,13 +10,19 @@ import rasterio
 import shapely
 
 from lib.errors import InputError
+from lib.geo.raster import blank_raster
 from lib.indicators import spectral
+from lib.inputs.case.load import load_case
 from lib.inputs.case.placeholders import DEFAULTS
+from lib.inputs.fetch.web import Web
 from lib.inputs.read.footprints import read_footprints
 from lib.inputs.read.landsat import list_scenes, read_composite
 from lib.inputs.read.population import read_density
 from lib.inputs.read.rasters import read_raster
 from lib.inputs.read.thermal import read_months, study_area
+from lib.inputs.sources import landsat
+from lib.inputs.sources.gather import gather
+from lib.inputs.sources.surface_temperature import OFFSET, SCALE
 from tests.sources import services, world
 from tests.sources.server import PAGE
 
@@ -121,13 +130,95 @@ def test_landsat_pages_are_followed_and_the_right_scenes_signed(server, heat, pr
     services.landsat(server, services.around(*SANTIAGO, 0.04))
     inputs = heat(SANTIAGO, "landsat", seasons="{autumn: [3], summer: [2]}")
     scenes = list_scenes(inputs.landsat)
-    assert [scene.name.split("_")[3] for scene in scenes] == ["20210305", "20220205"]
+    assert sorted(scene.name.split("_")[3] for scene in scenes) == ["20210305", "20220205"]
     assert len(server.asked("search")) == 5 and len(server.asked("token")) == 1
     composite = read_composite(scenes, study_area(inputs))
     green = world.green(*_in_degrees(composite))
     ndvi = spectral.ndvi(dict(zip(spectral.BANDS, composite.values, strict=True)))
     assert ndvi == pytest.approx((0.55 * green - 0.1) / (0.3 + 0.25 * green), abs=1e-3)
     assert "SECRET" not in str([prepared.manifest, prepared.told])
+
+
+def test_genuine_stac_replies_are_read_through_their_pages(server, shared):
+    page = json.loads((shared / "samples/stac/landsat-c2-l2-items.json").read_text())
+    links = json.loads((shared / "samples/stac/paging-naip-1.json").read_text())["links"]
+    first = {"features": page["features"][:6], "links": links}
+    second = {"features": page["features"][6:], "links": []}
+    server.serve(f"{services.STAC}/search", lambda ask: second if "token" in ask.body else first)
+    scenes = landsat._search(Web(), {"collections": [landsat.COLLECTION]})
+    assert [scene["id"] for scene in scenes] == [item["id"] for item in page["features"]]
+    assert all(scene["files"].keys() >= set(landsat.ASSETS["landsat"]) for scene in scenes)
+    assert [("lwir11" in scene["files"]) for scene in scenes] == ["L2SP" in s["id"] for s in scenes]
+    band = page["features"][4]["assets"]["lwir11"]["raster:bands"][0]
+    assert (band["scale"], band["offset"] - 273.15) == (SCALE, OFFSET)
+
+
+def test_surface_temperature_shows_no_trace_of_a_cloud(server, heat, prepared):
+    services.landsat(server, services.around(*TIANJIN, 0.05), months=[3, 6, 7, 8, 10])
+    services.terraclimate(server)
+    thermal = "{source: landsat, pixel_m: 300}"
+    inputs = heat(TIANJIN, "landsat", "et_monthly", thermal=thermal, seasons="{}")
+    # Winter has no scene, and spring's has no temperature.
+    assert list(inputs.responses) == ["summer", "autumn"] and not inputs.thermal
+    assert inputs.quantity == "Surface temperature" and not server.asked("zenodo")
+    assert "In winter and spring" in " ".join(prepared.manifest["stand_ins"])
+    summer = read_raster(inputs.responses["summer"], study_area(inputs))
+    fine = blank_raster(summer.bounds, 30, summer.crs)
+    planted = world.surface_temperature(*_in_degrees(fine), 7)  # the mean of June to August
+    expected = planted.reshape(summer.shape[0], 10, -1, 10).mean(axis=(1, 3))
+    # A plain mean would be 1.5 °C too warm where June is under cloud.
+    assert summer.values == pytest.approx(expected, abs=0.2)
+    with pytest.raises(InputError, match="In spring, the scenes show less than half"):
+        heat(TIANJIN, "landsat", thermal=thermal, seasons="{summer: [7], spring: [3]}")
+
+
+def test_months_come_four_at_a_time(server, heat, prepared):
+    together, under_way, counts = threading.Barrier(4, timeout=20), set(), []
+    reply_to = server.reply_to
+
+    def throttled(request):
+        if "/content" in request.path:
+            under_way.add(request.path)
+            counts.append(len(under_way))
+            together.wait()
+            under_way.remove(request.path)
+        return reply_to(request)
+
+    server.reply_to = throttled
+    services.terraclimate(server)
+    inputs = heat(TIANJIN, "et_monthly", seasons="{warm: [3, 4, 5, 6, 7, 8, 9, 10]}")
+    assert [int(path.stem[-2:]) for path in inputs.thermal.path] == list(range(3, 11))
+    assert max(counts) == 4
+    assert sum("MONTH" in file["url"] for file in prepared.manifest["files"]) == 8
+
+
+def test_layers_reach_as_far_as_wide_cells_do(server, heat, tmp_path):
+    services.tiles(server, [services.around(*TIANJIN, 0.02)])
+    heat(TIANJIN, "dem")
+    inputs, _ = gather(load_case(str(tmp_path / "case.yml")), "heat", print, cell_m=5000)
+    with rasterio.open(inputs.dem.path[0]) as dem:
+        assert (dem.bounds.top - TIANJIN[1]) * 111.2 > 1 + 5 * 2**0.5
+
+
+def test_kosovo_has_worldpops_code(server, heat):
+    services.worldpop(server, {"XKX": (20, 42, 22, 43)})
+    assert len(heat((21.16, 42.66), "population").population.child.path) == 4
+
+
+def test_figshares_second_route_is_taken_after_a_403(server, heat):
+    services.globfp(server, {(115, 35, 120, 40): world.buildings(*services.around(*TIANJIN, 0.01))})
+    server.fail("ndownloader", times=99, status=403)
+    assert heat(TIANJIN, "buildings").buildings and server.asked("v2/file/download/10")
+
+
+def test_an_unreachable_default_is_left_out_and_tried_again(server, heat, prepared):
+    services.tiles(server, [services.around(*TIANJIN, 0.02)])
+    server.fail("libdrive", times=12, status=500)
+    with pytest.raises(InputError, match="status 500"):
+        heat(TIANJIN, "dem", canopy="{source: eth-canopy}")
+    assert heat(TIANJIN, "dem", "canopy").canopy is None
+    assert "status 500" in prepared.manifest["unreachable"]["canopy"]
+    assert heat(TIANJIN, "dem", "canopy").canopy and not prepared.manifest["unreachable"]
 
 
 @pytest.mark.parametrize("fault", [{"status": 404}, {"body": PAGE}])

@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 from lib.errors import InputError
+from lib.indicators.weather import Limits, monthly_indicators, period_means
 from lib.inputs.case.load import load_case
 from lib.inputs.read.rasters import read_raster
 from lib.inputs.read.stations import read_network
@@ -45,11 +46,21 @@ def test_the_nearest_stations_with_enough_years_are_found(server, risk, history)
     assert list(records.stations) == ["585620", "585560", "585690"]
     network = read_network(records)
     assert network.stations.loc["585690"].tolist()[-3:] == ["Shipu", 121.95, 29.2]
-    assert len(network.days) == 3 * 1461
+    assert len(network.days) == 3 * (1461 - 14)  # 1995 has two short months
 
     server.log.clear()
     assert risk(baseline="{source: gsod, years: [1995, 1998], count: 3}").baseline == records
     assert not server.log  # not even for the files that are absent
+
+
+def test_the_genuine_mixes_of_flags_and_gaps_give_an_average_year(server, risk):
+    ids = {"whole": "584770", "silent when dry": "688110", "no gauge": "582390"}
+    rows = [(station, 99999, *NINGBO, 20000101, 20250101) for station in ids.values()]
+    services.noaa(server, services.history_of(rows))
+    days = read_network(risk(baseline="{source: gsod, years: [2021, 2023]}").baseline).days
+    means = period_means(monthly_indicators(days, Limits(), 0.8), 2)
+    assert means.HotDays35.notna().all()
+    assert means.DrySpell[list(ids.values())].notna().tolist() == [True, True, False]
 
 
 def test_stations_inside_a_large_area_are_spread_out(server, risk):

@@ -24,7 +24,9 @@ def _files_with(folder, text):
     return [path for path in folder.rglob("*") if path.is_file() and text in path.read_bytes()]
 
 
-def test_a_boundary_alone_builds_the_book(server, case_file, run_all, tmp_path):
+def test_a_boundary_alone_builds_the_book_with_one_source_down(
+    server, case_file, run_all, tmp_path
+):
     lon, lat = -71.0, -33.0  # south and west, on the corner of four tiles
     box = shapely.box(lon - 0.045, lat - 0.04, lon + 0.045, lat + 0.04)
     gpd.GeoSeries([box], crs=4326).to_file(tmp_path / "city.geojson")
@@ -32,11 +34,12 @@ def test_a_boundary_alone_builds_the_book(server, case_file, run_all, tmp_path):
     services.ornl(server)
     spots = [(-0.03, 0.02), (0.04, 0.03), (0.0, -0.06), (-0.08, -0.02)]
     stations = [
-        (855000 + 10 * n, 99999, lon + east, lat + north, 19950101, 20200101)
+        (855000 + 10 * n, 99999, lon + east, lat + north, 19900101, 20220101)
         for n, (east, north) in enumerate(spots)
     ]
     services.noaa(server, services.history_of(stations))
-    server.fail("subset", status=429, headers={"Retry-After": 1})
+    server.fail("libdrive", times=99, status=403)
+    server.fail("subset", after=1, status=429, headers={"Retry-After": 1})
     server.fail("MONTH_07", stop_after=300)
 
     case, out = case_file("boundary: city.geojson"), tmp_path / "out"
@@ -50,7 +53,8 @@ def test_a_boundary_alone_builds_the_book(server, case_file, run_all, tmp_path):
     centres = cells.centroid.to_crs(4326)
     assert np.corrcoef(cells.DEM, world.elevation(centres.x, centres.y))[0, 1] > 0.95
     assert np.corrcoef(cells.NDVI, world.green(centres.x, centres.y))[0, 1] > 0.6
-    assert cells[["CH", "ET", "BH", "SVF", "Pland_Tree", "POPD_Child"]].notna().any().all()
+    assert cells[["ET", "BH", "SVF", "Pland_Tree", "POPD_Child"]].notna().any().all()
+    assert "CH" not in cells
     panel = pd.read_parquet(out / "tables" / "phenology-panel.parquet")
     planted = world.greenup_day(panel.lon, panel.lat, 2012).mean()
     assert panel.sos.mean() == pytest.approx(planted, abs=1) and planted > 250
@@ -58,7 +62,7 @@ def test_a_boundary_alone_builds_the_book(server, case_file, run_all, tmp_path):
 
     run = json.loads((out / "run.json").read_text())
     fetched = [file for study in run["inputs"].values() for file in study if "url" in file]
-    assert len({file["source"] for file in fetched}) == 12
+    assert len({file["source"] for file in fetched}) == 11
     for file in fetched:
         assert file["url"].startswith("https://") and len(file["sha256"]) == 64
         assert file["version"] and file["licence"] and file["credit"]
@@ -68,14 +72,16 @@ def test_a_boundary_alone_builds_the_book(server, case_file, run_all, tmp_path):
         return unescape((out / "book" / f"{name}.html").read_text())
 
     assert fetched[0]["url"] in page("run") and fetched[0]["sha256"] in page("run")
+    assert "ETH canopy height, for heat.canopy" in page("index") and "status 403" in page("index")
     assert "Gaode buildings are proprietary" in page("deviations")
     assert "radius_km" in page("manual/case-keys") and "max_cloud" in page("manual/case-keys")
     assert "in the cache" not in page("notebooks/10_heat_data")
 
     asked = len(server.log)
     assert "heat: up to date" in run_all(*command).stdout
-    assert "To download: nothing." in run_all(case, "--dry-run").stdout
-    assert len(server.log) == asked
+    assert [request.path.split("/")[0] for request in server.log[asked:]] == ["libdrive.ethz.ch"]
+    lines = run_all(case, "--dry-run").stdout.splitlines()
+    assert [line.split()[0] for line in lines if "about" in line] == ["heat.canopy"]
 
 
 @pytest.mark.slow

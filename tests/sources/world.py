@@ -30,6 +30,10 @@ def utci(lon, lat, month):
     return 15 + month - 6 * green(lon, lat) + wave(lon, lat, 7, 3)
 
 
+def surface_temperature(lon, lat, month):
+    return 20 + 3 * month - 12 * green(lon, lat)
+
+
 def elevation(lon, lat):
     return 60 + 30 * wave(lon, lat, 6, 4) + 5 * wave(lon, lat, 0.7, 5)
 

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import VectorLayer
 from lib.inputs.case.source_settings import (
+    FIRST_MONTH,
     SETTINGS,
     Gloutci,
     Landsat,
@@ -54,7 +55,7 @@ _REPLACES = {
 
 @dataclass(frozen=True)
 class Wanted:
-    """A layer's source. One that the case did not name is left out where it has no data."""
+    """A layer's source. One that the case did not name is left out if it cannot serve."""
 
     settings: Source
     named: bool
@@ -122,8 +123,8 @@ def placeholder(key: str, settings: Source) -> Any:
         empty: dict[str, Any] = {"built": [], "green": [], "water": []}
         unset = empty if key == "land_classes" else {}
         return {"path": PENDING, "classes": settings.classes or unset}
-    if isinstance(settings, Gloutci):
-        return {"path": PENDING, "first_month": settings.first_month}
+    if isinstance(settings, Gloutci | Landsat) and key == "thermal":
+        return {"path": PENDING, "first_month": settings.first_month or FIRST_MONTH}
     shapes = {"population": {"child": PENDING}, "climate": {"tem": PENDING, "pre": PENDING}}
     return shapes.get(key, PENDING)
 
@@ -173,6 +174,10 @@ def check_together(study: str, inputs: Any, wanted: dict[str, Wanted]) -> None:
         settings, place = layer.settings, f"{study}.{key}"
         if hasattr(settings, "within") and not inputs.cities:
             raise Misplaced(place, f"'{settings.source}' has no names, so list the 'cities'")
+        if key == "landsat" and "pixel_m" in settings.model_fields_set:
+            raise Misplaced(place, "'pixel_m' has no meaning for this layer")
+        if key == "thermal" and inputs.unit != "°C":
+            raise Misplaced(place, f"'{settings.source}' is in °C, so remove `unit`")
         if isinstance(settings, TerraClimate):
             unused = "years" if study == "heat" else "first_month"
             if getattr(settings, unused):

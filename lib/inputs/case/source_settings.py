@@ -110,26 +110,31 @@ class OwnOutlines(UrbanOutlines):
     """The file."""
 
 
+FIRST_MONTH = "2021-03"  # the paper's year
+
+
 class Gloutci(Source):
     """Monthly UTCI from GloUTCI-M."""
 
     layers = ("heat.thermal",)
     source: Literal["gloutci"]
     """The source."""
-    first_month: Month = "2021-03"
+    first_month: Month = FIRST_MONTH
     """The first of twelve months. The product runs from 2000-03 to 2022-10."""
     nodata: float | None = None
     """A stored value that means missing, besides the files' own."""
 
 
 class Landsat(Source):
-    """Landsat Collection 2 Level 2 scenes from the Planetary Computer."""
+    """Landsat Collection 2 Level 2 scenes: reflectance or, for `thermal`, surface temperature."""
 
-    layers = ("heat.landsat",)
+    layers = ("heat.landsat", "heat.thermal")
     source: Literal["landsat"]
     """The source."""
     first_month: Month | None = None
-    """The first of twelve months. By default, that of `thermal`."""
+    """The first of twelve months. By default that of `thermal`, whose own default is 2021-03."""
+    pixel_m: float = Field(1000, ge=90, le=1000)
+    """For `thermal`: the side in metres of the squares that temperature is averaged over."""
     platforms: Annotated[list[Literal["landsat-8", "landsat-9"]], ONE_OR_MORE] = Field(
         ["landsat-8"], min_length=1
     )

@@ -70,6 +70,12 @@ class Cache:
         self.bytes_held += path.stat().st_size
         return path
 
+    def join(self, other: "Cache") -> None:
+        """Take over what was used through another connection to the same folder."""
+        self.origins += other.origins
+        self.bytes_held += other.bytes_held
+        self._absences += other._absences
+
     def forget_absences(self) -> None:
         """After a failure: "no such file" may have meant a service that was down or has moved."""
         for note in self._absences:
@@ -79,7 +85,7 @@ class Cache:
         """Raise unless a file that is known to exist was there when those were not."""
 
         def look(web: Web) -> int:
-            return web.persist(lambda: web.peek(url, kind), url).status_code
+            return web.sample(url, kind).status_code
 
         if self._absences:
             self.reply(url, look, sorted(note.name for note in self._absences))

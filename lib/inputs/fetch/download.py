@@ -1,7 +1,6 @@
 """Download a whole file. It goes on where it broke off, and appears only when complete."""
 
 import logging
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,20 +8,8 @@ import pooch
 from filelock import FileLock
 
 from lib.errors import InputError
+from lib.inputs.fetch.progress import Progress, in_bytes
 from lib.inputs.fetch.web import BROKEN, TransientError, Web, describe, refuse_wrong_kind, shown
-
-PROGRESS_SECONDS = 5.0
-
-
-def in_bytes(count: float) -> str:
-    """A size such as 270 MB."""
-    if count >= 1e9:
-        amount, unit = count / 1e9, "GB"
-    elif count >= 1e6:
-        amount, unit = count / 1e6, "MB"
-    else:
-        amount, unit = count / 1e3, "kB"
-    return f"{amount:.{1 if amount < 10 else 0}f} {unit}"
 
 
 def beside(target: Path, ending: str) -> Path:
@@ -48,18 +35,15 @@ def _continue(web: Web, url: str, target: Path, kind: str | None, pinned: bool) 
             raise TransientError("the file has changed")
         start = have if partial else 0
         total = start + int(reply.get("Content-Length", 0))
+        progress = web.progress or Progress(web.tell, target.name, total if total > start else 0)
         if start:
             web.tell(f"{target.name}: resuming at {in_bytes(start)}")
         with part.open("ab" if start else "wb") as file:
             tag_file.write_text(new_tag, encoding="utf-8")
-            last_report = time.monotonic()
             try:
                 for chunk in response.raw.stream(1 << 16, decode_content=kind != "gzip"):
                     file.write(chunk)
-                    if time.monotonic() - last_report > PROGRESS_SECONDS:
-                        whole = f" of {in_bytes(total)}" if total > start else ""
-                        web.tell(f"{target.name}: {in_bytes(file.tell())}{whole}")
-                        last_report = time.monotonic()
+                    progress.advance(target.name, file.tell(), len(chunk))
             except BROKEN as error:
                 raise TransientError(describe(error), advanced=0 < start < file.tell()) from None
         full_size = reply.get("Content-Range", "").rpartition("/")[2]  # "*" if it is not known

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from filelock import FileLock
 
-from lib.errors import InputError
+from lib.errors import InputError, SourceFailed
 from lib.inputs.case.files import Download
 from lib.inputs.fetch.download import beside, download
 from lib.inputs.fetch.web import Web
@@ -41,7 +41,8 @@ def fetch(pinned: Download, mirror: str = "", tell: Callable[[str], None] = prin
             else:
                 _copy(Path(source), target, checksum.lower())
         except InputError as error:
-            raise InputError(f"{error} --mirror can name another folder or host.") from None
+            kind = SourceFailed if "://" in source else InputError
+            raise kind(f"{error} --mirror can name another folder or host.") from None
 
 
 def _copy(source: Path, target: Path, checksum: str) -> None:

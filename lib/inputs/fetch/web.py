@@ -14,9 +14,12 @@ import requests
 import urllib3
 
 from lib.errors import InputError
+from lib.inputs.fetch.progress import Progress
+from lib.project import package_version
 
 ADDRESSES_VARIABLE = "URBAN_THRESHOLDS_ADDRESSES"
-TIMEOUT = 120.0  # seconds of silence; the MODIS service can think for 40
+USER_AGENT = f"urban-thresholds/{package_version()}"  # Zenodo wants a name and a version
+TIMEOUT = 120.0  # seconds of silence; under load, the MODIS service answers 502 after 60
 ATTEMPTS = 6
 BACKOFF = 1.0  # seconds, doubled with each failure
 LONGEST_WAIT = 900.0
@@ -43,6 +46,10 @@ Result = TypeVar("Result")
 
 class Absent(InputError):
     """The server says that it has no such file."""
+
+
+class Forbidden(InputError):
+    """The server will not hand the file over."""
 
 
 class Damaged(InputError):
@@ -135,12 +142,23 @@ def _asked_wait(response: urllib3.BaseHTTPResponse) -> float:
     return 0
 
 
+def _explanation(response: requests.Response, url: str) -> str:
+    """What a server says is wrong with a request, unless it might repeat a signature."""
+    with suppress(*BROKEN):
+        body = response.raw.read(4096, decode_content=True).decode(errors="replace")
+        words = " ".join(re.sub(r"<[^>]*>|[\x00-\x1f]", " ", body).split())[:200].rstrip(".")
+        if words and all(shown(address) == address for address in (url, response.url)):
+            return f" ({words})"
+    return ""
+
+
 @dataclass
 class Web:
     """A connection. `tell` is given each line of progress. If not `patient`, it tries once."""
 
     tell: Callable[[str], None] = lambda line: None
     patient: bool = True
+    progress: Progress | None = None  # shared by connections that download side by side
     _session: requests.Session = field(default_factory=_Session, repr=False)
     _not_before: float = 0
 
@@ -171,9 +189,8 @@ class Web:
     def send(self, url: str, method: str = "GET", **options: Any) -> requests.Response:
         """A reply with its body unread. urllib3 tries again until the headers have come."""
         self._pause(self._not_before - time.monotonic(), url, "its rate limit is used up")
-        headers = {"User-Agent": "urban-thresholds"} | options.pop("headers", {})
-        silence = TIMEOUT if self.patient else min(TIMEOUT, 20)
-        timeout = min(silence, 15), silence
+        headers = {"User-Agent": USER_AGENT} | options.pop("headers", {})
+        timeout = min(TIMEOUT, 15), TIMEOUT
         for adapter in self._session.adapters.values():
             adapter.max_retries = self._retry(url)  # type: ignore[attr-defined]
         try:
@@ -188,11 +205,12 @@ class Web:
         if status < 400 or status == 416:
             self._not_before = time.monotonic() + _asked_wait(response.raw)
             return response
-        response.close()
+        with response:
+            reason = _explanation(response, url) if status == 400 else ""
         if status in BUSY:
             raise _gave_up(url, f"status {status}")
-        kind = Absent if status in (404, 410) else InputError
-        raise kind(f"{shown(url)} answered with status {status}.")
+        kind = {403: Forbidden, 404: Absent, 410: Absent}.get(status, InputError)
+        raise kind(f"{shown(url)} answered with status {status}{reason}.")
 
     def persist(self, attempt: Callable[[], Result], url: str) -> Result:
         """Repeat an attempt whose body breaks off or is damaged, which urllib3 does not retry."""
@@ -228,6 +246,10 @@ class Web:
                 raise TransientError("a broken reply") from None
 
         return self.persist(attempt, url)
+
+    def sample(self, url: str, kind: str) -> requests.Response:
+        """`peek`, repeated if its reply breaks off."""
+        return self.persist(lambda: self.peek(url, kind), url)
 
     def peek(self, url: str, kind: str) -> requests.Response:
         """One attempt at a file's first bytes. The status is 206 if its server sends ranges."""

@@ -77,7 +77,7 @@ def cut_remote(
                 GDAL_HTTP_MAX_RETRY=4,  # the waits add up to over a minute, a rate limit's span
                 GDAL_HTTP_RETRY_DELAY=5 * net.BACKOFF,
                 GDAL_HTTP_MULTIRANGE="SERIAL",  # one request at a time, for the rate limits
-                GDAL_HTTP_USERAGENT="urban-thresholds",
+                GDAL_HTTP_USERAGENT=net.USER_AGENT,
                 CPL_VSIL_CURL_CHUNK_SIZE=1 << 18,
             ):
                 # GDAL remembers a failure by address. A fragment is new, and is never sent.

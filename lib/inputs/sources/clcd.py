@@ -1,6 +1,7 @@
 """The China Land Cover Dataset: one national GeoTIFF for each year, on Zenodo."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import rasterio
@@ -20,6 +21,7 @@ ABOUT = About(
     "CC BY 4.0",
     "Yang and Huang (2021), doi:10.5194/essd-13-3907-2021",
     (f"{zenodo.RECORDS}/12779975", "JSON"),
+    partial(zenodo.sample, 12779975),
 )
 
 

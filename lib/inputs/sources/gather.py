@@ -6,13 +6,14 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 
-from lib.errors import InputError
+from lib.errors import InputError, SourceFailed
 from lib.geo.coordinates import WGS84
 from lib.inputs.case.files import cache_folder, files_in
+from lib.inputs.case.heat import PREDICTOR_LAYERS
 from lib.inputs.case.load import Case
 from lib.inputs.case.placeholders import AREA_KEYS
 from lib.inputs.fetch.cache import Cache
-from lib.inputs.fetch.download import in_bytes
+from lib.inputs.fetch.progress import in_bytes
 from lib.inputs.fetch.web import Web
 from lib.inputs.read.cities import read_cities
 from lib.inputs.read.vectors import read_polygons
@@ -60,18 +61,34 @@ def in_order(case: Case, study: str) -> list[str]:
     return sorted(case.wanted(study), key=lambda key: key != AREA_KEYS[study])
 
 
-def job_for(case: Case, study: str, key: str, inputs: Any, areas: Any, web: Web | None) -> Job:
+def can_do_without(case: Case, study: str, key: str, inputs: Any) -> bool:
+    """Whether a layer is only a default, and the study has enough to run on without it."""
+    others = study != "heat" or any(getattr(inputs, k) for k in PREDICTOR_LAYERS if k != key)
+    return key in OPTIONAL and not case.wanted(study)[key].named and others
+
+
+def job_for(
+    case: Case, study: str, key: str, inputs: Any, areas: Any, web: Web | None, cell_m: float
+) -> Job:
     """The job of one layer. Without `web`, it can use only the cache."""
     wanted = case.wanted(study)
     route = ROUTES[wanted[key].settings.source]
     cache = Cache(cache_folder() / "sources" / route.folder, web)
     years = getattr(wanted["greenup"].settings, "years", None) if "greenup" in wanted else None
-    return Job(study, key, inputs, areas, cache, route.about, years)
+    first_month = getattr(getattr(case.inputs(study), "thermal", None), "first_month", None)
+    # A heat cell on the edge reaches out by up to its diagonal. Other studies' cells are clipped.
+    extra_km = max(1.5 * cell_m / 1000 - 2, 0) if study == "heat" else 0
+    return Job(study, key, inputs, areas, cache, route.about, years, first_month, extra_km)
+
+
+def failure(job: Job, cause: object) -> SourceFailed:
+    """The error for a source that does not work."""
+    way_out = f" To do without it, write `{job.key}: false`." if job.key in OPTIONAL else ""
+    return SourceFailed(f"{job.name}: {cause}{way_out}")
 
 
 def run_job(job: Job, settings: Any) -> dict[str, Any]:
     """A source's keys for the study's block. Every failure names the source."""
-    name = f"{job.about.title}, for {job.study}.{job.key}"
     try:
         try:
             return ROUTES[settings.source].fetch(job, settings)
@@ -80,15 +97,14 @@ def run_job(job: Job, settings: Any) -> dict[str, Any]:
                 job.cache.confirm_absences(*job.about.probe)
             raise
     except NoData as error:
-        raise NoData(f"{name}: {error}") from None
+        raise NoData(f"{job.name}: {error}") from None
     except InputError as error:
         job.cache.forget_absences()
-        way_out = f" To do without it, write `{job.key}: false`." if job.key in OPTIONAL else ""
-        raise InputError(f"{name}: {error}{way_out}") from None
+        raise failure(job, error) from None
     except (KeyError, TypeError) as error:
-        raise InputError(
-            f"{name}: a reply is not laid out as documented "
-            f"({error!r}). Delete {job.cache.folder} and rerun, or give a file."
+        raise SourceFailed(
+            f"{job.name}: a reply is not laid out as documented ({error!r}). Delete "
+            f"sources/{job.cache.folder.name} in the cache and rerun, or give a file."
         ) from error
 
 
@@ -98,23 +114,32 @@ def with_layers(inputs: Any, layers: dict[str, Any]) -> Any:
     return type(inputs).model_validate(given | layers)
 
 
-def gather(case: Case, study: str, tell: Callable[[str], None]) -> tuple[Any, dict[str, Any]]:
-    """The study's block, and a manifest: its `files`, `stand_ins` and `cached` checksums."""
+def gather(
+    case: Case, study: str, tell: Callable[[str], None], cell_m: float = 0
+) -> tuple[Any, dict[str, Any]]:
+    """The study's block, and a manifest.
+
+    That holds its `files`, `stand_ins`, `cached` checksums, and why each layer that is
+    `unreachable` was left out.
+    """
     inputs: Any = case.inputs(study)
     web, areas, files, notes = Web(tell), None, [], []
+    unreachable = {}
     for key in in_order(case, study):
         wanted = case.wanted(study)[key]
         if key != AREA_KEYS[study] and areas is None:
             areas = areas_of(study, inputs)
-        job = job_for(case, study, key, inputs, areas, web)
+        job = job_for(case, study, key, inputs, areas, web, cell_m)
         if job.about.probe:
             tell(f"{key}: {job.about.title}")
         try:
             layers = run_job(job, wanted.settings)
-        except NoData as error:
-            if wanted.named or key not in OPTIONAL:
+        except SourceFailed as error:
+            if not can_do_without(case, study, key, inputs):
                 job.cache.forget_absences()
-                raise InputError(str(error)) from None
+                raise SourceFailed(str(error)) from None
+            if not isinstance(error, NoData):
+                unreachable[key] = str(error)
             tell(f"Left out. {error}")
             notes.append(f"Left out. {error}")
             inputs = with_layers(inputs, {key: None})
@@ -133,4 +158,9 @@ def gather(case: Case, study: str, tell: Callable[[str], None]) -> tuple[Any, di
         for path in files_in(inputs)
         if path.is_relative_to(cache_folder())
     }
-    return inputs, {"files": list(unique.values()), "stand_ins": notes, "cached": cached}
+    return inputs, {
+        "files": list(unique.values()),
+        "stand_ins": list(dict.fromkeys(notes)),
+        "cached": cached,
+        "unreachable": unreachable,
+    }

@@ -24,6 +24,7 @@ ABOUT = About(
     "CC BY 4.0",
     f"Liu, Zhang and Bai (2025), doi:10.5281/zenodo.{RECORD}",
     (f"{zenodo.RECORDS}/{RECORD}", "JSON"),
+    partial(zenodo.sample, RECORD),
 )
 
 

@@ -11,12 +11,17 @@ from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import equal_area_crs
 from lib.inputs.case.layers import VectorLayer
 from lib.inputs.case.source_settings import GeoBoundaries
-from lib.inputs.fetch.web import Absent
+from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.read.vectors import read_polygons
 from lib.inputs.sources.job import About, Job
 from lib.prose import listing
 
 API = "https://www.geoboundaries.org/api/current/gbOpen"
+
+
+def _sample(web: Web) -> None:
+    web.sample(web.json(f"{API}/CHN/ADM2/")["gjDownloadURL"], "JSON")
+
 
 ABOUT = About(
     "geoBoundaries",
@@ -24,6 +29,7 @@ ABOUT = About(
     "open, and stated for each country",
     "Runfola et al. (2020), doi:10.1371/journal.pone.0231866",
     (f"{API}/CHN/ADM2/", "JSON"),
+    _sample,
 )
 
 

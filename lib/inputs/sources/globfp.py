@@ -1,6 +1,7 @@
 """3D-GloBFP: zipped shapefiles on figshare, each named after its bounds."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,13 @@ import shapely
 
 from lib.errors import InputError
 from lib.inputs.case.source_settings import Globfp
+from lib.inputs.fetch.web import Forbidden, Web
 from lib.inputs.read.vectors import field_called
 from lib.inputs.sources.archives import features_in, members
 from lib.inputs.sources.job import About, Job, NoData
 
 API = "https://api.figshare.com/v2/articles"
+DOWNLOAD = "https://api.figshare.com/v2/file/download"
 ARTICLES = [
     28879733, 28881749, 28882700, 28889813, 28890593,
     28891631, 28903454, 28903853, 28904453, 28906499,
@@ -23,12 +26,31 @@ ARTICLES = [
 PAGE = 1000
 _NAME = re.compile(r"(\d+)" + r"_(-?\d+(?:\.\d+)?)" * 4 + r".*\.zip")
 
+
+def _by_either_route(file: dict[str, Any], get: Callable[[str], Any]) -> Any:
+    """figshare's download host at times refuses a file that its API hands over."""
+    try:
+        return get(file["download_url"])
+    except Forbidden:
+        return get(f"{DOWNLOAD}/{int(file['id'])}")
+
+
+def _sample(web: Web) -> None:
+    for article in ARTICLES:
+        for file in web.json(f"{API}/{article}/files?limit=10&offset=0"):
+            if _NAME.fullmatch(file["name"]):
+                _by_either_route(file, partial(web.sample, kind="zip"))
+                return
+    raise InputError("No file in its listing is named after its bounds.")
+
+
 ABOUT = About(
     "3D-GloBFP",
     "2020",
     "CC BY 4.0",
     "Che et al. (2024), doi:10.5281/zenodo.15487037",
     (f"{API}/{ARTICLES[0]}/files?limit=1&offset=0", "JSON"),
+    _sample,
 )
 
 
@@ -64,7 +86,8 @@ def _gather(job: Job, target: Path) -> None:
         if box.intersects(shapely.box(*map(float, tile[1:]))):
             checksum = f"md5:{file['computed_md5']}" if file.get("computed_md5") else None
             name = f"{int(file['id'])}/{'_'.join(tile)}.zip"
-            archive = job.cache.file(file["download_url"], name, "zip", checksum)
+            get = partial(job.cache.file, name=name, kind="zip", checksum=checksum)
+            archive = _by_either_route(file, get)
             if not (shapefiles := members(archive, ".shp")):
                 raise InputError(f"{file['name']} holds no shapefile.")
             for address in shapefiles:

@@ -1,5 +1,6 @@
 """GloUTCI-M: one global archive for each month, on Zenodo."""
 
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,16 @@ import rasterio
 
 from lib.errors import InputError
 from lib.inputs.case.source_settings import Gloutci
-from lib.inputs.fetch.cache import cut_local
+from lib.inputs.fetch.cache import Cache, cut_local
+from lib.inputs.fetch.progress import Progress
+from lib.inputs.fetch.web import Web
 from lib.inputs.sources import zenodo
 from lib.inputs.sources.archives import members
 from lib.inputs.sources.job import About, Job
 
 RECORD = 8310513
 FIRST, LAST = (2000, 3), (2022, 10)
+AT_ONCE = 4  # Zenodo throttles each connection, and allows a guest 60 requests a minute
 MARGIN_KM = 35  # the widest cells that the study allows still find their pixels
 
 ABOUT = About(
@@ -23,6 +27,7 @@ ABOUT = About(
     "CC BY 4.0",
     "Yang et al. (2024), doi:10.5194/essd-16-2407-2024",
     (f"{zenodo.RECORDS}/{RECORD}", "JSON"),
+    partial(zenodo.sample, RECORD),
 )
 
 
@@ -31,8 +36,8 @@ def size(job: Job, settings: Gloutci) -> float:
     return 270e6 * len(job.months(settings.first_month))
 
 
-def _cut_month(job: Job, name: str, target: Path) -> None:
-    archive = zenodo.named(zenodo.listing(job.cache, RECORD), name).fetched(job.cache, "zip")
+def _cut_month(job: Job, file: zenodo.Listed, cache: Cache, target: Path) -> None:
+    archive, name = file.fetched(cache, "zip"), file.name
     if len(rasters := members(archive, ".tif", ".tiff")) != 1:
         raise InputError(f"{name} holds {len(rasters)} GeoTIFFs, where one was expected.")
     cut_local(rasters[0], job.bounds(MARGIN_KM), target)
@@ -41,16 +46,37 @@ def _cut_month(job: Job, name: str, target: Path) -> None:
             raise InputError(f"{name} stores {kind}, not int16, so its scale is unknown.")
 
 
+def _cut_months(job: Job, files: list[zenodo.Listed]) -> list[Path]:
+    """Several months at once, each through a connection of its own."""
+    folder, web = job.cache.folder, job.cache.web
+    ahead = sum(file.size for file in files if not (folder / file.cached_as).exists())
+    progress = Progress(web.tell, ABOUT.title, ahead) if web else None
+    caches = [Cache(folder, web and Web(web.tell, progress=progress)) for _ in files]
+
+    def cut(file: zenodo.Listed, cache: Cache) -> Path:
+        name = file.name.replace(".zip", ".tif")
+        return cache.made(name, job.bounds(MARGIN_KM), partial(_cut_month, job, file, cache))
+
+    try:
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            # A failure cancels the months that wait. Offline, each must count what it holds.
+            months = [pool.submit(cut, *pair) for pair in zip(files, caches, strict=True)]
+            wait(months, return_when=FIRST_EXCEPTION)
+            pool.shutdown(cancel_futures=bool(web))
+        return [month.result() for month in months]
+    finally:
+        for cache in caches:
+            job.cache.join(cache)
+
+
 def fetch(job: Job, settings: Gloutci) -> dict[str, Any]:
     """The months that the seasons need, cut to the area."""
     months = job.months(settings.first_month)
     if months[0] < FIRST or months[-1] > LAST:
         raise InputError("The product runs from 2000-03 to 2022-10. Change `first_month`.")
-    paths = []
-    for year, month in months:
-        stem = f"GloUTCI-M_YEAR_{year}_MONTH_{month:02}"
-        make = partial(_cut_month, job, f"{stem}.zip")
-        paths.append(job.cache.made(f"{stem}.tif", job.bounds(MARGIN_KM), make))
+    listed = zenodo.listing(job.cache, RECORD)
+    names = [f"GloUTCI-M_YEAR_{year}_MONTH_{month:02}.zip" for year, month in months]
+    paths = _cut_months(job, [zenodo.named(listed, name) for name in names])
     layer = {"path": paths, "scale": 0.01, "nodata": settings.nodata}
     quantity = {} if "quantity" in job.inputs.model_fields_set else {"quantity": "UTCI"}
     return {"thermal": layer | {"first_month": settings.first_month}} | quantity

@@ -1,34 +1,46 @@
 """What a source is told, and what it says of itself."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import geopandas as gpd
 import shapely
 
-from lib.errors import InputError
+from lib.errors import InputError, SourceFailed
 from lib.indicators.seasons import Month, default_seasons, months_of, twelve_months
 from lib.inputs.fetch.cache import Cache
+from lib.inputs.fetch.web import Web
 from lib.inputs.fetch.windows import Bounds
 
 KM_A_DEGREE = 111.2
 
 
-class NoData(InputError):
+class NoData(SourceFailed):
     """The source works, but has nothing for this place."""
 
 
 @dataclass(frozen=True)
 class About:
-    """A source's credentials. `probe` is one small request: an address and its kind of reply."""
+    """A source's credentials. `probe` is a known address and its kind of reply.
+
+    Where that address is only a catalogue's, `sample` goes on to read a little of the data.
+    """
 
     title: str
     version: str
     licence: str
     credit: str
     probe: tuple[str, str] | None = None
+    sample: Callable[[Web], object] | None = None
+
+    def check(self, web: Web) -> None:
+        """Raise unless the first bytes of real data arrive, by the route that a run takes."""
+        if self.sample:
+            self.sample(web)
+        elif self.probe:
+            web.sample(*self.probe)
 
     def stamp(self) -> dict[str, str]:
         """What `run.json` says beside each of the source's addresses."""
@@ -47,19 +59,28 @@ class Job:
     cache: Cache
     about: About
     years: tuple[int, int] | None = None
+    first_month: str | None = None  # of the heat study's temperatures
+    extra_km: float = 0  # added to every margin, for cells that are too wide for it
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        """The source and its layer, for messages."""
+        return f"{self.about.title}, for {self.study}.{self.key}"
 
     def bounds(self, margin_km: float = 2) -> Bounds:
         """The box around all areas. The default margin holds the cells on the edge."""
-        return padded(self.areas.total_bounds, margin_km)
+        return padded(self.areas.total_bounds, margin_km + self.extra_km)
 
     def km2(self, margin_km: float = 2) -> float:
         """The size of the areas' boxes."""
-        return sum(box_km2(padded(area.bounds, margin_km)) for area in self.areas)
+        return sum(box_km2(padded(area.bounds, margin_km + self.extra_km)) for area in self.areas)
 
     def seasons(self, first_month: str | None) -> dict[str, list[Month]]:
         """The years and months of each of the heat study's responses."""
-        year = twelve_months(first_month or self.inputs.thermal.first_month)
+        first_month = first_month or self.first_month
+        assert first_month  # the case was checked for it
+        year = twelve_months(first_month)
         known = default_seasons(self.areas.iloc[0].centroid.y) | self.inputs.seasons
         names = self.inputs.responses or self.inputs.seasons or known
         try:

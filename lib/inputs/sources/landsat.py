@@ -3,21 +3,42 @@
 import calendar
 import json
 from collections import Counter
+from functools import partial
 from operator import itemgetter
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
+import numpy as np
+import rasterio
+from rasterio.features import geometry_mask
+
 from lib.errors import InputError
+from lib.geo.coordinates import WGS84, metric_crs, transformer
+from lib.geo.raster import blank_raster
 from lib.inputs.case.source_settings import Landsat
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.fetch.windows import Elsewhere
 from lib.inputs.sources.job import About, Job, NoData
+from lib.inputs.sources.surface_temperature import levelled_mean, scene_on
 from lib.prose import listing
 
 API = "https://planetarycomputer.microsoft.com/api"
 COLLECTION = "landsat-c2-l2"
-ASSETS = ["qa_pixel", "blue", "red", "nir08", "swir16", "swir22"]
+# By layer, with the cloud mask first. Scenes of type L2SR have no temperature.
+ASSETS = {
+    "landsat": ["qa_pixel", "blue", "red", "nir08", "swir16", "swir22"],
+    "thermal": ["qa_pixel", "lwir11"],
+}
+_EVERY_ASSET = sorted({name for names in ASSETS.values() for name in names})
+
+
+def _sample(web: Web) -> None:
+    question = {"collections": [COLLECTION], "datetime": "2021-07-01/2021-07-31"}
+    if not (scenes := _search(web, question, most=1)):
+        raise InputError("Its catalogue lists no scene for July 2021.")
+    web.sample(_Signer(web)(scenes[0]["files"]["qa_pixel"]), "TIFF")
+
 
 ABOUT = About(
     "Landsat",
@@ -25,16 +46,17 @@ ABOUT = About(
     "public domain",
     "U.S. Geological Survey, doi:10.5066/P9OGBGM6, through the Planetary Computer",
     (f"{API}/stac/v1/collections/{COLLECTION}", "JSON"),
+    _sample,
 )
 
 
 def size(job: Job, settings: Landsat) -> float:
     """Bytes to expect: two paths, read in whole blocks."""
     scenes = 2 * settings.scenes * len(job.seasons(settings.first_month))
-    return scenes * len(ASSETS) * job.km2(6) * 1111 * 1.5
+    return scenes * len(ASSETS[job.key]) * job.km2(6) * 1111 * 1.5
 
 
-def _search(web: Web, question: dict[str, Any]) -> list[dict[str, Any]]:
+def _search(web: Web, question: dict[str, Any], most: int | None = None) -> list[dict[str, Any]]:
     from pystac_client import ItemSearch
     from pystac_client.stac_api_io import StacApiIO
 
@@ -45,32 +67,38 @@ def _search(web: Web, question: dict[str, Any]) -> list[dict[str, Any]]:
             sent = {"json" if method == "POST" else "params": parameters}
             return json.dumps(web.json(href, method or "GET", **sent))
 
-    search = ItemSearch(f"{API}/stac/v1/search", stac_io=Through(), limit=100, **question)
+    search = ItemSearch(
+        f"{API}/stac/v1/search", stac_io=Through(), limit=most or 100, max_items=most, **question
+    )
     return [
         {
             "id": item["id"],
             "date": item["properties"]["datetime"][:10],
             "platform": item["properties"]["platform"].lower(),
             "cloud": item["properties"]["eo:cloud_cover"],
-            "files": [item["assets"][name]["href"].partition("?")[0] for name in ASSETS],
+            "files": {
+                name: asset["href"].partition("?")[0]
+                for name, asset in item["assets"].items()
+                if name in _EVERY_ASSET
+            },
         }
         for item in search.items_as_dicts()
-        if item["assets"].keys() >= set(ASSETS)
     ]
 
 
 class _Signer:
     """The Planetary Computer's own `sign` asks for its token without a time limit."""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, web: Web | None) -> None:
+        self.web = web
         self.token: Any = None
 
     def __call__(self, url: str) -> str:
         from planetary_computer.sas import SASToken
 
-        if self.token is None or self.token.ttl() < 300:
-            self.token = SASToken(**self.job.cache.online.json(f"{API}/sas/v1/token/{COLLECTION}"))
+        assert self.web  # only what is about to be fetched is signed
+        if self.token is None or self.token.ttl() < 600:  # a token lasts about 45 minutes
+            self.token = SASToken(**self.web.json(f"{API}/sas/v1/token/{COLLECTION}"))
         return self.token.sign(url).href
 
 
@@ -79,7 +107,8 @@ def _month(scene: dict[str, Any]) -> tuple[int, int]:
 
 
 def _windows(job: Job, scene: dict[str, Any], sign: _Signer) -> list[Path]:
-    names = {url: PurePosixPath(urlsplit(url).path).name for url in scene["files"]}
+    urls = [scene["files"][asset] for asset in ASSETS[job.key]]
+    names = {url: PurePosixPath(urlsplit(url).path).name for url in urls}
     try:
         return [
             job.cache.window(url, name, job.bounds(), sign, replaceable=True)
@@ -98,6 +127,7 @@ def _clearest(
     for scene in sorted(scenes, key=itemgetter("cloud", "id")):
         place = scene["id"].split("_")[2]  # path and row
         usable = scene["platform"] in settings.platforms and scene["id"].endswith("_T1")
+        usable &= scene["files"].keys() >= set(ASSETS[job.key])
         if usable and 0 <= scene["cloud"] <= settings.max_cloud and taken[place] < settings.scenes:
             try:
                 paths += _windows(job, scene, sign)
@@ -107,8 +137,53 @@ def _clearest(
     return paths, damaged
 
 
+def _write_temperature(job: Job, files: list[Path], metres: float, target: Path) -> None:
+    crs = metric_crs(job.areas.total_bounds, WGS84)
+    # The windows reach 2 km past the area, so they hold the whole of each cell that touches it.
+    grid = blank_raster(transformer(WGS84, crs).transform_bounds(*job.bounds()), metres, crs)
+    scenes = [scene_on(grid, *pair) for pair in zip(files[::2], files[1::2], strict=True)]
+    with rasterio.open(
+        target, "w", "GTiff", *grid.shape[::-1], 1, crs, grid.transform, "float32", np.nan
+    ) as raster:
+        raster.write(levelled_mean(np.stack(scenes)).astype("float32"), 1)
+
+
+def _share_seen(job: Job, path: Path) -> float:
+    with rasterio.open(path) as raster:
+        areas = job.areas.to_crs(raster.crs)
+        inside = geometry_mask(areas, raster.shape, raster.transform, all_touched=True, invert=True)
+        return float(np.isfinite(raster.read(1)[inside]).mean())
+
+
+def _responses(job: Job, by_season: dict[str, list[Path]], settings: Landsat) -> dict[str, Any]:
+    """A raster of surface temperature for each season in which half of the area was seen."""
+    responses = {}
+    for season, files in by_season.items():
+        if files:
+            write = partial(_write_temperature, job, files, settings.pixel_m)
+            inputs = [[file.name for file in files], job.bounds(), settings.pixel_m]
+            path = job.cache.made("Landsat_surface_temperature.tif", inputs, write)
+            if _share_seen(job, path) >= 0.5:
+                responses[season] = {"path": path}
+    clouded = [season for season in by_season if season not in responses]
+    unseen = f"In {listing(clouded)}, the scenes show less than half of the area free of cloud"
+    if clouded and (job.inputs.seasons or not responses):
+        raise NoData(f"{unseen}. Change `seasons` or `first_month`, or raise `scenes`.")
+    job.notes.append(
+        "The response is the temperature of the ground and roofs on clear mornings, from Landsat, "
+        f"in squares of {settings.pixel_m:g} m. It is not the paper's UTCI, and varies far more "
+        "than the air or what people feel. A season is the mean of its scenes, allowing for each "
+        "day's own level where cloud hides a part. Landsat derives it with help from NDVI, so a "
+        "small part of its link with vegetation is built in."
+        + (f" {unseen}, so there is no response for it." if clouded else "")
+    )
+    named = "quantity" in job.inputs.model_fields_set
+    quantity = {} if named else {"quantity": "Surface temperature"}
+    return {"thermal": None, "responses": responses} | quantity
+
+
 def fetch(job: Job, settings: Landsat) -> dict[str, Any]:
-    """Six bands of each season's clearest Tier 1 scenes, under their own names."""
+    """Each season's clearest Tier 1 scenes: their reflectance files, or their temperature."""
     months = job.months(settings.first_month)
     last_day = calendar.monthrange(*months[-1])[1]
     question = {
@@ -116,15 +191,15 @@ def fetch(job: Job, settings: Landsat) -> dict[str, Any]:
         "bbox": job.bounds(0),
         "datetime": "{}-{:02}-01/{}-{:02}-{}".format(*months[0], *months[-1], last_day),
     }
-    scenes = job.cache.reply(f"{API}/stac/v1/search", lambda web: _search(web, question), question)
-    sign, paths, damaged, empty = _Signer(job), [], [], []
+    ask = partial(_search, question=question)
+    scenes = job.cache.reply(f"{API}/stac/v1/search", ask, [question, _EVERY_ASSET])
+    sign, by_season, damaged = _Signer(job.cache.web), {}, []
     for season, season_months in job.seasons(settings.first_month).items():
         dated = [scene for scene in scenes if _month(scene) in season_months]
-        files, lost = _clearest(job, dated, settings, sign)
-        paths += files
+        by_season[season], lost = _clearest(job, dated, settings, sign)
         damaged += lost
-        if not files:
-            empty.append(season)
+    paths = [path for files in by_season.values() for path in files]
+    empty = [season for season, files in by_season.items() if not files]
     if damaged and not paths:
         raise InputError(f"Every scene has a missing or damaged file: {listing(damaged)}.")
     if not paths:
@@ -139,4 +214,4 @@ def fetch(job: Job, settings: Landsat) -> dict[str, Any]:
             "These Landsat scenes have a missing or damaged file, and were passed over: "
             f"{listing(damaged)}."
         )
-    return {"landsat": paths}
+    return _responses(job, by_season, settings) if job.key == "thermal" else {"landsat": paths}

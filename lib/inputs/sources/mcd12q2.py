@@ -28,12 +28,20 @@ DATES_A_REQUEST = 10
 WIDEST_KM = 100  # half of what the service is known to allow
 SERVICE_KM = 926.6  # metres, should the service count a kilometre as two "500 m" pixels
 
+
+def _sample(web: Web) -> None:
+    band = f"{BANDS['greenup']}.Num_Modes_01"
+    box = Box(39.13, 117.2, 1, 1)
+    _subset(_address(box, band, [2020]), band, [2020], box, web)
+
+
 ABOUT = About(
     "MODIS MCD12Q2",
     "Collection 6.1",
     "no restrictions",
     "Friedl, Gray and Sulla-Menashe (2022), doi:10.5067/MODIS/MCD12Q2.061, through the ORNL DAAC",
     (f"{SERVICE}/dates?latitude=39.13&longitude=117.2", "JSON"),
+    _sample,
 )
 
 
@@ -70,6 +78,11 @@ def size(job: Job, settings: Mcd12q2) -> float:
     return km2 * 4.7 * (settings.years[1] - settings.years[0] + 1) * 14
 
 
+def _address(box: Box, band: str, years: list[int]) -> str:
+    dates = {"band": band, "startDate": f"A{years[0]}001", "endDate": f"A{years[-1]}001"}
+    return f"{SERVICE}/subset?{urlencode(box._asdict() | dates)}"
+
+
 def _subset(url: str, band: str, years: list[int], box: Box, web: Web) -> dict[str, Any]:
     """A reply, checked before it is cached. Its numbers may come as text."""
     web.tell(f"{band}, {years[0]}–{years[-1]}, at {box.longitude:.2f}, {box.latitude:.2f}")
@@ -93,8 +106,7 @@ def _band(job: Job, box: Box, band: str, years: list[int]) -> tuple[np.ndarray, 
     parts = []
     for start in range(0, len(years), DATES_A_REQUEST):
         some = years[start : start + DATES_A_REQUEST]
-        dates = {"band": band, "startDate": f"A{some[0]}001", "endDate": f"A{some[-1]}001"}
-        url = f"{SERVICE}/subset?{urlencode(box._asdict() | dates)}"
+        url = _address(box, band, some)
         reply = job.cache.reply(url, partial(_subset, url, band, some, box))
         parts.append(np.array(reply["data"], "int16").reshape(-1, *reply["shape"]))
     return np.concatenate(parts), Affine(*reply["grid"])

@@ -4,6 +4,7 @@ import gzip
 import math
 import zlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import pandas as pd
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, equal_area_crs
 from lib.inputs.case.source_settings import Noaa
-from lib.inputs.fetch.web import Absent, TransientError
+from lib.inputs.fetch.web import Absent, TransientError, Web
 from lib.inputs.read.noaa import usaf_number
 from lib.inputs.sources.job import About, Job, NoData, padded
 from lib.prose import counted, listing
@@ -23,19 +24,31 @@ GSOD = "https://noaa-gsod-pds.s3.amazonaws.com"
 COLUMNS = ["USAF", "WBAN", "STATION NAME", "LAT", "LON", "BEGIN", "END"]
 _TERMS = "free to use; data from outside the US, and products of them, may not be passed on"
 
+_HISTORY = f"{ISD}/isd-history.csv", "data"
+_DAILY = f"{GSOD}/2015/58477099999.csv", "data"
+_HOURLY = f"{ISD}/isd-lite/data/2015/584770-99999-2015.gz", "gzip"
+
+
+def _sample(files: list[tuple[str, str]], web: Web) -> None:
+    for file in files:
+        web.sample(*file)
+
+
 ABOUT_GSOD = About(
     "NOAA GSOD",
     "as retired in August 2025",
     _TERMS,
     "Global Summary of the Day, NOAA NCEI",
-    (f"{GSOD}/2015/58477099999.csv", "data"),
+    _DAILY,
+    partial(_sample, [_HISTORY, _DAILY]),
 )
 ABOUT_ISD_LITE = About(
     "NOAA ISD-Lite",
     "as retired in August 2025",
     _TERMS,
     "Integrated Surface Database and Global Summary of the Day, NOAA NCEI",
-    (f"{ISD}/isd-lite/data/2015/584770-99999-2015.gz", "gzip"),
+    _HOURLY,
+    partial(_sample, [_HISTORY, _HOURLY, _DAILY]),
 )
 
 
@@ -65,7 +78,7 @@ def _check_gzip(path: Path) -> None:
 
 def _history(job: Job) -> pd.DataFrame:
     """One row for each pair of ids that has a position."""
-    path = job.cache.file(f"{ISD}/isd-history.csv", "isd-history.csv", "data", None, _check_history)
+    path = job.cache.file(_HISTORY[0], "isd-history.csv", "data", None, _check_history)
     rows = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="latin-1")
     rows = rows.assign(
         lon=pd.to_numeric(rows.LON, errors="coerce"),

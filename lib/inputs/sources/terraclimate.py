@@ -20,7 +20,7 @@ from lib.inputs.read import netcdf
 from lib.inputs.sources.job import About, Job, padded
 from lib.store.fingerprints import digest
 
-SERVICE = "https://tds-proxy.nkn.uidaho.edu/thredds/ncss"
+SERVICE = "https://tds-proxy.nkn.uidaho.edu/thredds/ncss/grid"
 CLIMATE = {"tmax": "tmax", "tmin": "tmin", "pre": "ppt", "vpd": "vpd"}
 MARGIN_KM = 10  # two pixels, so that even a small area's file shows its grid
 
@@ -85,7 +85,8 @@ def fetch(job: Job, settings: TerraClimate) -> dict[str, Any]:
     for key, variable in ({"et_monthly": "aet"} if job.study == "heat" else CLIMATE).items():
         paths = []
         for area in job.areas:
-            url = _address(variable, padded(area.bounds, MARGIN_KM), months[0], months[-1])
+            box = padded(area.bounds, MARGIN_KM + job.extra_km)
+            url = _address(variable, box, months[0], months[-1])
             name = f"{digest(url)[:16]}/TerraClimate_{variable}.nc"
             paths.append(
                 job.cache.file(url, name, "NetCDF", check=partial(_check, variable, months))
@@ -96,7 +97,7 @@ def fetch(job: Job, settings: TerraClimate) -> dict[str, Any]:
     if len(versions) > 1:
         raise InputError(
             f"The files are of versions {' and '.join(sorted(versions))}, whose trends differ. "
-            f"Delete {job.cache.folder} and rerun."
+            f"Delete sources/{job.cache.folder.name} in the cache and rerun."
         )
     job.about = replace(ABOUT, version=(version := versions.pop()))
     if job.study == "heat":

@@ -13,6 +13,7 @@ from lib.inputs.sources.job import About, Job, NoData
 
 SERIES = "https://data.worldpop.org/GIS/AgeSex_structures/Global_2015_2030/R2025A"
 AGES = {"child": [0, 1, 5, 10], "elderly": [65, 70, 75, 80, 85, 90]}  # each group's lowest age
+OWN_CODES = {"KOS": "XKX"}  # Kosovo has no ISO code, and Natural Earth gives it another
 
 
 def _address(country: str, age: int, year: int, resolution: str) -> tuple[str, str]:
@@ -41,9 +42,10 @@ def fetch(job: Job, settings: WorldPop) -> dict[str, Any]:
     job.about = replace(ABOUT, version=f"{settings.year}, {settings.resolution}, {ABOUT.version}")
     groups: dict[str, list] = {group: [] for group in AGES}
     for country in settings.countries or natural_earth.countries(job):
+        code = OWN_CODES.get(country, country)
         for group, ages in AGES.items():
             for age in ages:
-                url, name = _address(country, age, settings.year, settings.resolution)
+                url, name = _address(code, age, settings.year, settings.resolution)
                 try:
                     with suppress(Elsewhere):
                         groups[group].append(job.cache.window(url, name, job.bounds()))

@@ -1,11 +1,12 @@
 """The files of a Zenodo record."""
 
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.fetch.cache import Cache
+from lib.inputs.fetch.web import Web
 
 RECORDS = "https://zenodo.org/api/records"
 
@@ -16,22 +17,44 @@ class Listed(NamedTuple):
     record: int
     name: str
     checksum: str | None
+    size: int
 
     @property
     def url(self) -> str:
         """Where its content is."""
         return f"{RECORDS}/{self.record}/files/{quote(self.name)}/content"
 
+    @property
+    def cached_as(self) -> str:
+        """Its name in a source's cache."""
+        name = PurePosixPath(self.name.replace("\\", "/")).name
+        return f"{self.record}/{name}"
+
     def fetched(self, cache: Cache, kind: str) -> Path:
         """The whole file, checked against the record's checksum."""
-        name = PurePosixPath(self.name.replace("\\", "/")).name
-        return cache.file(self.url, f"{self.record}/{name}", kind, self.checksum)
+        return cache.file(self.url, self.cached_as, kind, self.checksum)
+
+
+def _files(reply: dict[str, Any], record: int) -> dict[str, Listed]:
+    return {
+        file["key"]: Listed(record, file["key"], file.get("checksum"), file.get("size", 0))
+        for file in reply["files"]
+    }
 
 
 def listing(cache: Cache, record: int) -> dict[str, Listed]:
     """A record's files by name."""
-    files = cache.reply(f"{RECORDS}/{record}")["files"]
-    return {file["key"]: Listed(record, file["key"], file.get("checksum")) for file in files}
+    return _files(cache.reply(f"{RECORDS}/{record}"), record)
+
+
+def sample(record: int, web: Web) -> None:
+    """Read the first bytes of a record's largest file."""
+    files = _files(web.json(f"{RECORDS}/{record}"), record)
+    if not files:
+        raise InputError(f"The Zenodo record {record} lists no file.")
+    largest = max(files.values(), key=lambda file: file.size)
+    kinds = {".zip": "zip", ".tif": "TIFF"}
+    web.sample(largest.url, kinds.get(PurePosixPath(largest.name).suffix, "data"))
 
 
 def named(files: dict[str, Listed], name: str) -> Listed:

@@ -1,0 +1,34 @@
+name: Try the live sources
+
+on:
+  schedule:
+    - cron: "23 4 * * 2"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: sources
+
+jobs:
+  sources:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+          cache: pip
+          cache-dependency-path: requirements.lock
+      - name: Read a few bytes from every source
+        run: python bootstrap.py run_all.py --check-sources
+      # The downloads are not kept between runs, or no service would be asked. The results are
+      # not uploaded, because NOAA's terms forbid passing on products of its foreign stations.
+      - name: Build the book of one small city
+        if: ${{ !cancelled() }}
+        run: |
+          python bootstrap.py run_all.py .github/small-city.yml --quick --out build/small-city
+          jq '.unreachable' build/small-city/run.json
+          jq --exit-status '.unreachable == {}' build/small-city/run.json
