@@ -107,7 +107,7 @@ def madrid(shared):
 def test_madrid_runs_from_raw_layers_to_a_book(shared, run_case, tmp_path):
     green = {"path": madrid(shared)["canopy"], "label": "crown height (m)", "category": "Green"}
     own = {"shares": {"Built": 12}, "predictors": {"Crowns": green}, "keep": "Crowns"}
-    result = run_case(madrid(shared) | own, cell_size=90, buffer=100, tile_size=400)
+    result = run_case(madrid(shared) | own, cell_size=90)
     assert result.returncode == 0, result.stderr
     out = tmp_path / "out"
     assert (out / "book" / "index.html").exists()

@@ -5,6 +5,7 @@ import sqlite3
 import geopandas as gpd
 import netCDF4
 import numpy as np
+import pandas as pd
 import pytest
 import rasterio
 import shapely
@@ -12,13 +13,16 @@ from affine import Affine
 
 from lib.errors import InputError
 from lib.geo.coordinates import transform_xy
+from lib.indicators.seasons import southern_spring
 from lib.inputs.case.heat import LandCover
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.case.phenology import Climate
 from lib.inputs.read.climate import annual_climate, climate_samplers
+from lib.inputs.read.land_cover import coarseness
 from lib.inputs.read.population import read_density
 from lib.inputs.read.rasters import SINUSOIDAL, read_raster
 from lib.inputs.read.series import Sampler, list_slices, read_series
+from lib.inputs.read.thermal import response_kind
 from lib.store.fingerprints import with_sidecars
 
 UTM, WEST, NORTH = "EPSG:32650", 500_000, 4_000_000
@@ -171,6 +175,7 @@ def test_unsigned_bytes_and_geotiff_tags_are_believed(tmp_path):
         ("temperature", 15140 + 200 * NOISE, 0, {"scale": 0.02, "offset": -273.15}),
         ("ndvi", 5900 + 200 * NOISE, 0, {"scale": 0.0001}),
         ("ndvi", 5900 + 200 * NOISE, -9999, {"scale": 0.0001}),
+        ("ndvi", 9000 * NOISE - 1000, 0, {"scale": 0.0001}),  # among real values near 0
         ("elevation", 1500 + 8 * NOISE, 0, {}),
         ("canopy", 20 * NOISE, 255, {}),
         ("canopy", 20 * NOISE, 101, {}),
@@ -189,7 +194,8 @@ def test_real_zeros_and_extremes_pass(tmp_path):
     for kind, values in [
         ("elevation", with_code(300 * NOISE, 0)),  # the sea
         ("canopy", with_code(3 + 110 * NOISE, 0).round()),
-        ("temperature", with_code(8 * NOISE - 4, 0)),
+        ("temperature", (8 * NOISE - 4).round()),
+        ("ndvi", (NOISE - 0.2).clip(0)),
         ("amount", with_code(np.exp(9 * NOISE), 0).round()),
     ]:
         assert values_of(tif(tmp_path / "a.tif", values), kind) == pytest.approx(values)
@@ -285,6 +291,25 @@ def test_the_rerun_check_follows_virtual_files_and_unmerged_edits(tmp_path):
     editor.executescript("pragma journal_mode=wal; create table edits (x);")
     assert [part.name for part in with_sidecars(path)] == ["a.gpkg", "a.gpkg-wal"]
     editor.close()
+
+
+def test_a_response_is_read_in_the_cases_unit(tmp_path):
+    path = tif(tmp_path / "a.tif", 300 + NOISE, units="K")
+    assert values_of(path, response_kind("°F")) == pytest.approx(80.33 + 1.8 * NOISE, 1e-5)
+    days = with_code(100 + 20 * NOISE, 0).round()
+    assert (values_of(tif(path, days, units="days"), response_kind("days")) == days).all()
+
+
+def test_each_city_has_its_own_hemispheres_spring():
+    cells = pd.DataFrame(
+        {"city": ["North", "South", "South", "From July"], "lat": [40, -34, -34, -34]}
+    )
+    days = pd.DataFrame([[260, 262], [260, 262], [100, np.nan], [80, 82]])
+    assert southern_spring(cells, days < 150, days > 212).tolist() == [False, True, True, False]
+
+
+def test_coarse_land_cover_is_named():
+    assert "pixels are 500 m wide" in coarseness(500, 90) and not coarseness(30, 90)
 
 
 def test_genuine_layers_read_as_they_are_stored(shared):

@@ -1,9 +1,9 @@
-"""Monthly layers to seasonal means."""
+"""The seasons of a place, and monthly layers to seasonal means."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 
 from lib.errors import InputError
 
@@ -18,6 +18,15 @@ def default_seasons(latitude: float) -> dict[str, list[int]]:
         name: [(first + 3 * number + step - 1) % 12 + 1 for step in range(3)]
         for number, name in enumerate(names)
     }
+
+
+def southern_spring(cells: pd.DataFrame, early: pd.DataFrame, late: pd.DataFrame) -> pd.Series:
+    """The cells of southern cities that have more `late` dates than `early` ones (cells × years).
+
+    The dates decide too, because a southern table may count its days from 1 July.
+    """
+    gain = (late.sum(axis=1) - early.sum(axis=1)).groupby(cells.city).transform("sum")
+    return (cells.lat < 0) & (gain > 0)
 
 
 def twelve_months(first: str) -> list[Month]:
@@ -60,20 +69,3 @@ def seasonal_means(
 def always_zero(monthly: np.ndarray) -> np.ndarray:
     """The pixels that are exactly 0 in every month, as no real place is."""
     return (monthly == 0).all(axis=0) & (len(monthly) > 1)
-
-
-def spring_window(
-    first_day: int, last_day: int, days: ArrayLike, latitudes: ArrayLike
-) -> tuple[int, int]:
-    """The days of the year on which green-up counts as spring.
-
-    South of the equator, a northern window that holds none of the `days` moves on by half a year.
-
-    >>> spring_window(30, 150, days=[250, 280], latitudes=[-33.9])
-    (212, 332)
-    """
-    days = np.asarray(days)
-    if np.max(latitudes) >= 0 or ((days >= first_day) & (days <= last_day)).any():
-        return first_day, last_day
-    first_day, last_day = (day + 182 if day < 182 else day for day in (first_day, last_day))
-    return first_day, last_day

@@ -8,7 +8,6 @@ import shapely
 import xarray as xr
 
 from lib.errors import InputError
-from lib.indicators.seasons import spring_window
 from lib.inputs.case.load import load_case
 from lib.inputs.read.cities import read_cities
 from lib.inputs.read.climate import annual_climate, climate_samplers
@@ -89,13 +88,6 @@ def test_a_southern_spring_is_filed_under_its_own_year():
         [day("2011-09-02"), day("2011-10-03"), 32767],
     ]
     assert (quality == np.where(springs == 32767, 32767, springs % 4)).all()
-
-
-def test_the_spring_window_follows_the_hemisphere_unless_the_case_sets_it():
-    assert spring_window(30, 150, [250, np.nan], [33]) == (30, 150)
-    assert spring_window(30, 150, [250, np.nan], [-33, -27]) == (212, 332)
-    assert spring_window(190, 150, [250], [-33]) == (190, 332)
-    assert spring_window(30, 150, [120, 250], [-33]) == (30, 150)
 
 
 def test_genuine_climate_keeps_its_values_and_its_version(server, prepared, shared):

@@ -169,7 +169,7 @@ class HeatInputs(StudyInputs):
     quantity: Name = "Temperature"
     """What the responses measure, such as UTCI. Unless in °C, the default is Response."""
     unit: Name = CELSIUS
-    """The responses' unit, such as °F or days. Nothing is converted."""
+    """The responses' unit, such as °F or days. A table's values are not converted."""
     keep: Annotated[list[Name], ONE_OR_MORE] = Field([])
     """Predictors that screening may not drop, besides those of the parameter `heat.keep`."""
     table: CellTable | None = None

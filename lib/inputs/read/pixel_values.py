@@ -16,7 +16,7 @@ Kind = str | Quantity | None  # a name in `QUANTITIES`, or limits of its own
 
 _REMEDY = "Add `nodata: {listed}` to the layer in the case, or `measured` if it is real."
 _GLAD_CODES = (101, 102, 103)  # water, snow and no data in GLAD's canopy heights
-_HOTTEST_CITY = 65  # °C; a raster that is mostly above this is in °F
+HOTTEST_CITY = 65  # °C; a raster that is mostly above this is in °F
 
 
 class Declared(NamedTuple):
@@ -64,6 +64,8 @@ def physical(
         scale, offset = scale * factor, offset * factor + shift
         if kind in ("ndvi", "albedo"):
             _clip_overshoot(stored, quantity, np.mean(scale), np.mean(offset))
+        if kind != "elevation" and quantity.near_zero < np.inf and _heaped_at_zero(stored):
+            _refuse(np.zeros(1), layer, origin)
         if kind == "canopy" and not ((stored > 70) & (stored < min(_GLAD_CODES))).any():
             _refuse(stored[np.isin(stored, _GLAD_CODES) & (np.mean(scale) == 1)], layer, origin)
         refuse_codes(
@@ -139,11 +141,12 @@ def _refuse_other_unit(
     typical: float, layer: RasterLayer, origin: str, declared: Declared, quantity: Quantity
 ) -> None:
     celsius = quantity.unit == "°C"
-    if not (typical < quantity.low or typical > (_HOTTEST_CITY if celsius else quantity.high)):
+    if not (typical < quantity.low or typical > (HOTTEST_CITY if celsius else quantity.high)):
         return
     advice = "Give the layer its `scale`, `units` or `nodata`."
     if celsius:
         advice = "Give the layer `units: K`, `units: °F` or a `scale` (0.01 for GloUTCI-M)."
+        advice += " A heat response of another kind, such as days, needs the study's `unit`."
     if layer.offset is not None and (own := np.mean(declared.offset)):
         advice = f"The case's `offset` replaces the file's own {own:g}, so remove it."
     raise InputError(
@@ -159,6 +162,16 @@ def _clip_overshoot(stored: np.ndarray, quantity: Quantity, scale: float, offset
     beyond[beyond] = (stored[beyond] % 1 != 0) & (np.abs(stored[beyond]) < 99)
     if beyond.mean() < 0.01:
         stored[beyond] = stored[beyond].clip(low, high)
+
+
+def _heaped_at_zero(stored: np.ndarray) -> bool:
+    """A mask of zeros among real values near 0 shows as a spike. Clipping at 0 is no mask."""
+    zeros, others = np.sum(stored == 0), stored[np.abs(stored) > 0]
+    if zeros < max(20, others.size / 100) or not others.size:
+        return False
+    values, counts = np.unique(others, return_counts=True)
+    clipped = 0 < values[0] <= np.ptp(values[:11])  # the values run right up to 0
+    return bool(zeros > 10 * counts.max() and not clipped)
 
 
 def _refuse_false_classes(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:

@@ -11,11 +11,13 @@ from lib.indicators.seasons import twelve_months
 from lib.inputs.case.heat import CELSIUS, HeatInputs, Thermal
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.read import netcdf, rasters
-from lib.inputs.read.series import Period, list_slices, read_series
+from lib.inputs.read.missing import QUANTITIES, Quantity
+from lib.inputs.read.pixel_values import HOTTEST_CITY
+from lib.inputs.read.series import list_slices, read_series
+from lib.inputs.read.units import Period
 from lib.inputs.read.vectors import read_polygons
 
 PLAUSIBLE = 90  # °C on either side of 0
-HOTTEST_CITY = 65  # °C, above the median surface of any city
 TEMPERATURE_UNITS = (CELSIUS, "°F", "K")
 
 
@@ -58,8 +60,25 @@ def _extent(layer: RasterLayer) -> gpd.GeoSeries:
     return extent
 
 
-def read_months(layer: RasterSeries, area: gpd.GeoSeries) -> tuple[list[Period], Raster]:
-    """A monthly series over an area, cut to twelve months if it names a `first_month`."""
+def response_kind(unit: str) -> Quantity:
+    """The possible values of a response. A raster in another unit of its kind is converted."""
+    celsius = QUANTITIES["temperature"]
+    if unit == CELSIUS:
+        return celsius
+    return (
+        Quantity(unit=unit, near_zero=celsius.near_zero)
+        if unit in TEMPERATURE_UNITS
+        else Quantity()
+    )
+
+
+def read_months(
+    layer: RasterSeries, area: gpd.GeoSeries, unit: str = ""
+) -> tuple[list[Period], Raster]:
+    """A monthly series over an area, cut to twelve months if it names a `first_month`.
+
+    Zeros pass, since only all the months together tell a mask that can be removed.
+    """
     slices = list_slices(layer, yearly=False)
     if yearly := [piece for piece in slices if not piece.period[1]]:
         raise InputError(f"{yearly[0].path.name} names no month. Put one in, as in 2021-03.")
@@ -67,13 +86,7 @@ def read_months(layer: RasterSeries, area: gpd.GeoSeries) -> tuple[list[Period],
         slices = [piece for piece in slices if piece.period in twelve_months(layer.first_month)]
         if not slices:
             raise InputError(f"No thermal raster lies in the year from {layer.first_month}.")
-    return read_series(layer, area, slices)
-
-
-def check_range(values: np.ndarray, limit: float, what: str, remedy: str) -> None:
-    """Refuse values beyond ±`limit`: they are in another unit, or still packed as integers."""
-    if (largest := np.abs(np.nan_to_num(values)).max(initial=0)) > limit:
-        raise InputError(f"{what} reaches {largest:g}, which cannot be right. {remedy}")
+    return read_series(layer, area, slices, response_kind(unit)._replace(near_zero=np.inf))
 
 
 def check_temperatures(values: np.ndarray, name: str, unit: str, from_table: bool = False) -> None:
@@ -83,11 +96,11 @@ def check_temperatures(values: np.ndarray, name: str, unit: str, from_table: boo
     """
     what = f"In {unit}, the response '{name}'"
     blank = "Leave missing values empty."
-    if unit == CELSIUS:
-        scale = "Give the layer a `scale` (0.01 for GloUTCI-M), or `offset: -273.15` for kelvin."
+    if unit == CELSIUS and (known := values[np.isfinite(values)]).size:
         other = "If it is in another unit, such as °F or days, name that as `unit` in the case."
-        check_range(values, PLAUSIBLE, what, f"{other} {blank if from_table else scale}")
-        if (known := values[np.isfinite(values)]).size and np.median(known) > HOTTEST_CITY:
+        if (largest := np.abs(known).max()) > PLAUSIBLE:
+            raise InputError(f"{what} reaches {largest:g}, which cannot be right. {other} {blank}")
+        if np.median(known) > HOTTEST_CITY:
             raise InputError(f"{what} is mostly over {HOTTEST_CITY}, hotter than any city. {other}")
     # A real temperature of 0 has other values near it.
     nearest = np.nanmin(np.abs(values[values != 0]), initial=np.inf)

@@ -29,10 +29,15 @@ class HeatCells:
     blocks: gpd.GeoSeries | None
     seasons: dict[str, list[int]]
     table_predictors: dict[str, pd.DataFrame] | None  # only from a ready table
+    distance_scale: float = 1  # for the distances that are left at the paper's values
 
     area_km2: float = fact()
     cell_metres: float = fact()
     zero_cells: int = fact()
+
+    def distance(self, metres: float, in_paper: float) -> float:
+        """A distance as it was set or, if it is still the paper's, scaled to these cells."""
+        return metres * self.distance_scale if metres == in_paper else metres
 
 
 @dataclass(frozen=True, kw_only=True)
