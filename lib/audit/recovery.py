@@ -24,7 +24,11 @@ def read_truth(path: Path) -> pd.DataFrame:
     """A case's truth file by group and feature: each `shape`, and where a break is `planted`."""
     sizes = ["slope", "crossing", "crossing_alone"]
     truth = read_table(
-        TableLayer(path=path), text=[*KEYS, "shape"], numbers=["location", *sizes], optional=sizes
+        TableLayer(path=path),
+        text=[*KEYS, "shape"],
+        numbers=["location", *sizes],
+        optional=sizes,
+        unchecked=["location", *sizes],  # each row has a unit of its own
     )
     truth["shape"] = truth["shape"].str.lower().replace(_SHAPE_OF_VERDICT)
     known = [*SHAPES, *UNSCORED]

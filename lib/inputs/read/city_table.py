@@ -112,7 +112,8 @@ def _joined_places(
             f"{origin}, row {rounded.idxmax()}: a spreadsheet has rounded the id to "
             f"'{ids[rounded].iloc[0]}'. Open the original again, with that column as text."
         )
-    settings = files.model_dump(exclude={"path", "id"}) | {"name": files.id or table.id}
+    settings = files.model_dump(exclude={"path", "id"})
+    settings["name"] = files.id or table.id
     parts = [read_polygons(VectorLayer(path=path, **settings)) for path in files.path]
     shapes = pd.concat([part[["name", "geometry"]].to_crs(WGS84) for part in parts])
     whole = shapes.dissolve("name").geometry
