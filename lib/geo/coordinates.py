@@ -115,7 +115,7 @@ def check_coordinates(xy: ArrayLike, crs: Any, origin: str) -> None:
 def degrees_outside(point: ArrayLike, crs: Any) -> float:
     """How far a point lies from the area that its projection is meant for. 0 if none is stated."""
     crs = CRS.from_user_input(crs)
-    lon, lat = transform_xy([point], crs, WGS84)[0]
+    lon, lat = transform_xy(np.atleast_2d(point), crs, WGS84)[0]
     if not np.isfinite([lon, lat]).all():
         return np.inf
     if not (crs.is_projected and crs.area_of_use):

@@ -48,7 +48,8 @@ def read_city_table(table: EffectsTable, area: str) -> CityTable:
         blanks = BLANKS if name in (table.city, table.id) else [""]
         gaps = [*blanks, *map(str.lower, table.missing)]
         frame[name] = frame[name].mask(frame[name].str.lower().isin(gaps))
-    places, repairs = None, {}
+    places = None
+    repairs: dict[str, int] = {}
     if table.shapes:
         places, repairs = _joined_places(table, table.shapes, frame[table.id])
     elif table.x:

@@ -36,8 +36,9 @@ def checked_places(places: pd.DataFrame, crs: Any, origin: str, together: bool) 
     if degrees_outside(middle, crs) > 0 and degrees_outside(1000 * middle, crs) == 0:
         raise InputError(f"{origin}: the coordinates look like kilometres. Multiply them by 1000.")
     lon, lat = transform_xy(xy, crs, WGS84).T
-    hub = [np.full(len(xy), degrees) for degrees in transform_xy([middle], crs, WGS84)[0]]
-    km = np.nan_to_num(Geod(ellps="WGS84").inv(lon, lat, *hub)[2] / 1000, nan=np.inf)
+    hub = np.tile(transform_xy([middle], crs, WGS84), (len(xy), 1))
+    metres = Geod(ellps="WGS84").inv(lon, lat, hub[:, 0], hub[:, 1])[2]
+    km = np.nan_to_num(metres / 1000, nan=np.inf)
     usual = np.quantile(km, 0.9, method="lower")
     stray = np.isinf(km) | (together & (km > max(FAR_KM, 10 * usual)))
     # (0, 0) is what a failed look-up leaves, unless it is the origin of a local grid.
