@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import break_test, local_models, trends, whole_runs
+from benchmarks import effect_curve, local_models, trends, whole_runs
 
 STUDIES = ["heat", "phenology", "risk"]
 
@@ -18,7 +18,8 @@ def main() -> None:
     request = parser.parse_args()
     parts: dict[str, Callable[[], object]] = {
         "trends": trends.main,
-        "break-test": threadpool_limits.wrap(1)(break_test.main),
+        "mgcv": threadpool_limits.wrap(1)(effect_curve.against_mgcv),
+        "break-test": threadpool_limits.wrap(1)(effect_curve.at_scale),
         "local-models": lambda: local_models.main(request.geoxgboost),
         "book": whole_runs.book,
         "quick": whole_runs.quick,

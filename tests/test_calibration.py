@@ -1,7 +1,5 @@
 """The simulated scenarios, and the committed table of the break test's error rates."""
 
-from itertools import cycle, product
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,18 +7,21 @@ from scipy import stats
 
 from lib.audit.calibration import (
     SLICE,
+    TRIALS,
     TRUTHS,
     against_requirements,
+    marks_of_curve,
     run_many,
     run_once,
     summarise,
 )
-from lib.audit.scenarios import SCENARIOS, simulate
+from lib.audit.scenarios import simulate
 from lib.audit.shapes import SHAPES
 from lib.errors import InputError
 from lib.inputs.simulate.fields import smooth_field
 from lib.parallel import JOBS_VARIABLE
 from lib.project import DATA
+from lib.thresholds import effect_curve
 
 
 @pytest.fixture(autouse=True)
@@ -102,8 +103,9 @@ def test_summary_of_runs_worked_by_hand():
             "location": 0.0,
             "low": [-0.1, -0.2, 0.1, np.nan],
             "high": [0.1, 0.2, 0.9, np.nan],
+            "levels_off": [1, np.nan, np.nan, 0],
         }
-    )
+    ).assign(band=[1, 1, 1, 0], slope=1.0, change=1.0, band_width=0.5, curve_error=0.1)
     summary = summarise(results)
     columns = ["reported", "called_break", "coverage", "coverage_se", "width", "too_few"]
     assert summary.loc[0, columns].tolist() == pytest.approx([0.75, 0.5, 0.5, 0.25, 0.4, 0.25])
@@ -114,18 +116,33 @@ def test_summary_of_runs_worked_by_hand():
         "coverage": False,
         "median width": True,
         "break called break": True,
+        "band holds": False,
+        "slope holds": True,
+        "change holds": True,
+        "levels off holds": False,
     }
+    assert summary.loc[0, ["band", "levels_off", "levels_off_given"]].tolist() == [0.75, 0.5, 0.5]
+
+
+def test_a_curve_is_marked_wrong_against_another_truth():
+    data = draw("smooth fields", "straight")
+    x, curve = data.X["x1"].to_numpy(), effect_curve(data.X, data.y, "x1", data.xy)
+    intervals = ["band", "slope", "change", "levels_off"]
+    right, wrong = (
+        marks_of_curve(curve, f, x) for f in (data.effects["x1"], lambda v: -np.exp(-v))
+    )
+    assert [right[name] for name in intervals] == [1, 1, 1, 1]
+    assert [wrong[name] for name in intervals] == [0, 0, 0, 0]
 
 
 def test_a_run_does_not_depend_on_its_neighbours():
-    together = run_many(2, 7, ["trends, only p < 0.10"], ["broken"])
-    assert together.iloc[1].to_dict() == run_once(("trends, only p < 0.10", "broken", 1), 7)
+    together = run_many(2, 7, [("trends, only p < 0.10", "broken")])
+    alone = pd.Series(run_once(("trends, only p < 0.10", "broken", 1), 7))
+    assert together.iloc[1].equals(alone)
 
 
 def test_the_table_is_complete(table):
-    assert list(zip(table["scenario"], table["truth"], strict=True)) == list(
-        product(SCENARIOS, TRUTHS)
-    )
+    assert list(zip(table["scenario"], table["truth"], strict=True)) == TRIALS
     assert table["runs"].min() >= 400
     assert len(table[["seed", "version"]].dropna().drop_duplicates()) == 1
 
@@ -135,10 +152,10 @@ def test_false_alarms_and_coverage_hold_wherever_cells_are_not_selected(table):
     assert checked.loc[checked["measure"].isin(["false alarms", "coverage"]), "met"].all()
 
 
-@pytest.mark.parametrize(("scenario", "truth"), list(zip(SCENARIOS, cycle(TRUTHS))))
+@pytest.mark.parametrize(("scenario", "truth"), TRIALS[::4])
 def test_a_slice_of_the_table_is_reproduced(table, scenario, truth):
     """If the test or a scenario changed, run `python -m lib.audit.simulation`."""
     stored = table.set_index(["scenario", "truth"]).loc[scenario, truth]
-    fresh = summarise(run_many(SLICE, int(stored["seed"]), [scenario], [truth])).iloc[0]
-    columns = ["slice_log_p", "slice_location", "slice_width"]
+    fresh = summarise(run_many(SLICE, int(stored["seed"]), [(scenario, truth)])).iloc[0]
+    columns = ["slice_log_p", "slice_location", "slice_width", "slice_band_width"]
     assert fresh[columns].tolist() == pytest.approx(stored[columns].tolist(), abs=0.003)

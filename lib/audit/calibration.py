@@ -78,7 +78,7 @@ def marks_of_curve(curve: EffectCurve, effect: Effect, x: np.ndarray) -> dict[st
     """
     table, span, quartiles = curve.table, np.array(curve.span), np.quantile(x, [0.25, 0.75])
     truth = effect(table["x"].to_numpy()) - effect(x).mean()
-    fine = np.linspace(*span, 2001)
+    fine = np.linspace(span[0], span[1], 2001)
     rise = effect(fine) - effect(fine[:1])
     levelled = fine[np.argmax(rise * np.sign(rise[-1]) >= LEVELLED * abs(rise[-1]))]
 

@@ -14,7 +14,6 @@ from lib.draw.style import (
     BLACK,
     BLUE,
     GREEN,
-    GREY,
     ORANGE,
     PALE,
     PURPLE,
@@ -67,27 +66,23 @@ def three_rules_panels(titles: Sequence[str]) -> tuple[Figure, list[Axes]]:
     return figure, axes
 
 
-def draw_partial_residuals(axis: Axes, X: pd.DataFrame, y: np.ndarray, feature: str) -> None:
-    """The response against one predictor, less the straight effects of the others."""
-    x, others = X[feature], X.drop(columns=feature)
-    coefficients = np.linalg.lstsq(np.column_stack([others, np.ones(len(x)), x, x**2]), y)[0]
-    residuals = y - others @ coefficients[: others.shape[1]]
-    axis.scatter(x, residuals, 5, color=GREY, alpha=0.5, linewidths=0)
-
-
 def draw_requirement(axis: Axes, rows: pd.DataFrame, scale: float = 1) -> None:
-    """Each scenario's `value` from `low` to `high`, and the required range, `least` to `most`."""
-    value, low, high = (scale * rows[column].to_numpy() for column in ("value", "low", "high"))
-    levels, met = np.arange(len(rows)), rows["met"].to_numpy()
-    axis.hlines(levels, low, high, color=np.where(met, BLUE, RED).tolist())
-    axis.plot(value[met], levels[met], "o", color=BLUE, label="Meets the requirement")
-    axis.plot(value[~met], levels[~met], "X", color=RED, label="Misses it")
+    """Each scenario's values with two standard errors, and the range from `least` to `most`."""
+    value, error = (scale * rows[column].to_numpy() for column in ("value", "se"))
+    row, scenarios = pd.factorize(rows["scenario"])
+    within = rows.groupby("scenario")["value"]
+    levels = row + 0.7 * ((within.cumcount() + 0.5) / within.transform("size") - 0.5).to_numpy()
+    met = rows["met"].to_numpy()
+    colours = np.where(met, BLUE, RED).tolist()
+    axis.hlines(levels, value - 2 * error, value + 2 * error, color=colours, linewidth=0.5)
+    axis.plot(value[met], levels[met], "o", color=BLUE, ms=2, label="Meets the requirement")
+    axis.plot(value[~met], levels[~met], "X", color=RED, ms=3, mew=0, label="Misses it")
     least, most = scale * rows["least"].iloc[0], scale * rows["most"].iloc[0]
     bound = least if least > 0 else most
     in_view = [*axis.get_xlim(), 0.9 * bound, 1.1 * bound]
     axis.axvspan(least, most, color=GREEN, alpha=0.13, linewidth=0, label="Required range")
     axis.set_xlim(min(in_view), min(max(in_view), 101))
-    axis.set_yticks(levels, rows["scenario"])
+    axis.set_yticks(range(len(scenarios)), scenarios)
 
 
 def draw_report_bars(axis: Axes, rows: pd.DataFrame) -> list[BarContainer]:

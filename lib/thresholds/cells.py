@@ -27,7 +27,7 @@ class Cells:
     def __len__(self) -> int:
         return len(self.x)
 
-    def __getitem__(self, rows: np.ndarray) -> "Cells":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Cells":
         return Cells(*(column[rows] for column in vars(self).values()))
 
     @property

@@ -82,7 +82,7 @@ class EffectCurve:
         low, high = value - reach + end_below - start_above, value + reach + end_above - start_below
         return Estimate(*(part.reshape(shape)[()] for part in (value, low, high)))
 
-    def mean_change(self, a: ArrayLike, b: ArrayLike, weights: ArrayLike | None = None) -> Estimate:
+    def mean_change(self, a: ArrayLike, b: ArrayLike, weights: Any = None) -> Estimate:
         """The weighted mean of many changes, such as those of a district's cells."""
         start, end = np.broadcast_arrays(np.ravel(a).astype(float), np.ravel(b).astype(float))
         if self.spline is None or not len(start):

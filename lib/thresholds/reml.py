@@ -4,7 +4,8 @@ Many cells are cut into blocks, some compact and some wide, whose likelihoods ar
 every cell and every distance has its say, at a cost in proportion to the number of cells.
 """
 
-from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,123 +23,140 @@ TREND_PRECISION = 15.0  # of the normal prior on how the noise changes with the 
 LEAST_NOISE = 1e-3
 
 
-@dataclass(frozen=True)
-class _Blocks:
-    """Consecutive cells, with each block's packed components and its inverse root."""
-
-    rows: list[slice]
-    matrices: list[np.ndarray]
-    roots: list[np.ndarray]
-
-    def whiten(self, columns: np.ndarray) -> np.ndarray:
-        pairs = zip(self.roots, self.rows, strict=True)
-        return np.concatenate([root @ columns[rows] for root, rows in pairs])
-
-    def weights(self, white: np.ndarray) -> np.ndarray:
-        """The weights on the cells that whitened columns stand for."""
-        pairs = zip(self.roots, self.rows, strict=True)
-        return np.concatenate([root.T @ white[rows] for root, rows in pairs])
-
-    def times(self, vector: np.ndarray) -> np.ndarray:
-        """Each component times a vector, as columns."""
-        pairs = zip(self.matrices, self.rows, strict=True)
-        return np.concatenate([products(matrices, vector[rows]) for matrices, rows in pairs])
-
-    def traces(self, explained: np.ndarray) -> np.ndarray:
-        """The trace of each component times the precision of the residuals."""
-        return sum(
-            matrices @ trace_weights(root, explained[rows])
-            for matrices, root, rows in zip(self.matrices, self.roots, self.rows, strict=True)
-        )
-
-
 def fit_covariance(
     cells: Cells, sizes: list[int], components: Components, terms: list[np.ndarray]
 ) -> Covariance:
-    """Fit by average-information steps in the log variances, on blocks of consecutive cells.
+    """Fit the variances, and the trend of the noise, on blocks of consecutive cells.
 
     `terms` holds the basis of each penalised term, such as another predictor's bend. The feature
     gets one too while fitting, so that a real bend is not taken for noise.
     """
-    lines = span(np.column_stack([np.ones(len(cells)), cells.x, cells.others]))
-    y = cells.y - lines @ (lines.T @ cells.y)
-    unit = max(y.var(), 1e-12)
-    y = y / np.sqrt(unit)
-    rows = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
-    matrices = [np.stack(list(components.matrices(cells[block]))) for block in rows]
-    dense, fixed = len(matrices[0]), lines.shape[1]
-    bases = [*terms, bend_basis(cells.x)]
-    basis = np.column_stack(bases)
-    membership = np.repeat(np.eye(len(bases)), [term.shape[1] for term in bases], axis=0)
+    data = _Data(cells, sizes, components, [*terms, bend_basis(cells.x)])
     variances = np.r_[components.first_guess(cells), np.full(len(terms), 0.005), 0.05]
-    slopes, trend = noise_terms(cells.x), np.zeros(2)
-
+    trend = np.zeros(2)
     for iteration in range(ITERATIONS):
-        scale = np.exp(slopes @ trend / 2)
-        noise = [variances[:dense] @ block for block in matrices]
-        blocks = _Blocks(rows, matrices, list(map(inverse_root, map(unpacked, noise, sizes))))
-        scaled = basis * np.sqrt(membership @ variances[dense:]) / scale[:, None]
-        design = np.column_stack([lines / scale[:, None], scaled])
-        white = blocks.whiten(design)
-        fitted, root = _ridge(white, fixed)
-        white_y = blocks.whiten(y / scale)
-        residual = blocks.weights(white_y - fitted @ (white_y @ fitted))
-
-        # The derivative of the covariance in each parameter: times the residual, and its trace.
-        by_component = blocks.times(residual) * variances[:dense]
-        total = _Blocks(rows, [block[None] for block in noise], blocks.roots)
-        tilted = np.column_stack([total.times(slope * residual) for slope in slopes.T])
-        effects = np.column_stack(
-            [
-                by_component,
-                (scaled * (residual @ scaled)) @ membership,
-                (slopes * by_component.sum(axis=1, keepdims=True) + tilted) / 2,
-            ]
-        )
-        explained = blocks.weights(fitted)
-        # The diagonal of covariance × precision is 1 less each cell's leverage.
-        leverage = (explained * (design @ root.T)).sum(axis=1)
-        expected = np.r_[
-            variances[:dense] * blocks.traces(explained),
-            (1 - (root**2).sum(axis=0)[fixed:]) @ membership,
-            (1 - leverage) @ slopes,
-        ]
-        if iteration < ROUGH_STEPS:
-            # Far from the answer, a plain ratio moves faster and more safely than Newton's step.
-            ratio = (residual @ effects + 2 * PRIOR_SHAPE) / (expected.clip(0) + 2 * PRIOR_SHAPE)
-            variances = variances * ratio[:-2]
-            variances[0] = max(variances[0], LEAST_NOISE)
-            continue
-        score, tilt = np.split((residual @ effects - expected) / 2, [-2])
-        score -= PRIOR_RATE * variances
-        damping = np.r_[np.maximum(-score, PRIOR_SHAPE), TREND_PRECISION, TREND_PRECISION]
-        white_effects = blocks.whiten(effects)
-        absorbed = fitted.T @ white_effects
-        information = (white_effects.T @ white_effects - absorbed.T @ absorbed) / 2
-        information += np.diag(damping)
-        gradient = np.r_[score + PRIOR_SHAPE, tilt - TREND_PRECISION * trend]
-        step = np.linalg.solve(information, gradient)
-        if variances[0] <= LEAST_NOISE and step[0] < 0:  # the others must not count on its falling
-            step = np.r_[0, np.linalg.solve(information[1:, 1:], gradient[1:])]
-        used, variances = variances, variances * np.exp(np.clip(step[:-2], -2, 2))
+        fit = _Fit(data, variances, trend)
+        # Far from the answer, a plain ratio moves faster and more safely than Newton's step.
+        variances, trend = fit.ratio_step() if iteration < ROUGH_STEPS else fit.newton_step()
         variances[0] = max(variances[0], LEAST_NOISE)
-        trend = trend + np.clip(step[-2:], -0.4, 0.4)
+    of_bend = fit.freedom(hinges(cells.x, np.array([cells.x.mean()]))[:, 0], data.lines)
+    of_slope = fit.freedom(cells.x, span(np.column_stack([np.ones(len(cells)), cells.others])))
+    of_components, of_terms = np.split(variances[:-1] * data.unit, [data.components])
+    return Covariance(components, of_components, trend, of_terms, of_bend, of_slope)
 
-    def freedom(column: np.ndarray, beside: np.ndarray) -> float:
+
+class _Data:
+    """What stays the same from step to step. `y` is what lines leave, with a variance of 1."""
+
+    def __init__(
+        self, cells: Cells, sizes: list[int], components: Components, terms: list[np.ndarray]
+    ) -> None:
+        self.lines = span(np.column_stack([np.ones(len(cells)), cells.x, cells.others]))
+        y = cells.y - self.lines @ (self.lines.T @ cells.y)
+        self.unit = max(y.var(), 1e-12)
+        self.y = y / np.sqrt(self.unit)
+        self.sizes = sizes
+        self.blocks = [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]))]
+        self.matrices = [np.stack(list(components.matrices(cells[rows]))) for rows in self.blocks]
+        self.components = len(self.matrices[0])
+        self.basis = np.column_stack(terms)
+        self.term_of = np.repeat(np.eye(len(terms)), [term.shape[1] for term in terms], axis=0)
+        self.noise_terms = noise_terms(cells.x)
+
+    def times(self, matrices: list[np.ndarray], vector: np.ndarray) -> np.ndarray:
+        """Each of the blocks' packed matrices times a vector, as columns."""
+        pairs = zip(matrices, self.blocks, strict=True)
+        return np.concatenate([products(packed, vector[rows]) for packed, rows in pairs])
+
+
+class _Fit:
+    """The regression under one covariance, and the slope of its likelihood in each parameter.
+
+    The parameters are the log variances, then the two of the trend. The likelihood is highest
+    where each one's `observed` sum of squares equals its `expected` one.
+    """
+
+    def __init__(self, data: _Data, variances: np.ndarray, trend: np.ndarray) -> None:
+        self.data, self.variances, self.trend = data, variances, trend
+        self.of_components, of_terms = np.split(variances, [data.components])
+        self.scale = np.exp(data.noise_terms @ trend / 2)
+        noise = [self.of_components @ matrices for matrices in data.matrices]
+        self.roots = list(map(inverse_root, map(unpacked, noise, data.sizes)))
+        self.terms = data.basis * np.sqrt(data.term_of @ of_terms) / self.scale[:, None]
+        design = np.column_stack([data.lines / self.scale[:, None], self.terms])
+        self.white = self.whiten(design)
+        self.fitted, root = _ridge(self.white, data.lines.shape[1])
+        residual = self.weighted_residual(data.y, self.fitted)
+
+        # The derivative of the covariance in each parameter, times the residual.
+        by_component = data.times(data.matrices, residual) * self.of_components
+        by_term = (self.terms * (residual @ self.terms)) @ data.term_of
+        whole = [packed[None] for packed in noise]
+        tilted = np.hstack([data.times(whole, term * residual) for term in data.noise_terms.T])
+        by_trend = (data.noise_terms * by_component.sum(axis=1, keepdims=True) + tilted) / 2
+        self.effects = np.column_stack([by_component, by_term, by_trend])
+        self.observed = residual @ self.effects
+
+        explained = self.weights(self.fitted)
+        leverage = (explained * (design @ root.T)).sum(axis=1)
+        blocks = zip(data.matrices, self.roots, data.blocks, strict=True)
+        traces = [packed @ trace_weights(root, explained[rows]) for packed, root, rows in blocks]
+        self.expected = np.r_[
+            self.of_components * np.sum(traces, axis=0),
+            (1 - (root**2).sum(axis=0)[data.lines.shape[1] :]) @ data.term_of,
+            (1 - leverage) @ data.noise_terms,
+        ]
+
+    def ratio_step(self) -> tuple[np.ndarray, np.ndarray]:
+        ratio = (self.observed + 2 * PRIOR_SHAPE) / (self.expected.clip(0) + 2 * PRIOR_SHAPE)
+        return self.variances * ratio[:-2], self.trend
+
+    def newton_step(self) -> tuple[np.ndarray, np.ndarray]:
+        prior = np.r_[np.full(len(self.variances), PRIOR_SHAPE), -TREND_PRECISION * self.trend]
+        gradient = self.score + prior
+        step = np.linalg.solve(self.information, gradient)
+        if self.variances[0] <= LEAST_NOISE and step[0] < 0:  # the others must not count on it
+            step = np.r_[0, np.linalg.solve(self.information[1:, 1:], gradient[1:])]
+        variances = self.variances * np.exp(np.clip(step[:-2], -2, 2))
+        return variances, self.trend + np.clip(step[-2:], -0.4, 0.4)
+
+    @property
+    def score(self) -> np.ndarray:
+        return (self.observed - self.expected) / 2 - np.r_[PRIOR_RATE * self.variances, 0, 0]
+
+    @cached_property
+    def information(self) -> np.ndarray:
+        """The average information, damped so that a variance near 0 falls by steps."""
+        white = self.whiten(self.effects)
+        absorbed = self.fitted.T @ white
+        damping = np.r_[np.maximum(-self.score[:-2], PRIOR_SHAPE), TREND_PRECISION, TREND_PRECISION]
+        return (white.T @ white - absorbed.T @ absorbed) / 2 + np.diag(damping)
+
+    def freedom(self, column: np.ndarray, beside: np.ndarray) -> float:
         """Satterthwaite's figure for a column's coefficient, from who supplies its variance."""
-        null = np.column_stack([blocks.whiten(beside / scale[:, None]), white[:, fixed:-own]])
-        fitted, tested = _ridge(null, beside.shape[1])[0], blocks.whiten(column / scale)
-        weights = blocks.weights(tested - fitted @ (tested @ fitted))
-        of_terms = (weights @ scaled) ** 2 @ membership
-        shares = np.r_[used[:dense] * (weights @ blocks.times(weights)), of_terms[:-1], 0, 0, 0]
+        data = self.data
+        other_terms = self.white[:, data.lines.shape[1] :][:, data.term_of[:, -1] == 0]
+        null = np.column_stack([self.whiten(beside / self.scale[:, None]), other_terms])
+        weights = self.weighted_residual(column, _ridge(null, beside.shape[1])[0])
+        of_components = self.of_components * (weights @ data.times(data.matrices, weights))
+        of_terms = (weights @ self.terms) ** 2 @ data.term_of
+        shares = np.r_[of_components, of_terms[:-1], 0, 0, 0]
         shares /= shares.sum() or 1.0
-        return 2 / max(shares @ np.linalg.solve(information, shares), 2 / len(y))
+        return 2 / max(shares @ np.linalg.solve(self.information, shares), 2 / len(data.y))
 
-    own = bases[-1].shape[1]
-    of_bend = freedom(hinges(cells.x, np.array([cells.x.mean()]))[:, 0], lines)
-    of_slope = freedom(cells.x, span(np.column_stack([np.ones(len(cells)), cells.others])))
-    variances = variances * unit
-    return Covariance(components, variances[:dense], trend, variances[dense:-1], of_bend, of_slope)
+    def whiten(self, columns: np.ndarray) -> np.ndarray:
+        pairs = zip(self.roots, self.data.blocks, strict=True)
+        return np.concatenate([root @ columns[rows] for root, rows in pairs])
+
+    def weights(self, white: np.ndarray) -> np.ndarray:
+        """The weights on the cells that whitened columns stand for."""
+        pairs = zip(self.roots, self.data.blocks, strict=True)
+        return np.concatenate([root.T @ white[rows] for root, rows in pairs])
+
+    def weighted_residual(self, column: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+        """The inverse covariance times what a regression leaves of a column."""
+        white = self.whiten(column / self.scale)
+        return self.weights(white - fitted @ (white @ fitted))
 
 
 def _ridge(white: np.ndarray, fixed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -104,7 +104,8 @@ def examine(
     y = aligned(y, X.index, "The response")
     _refuse_copy_of_response(X, y)
     predictors, names = _with_levels(X, _chosen(X, features))
-    rules, shap = pd.DataFrame(), {}
+    rules = pd.DataFrame()
+    shap: dict[str, Curve] = {}
     if model is not None:  # first, so that a model that does not fit the table is refused at once
         from lib.thresholds.rules.beside import rules_on_model
 

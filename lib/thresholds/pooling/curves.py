@@ -77,7 +77,7 @@ def pooled_curve(curves: Mapping[str, EffectCurve], share: float = 0.5) -> pd.Da
 
 def _reach(root: np.ndarray, freedom: float) -> np.ndarray:
     """Half the width of a simultaneous band, for errors with the covariance `root @ root.T`."""
-    root = np.linalg.qr(root.T, mode="r")
+    root = np.asarray(np.linalg.qr(root.T, mode="r"))
     size = np.linalg.norm(root, axis=0)
     rng = np.random.default_rng(0)
     errors = rng.standard_normal((DRAWS, len(root))) @ root / np.where(size > 0, size, 1)
