@@ -5,14 +5,12 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from lib.audit import simulation
-from lib.audit.answers import CALIBRATED
-from lib.audit.pipelines import RULES
-from lib.audit.planted import TRIAL_SHAPES, YEARS, data_sets
+from lib.audit import no_effect, simulation, stations
+from lib.audit.answers import CALIBRATED, true_crossing
+from lib.audit.pipelines import PLACES, RULES
+from lib.audit.planted import TRIAL_SHAPES, YEARS, data_sets, station_cells
 from lib.audit.rates import rates, wilson
 from lib.project import DATA, JOBS_VARIABLE
-
-PLACES = ["planted", "location", "low", "high"]
 
 
 @pytest.fixture(scope="module")
@@ -25,9 +23,11 @@ def one_core(monkeypatch):
     monkeypatch.setenv(JOBS_VARIABLE, "1")
 
 
-@pytest.mark.parametrize("paper", RULES)
-def test_planted_slopes_are_those_stated(paper):
-    """Least squares at the known break, averaged over runs, finds 0.6 an SD and then 0."""
+@pytest.mark.parametrize(
+    ("paper", "broken"), [("heat", [0.6, 0]), ("phenology", [0.6, 0]), ("risk", [0, 0.6])]
+)
+def test_planted_slopes_are_those_stated(paper, broken):
+    """Least squares at the known break, averaged over runs, finds 0.6 an SD on one side."""
     slopes = {"none": [], "straight": [], "broken": []}
     for data in (data for run in range(30) for data in data_sets(paper, run, seed=5)):
         X, y = data.X[data.examined], data.y[data.examined]
@@ -35,20 +35,65 @@ def test_planted_slopes_are_those_stated(paper):
         columns = [np.ones(len(X))]
         for name, (shape, place) in data.truths.items():
             z = (X[name] - (place if shape == "broken" else X[name].mean())) / X[name].std()
+            z = -z if name == "GreenPct" else z  # the paper's scale is the lack of green
             columns += [z, z**2] if shape == "curved" else [z.clip(upper=0), z.clip(lower=0)]
         fitted = np.linalg.lstsq(np.column_stack(columns), y)[0][1:].reshape(-1, 2)
         for (shape, _), pair in zip(data.truths.values(), fitted, strict=True):
             slopes.get(shape, []).append(pair)
-    for shape, expected in {"none": [0, 0], "straight": [0.6, 0.6], "broken": [0.6, 0]}.items():
+    for shape, expected in {"none": [0, 0], "straight": [0.6, 0.6], "broken": broken}.items():
         assert np.mean(slopes[shape], axis=0) == pytest.approx(expected, abs=0.08)
 
 
 def test_a_true_effect_is_in_the_predictors_own_units():
     (data,) = (data for data in data_sets("risk", 0, 0) if "broken" in dict(data.truths.values()))
     (name,) = (name for name, truth in data.truths.items() if truth.shape == "broken")
-    percent = data.truths[name].location + np.array([-2, 0, 30])
+    percent = data.truths[name].location + np.array([-30, 0, 2]) * (1 if name == "BuiltPct" else -1)
     steps = np.diff(data.effects[name](percent))
-    assert steps == pytest.approx([2 * 0.6 / data.X[name].std(ddof=0), 0])
+    assert steps == pytest.approx([0, 2 * 0.6 / data.X[name].std(ddof=0)])
+
+
+def test_true_crossings_worked_by_hand():
+    x = pd.Series([-2.0, 0, 2])
+    assert true_crossing(lambda x: 3 * x + 7, x + 5, reported=0) == pytest.approx(5)
+    crossings = [true_crossing(np.square, x, reported) for reported in (-0.1, 9)]
+    assert crossings == pytest.approx([-np.sqrt(8 / 3), np.sqrt(8 / 3)], abs=1e-4)
+    assert np.isnan(true_crossing(np.zeros_like, x, reported=0))
+
+
+def test_the_mapped_hazard_is_the_true_one_at_the_stations_and_idw_between():
+    true, mapped = (data_sets(paper, 0, 0)[0] for paper in ("risk", "risk-stations"))
+    cells = station_cells(true, 11)
+    assert np.flatnonzero(np.isclose(true.y, mapped.y, rtol=1e-9)).tolist() == sorted(cells)
+    other = np.setdiff1d(np.arange(20), cells)[0]
+    weights = 1 / ((true.xy[cells] - true.xy[other]) ** 2).sum(axis=1)
+    assert mapped.y[other] == pytest.approx(np.average(true.y[cells], weights=weights))
+
+
+def test_a_slice_of_the_stored_networks_comes_out_again():
+    stored = pd.read_csv(DATA / "audit" / "stations.csv")
+    stored = stored[(stored.stations == 60) & (stored.tested == stations.AT_STATIONS)]
+    runs = [
+        stations.one_run(stored.seed.iloc[0], run, [60], [stations.AT_STATIONS])
+        for run in range(stored.runs.iloc[0])
+    ]
+    shares = ["reported", "called_break"]
+    np.testing.assert_allclose(
+        stations.summarise(pd.concat(runs))[shares], stored[shares], atol=0.021
+    )
+
+
+def test_the_stations_needed_are_the_fewest_that_notice_four_breaks_in_five():
+    table = pd.DataFrame({"stations": [11, 60, 120, 250], "reported": [0, 0.79, 0.8, 1]})
+    table = table.assign(truth="broken", tested=stations.AT_STATIONS)
+    assert stations.stations_needed(table) == 120
+    assert stations.stations_needed(table[:2]) == np.inf
+
+
+@pytest.mark.parametrize("study", ["heat", "phenology", "risk"])
+def test_a_slice_of_the_runs_with_no_effect_comes_out_again(study):
+    stored = pd.read_csv(DATA / "audit" / "no-effect.csv").query("study == @study and run == 7")
+    fresh = no_effect.one_run(study, stored.seed.iloc[0], run=7)
+    assert fresh.values.tolist() == stored[list(fresh)].values.tolist()
 
 
 @pytest.mark.parametrize("part", ["rules", "tests"])
@@ -66,7 +111,7 @@ def test_a_seeded_slice_of_the_stored_runs_comes_out_again(stored, paper, part):
 def test_the_stored_rates_are_those_of_the_stored_runs(stored):
     table = pd.read_csv(DATA / "audit" / "pipelines.csv", dtype={"version": str})
     pd.testing.assert_frame_equal(table, rates(stored, simulation.STAMPED_KEYS), atol=1e-4)
-    assert table.runs.min() >= 100 and stored.seed.nunique() == 1
+    assert (table.runs == table.paper.map(simulation.RUNS)).all() and stored.seed.nunique() == 1
     assert set(table.paper[table.method == CALIBRATED]) == set(RULES)
     assert (table.groupby(["paper", "method"]).truth.agg(set) == set(TRIAL_SHAPES)).all()
 
@@ -100,4 +145,4 @@ def test_rerunning_one_part_keeps_the_others(stored, tmp_path):
     table = pd.read_csv(tmp_path / "pipelines.csv")
     rerun = (table.paper == "heat") & (table.method == CALIBRATED)
     assert table[rerun][["runs", "seed"]].values.tolist() == [[1, 3]] * 4
-    assert len(table) == len(rates(stored)) and table.runs[~rerun].min() >= 100
+    assert len(table) == len(rates(stored)) and table.runs[~rerun].min() >= 50

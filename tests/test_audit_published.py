@@ -62,7 +62,10 @@ def test_tables_are_transcribed_cell_by_cell(sections):
 def test_every_quantity_has_one_tolerance_and_every_number_one_row():
     tolerances = pd.read_csv(DATA / "audit" / "tolerances.csv")
     keys = ["study", "quantity"]
-    assert tolerances[keys].values.tolist() == NUMBERS[keys].drop_duplicates().values.tolist()
+    each = tolerances[
+        [*keys, "tolerance"]
+    ].drop_duplicates()  # thresholds have a row for each scope
+    assert each[keys].values.tolist() == NUMBERS[keys].drop_duplicates().values.tolist()
     assert not NUMBERS.duplicated([*keys, "group", "item"]).any()
 
 

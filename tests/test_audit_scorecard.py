@@ -15,7 +15,15 @@ from lib.audit.claims import CLAIMS, SEASONS, look_up
 from lib.audit.obtained import NotTested, Obtained, marked_thresholds
 from lib.audit.published import read_numbers
 from lib.audit.recovery import marked
-from lib.audit.scorecard import UNTESTED, score_claims, score_numbers, score_recovery, within
+from lib.audit.scorecard import (
+    INCONCLUSIVE,
+    UNTESTED,
+    pass_rates,
+    score_claims,
+    score_numbers,
+    score_recovery,
+    within,
+)
 from lib.inputs.case.load import load_case
 from lib.inputs.prepare import settings_digest
 from lib.notebook.finished import FinishedStudy, finished_studies
@@ -27,6 +35,14 @@ NUMBERS = read_numbers(DATA / "published" / "numbers.csv")
 TOLERANCES = pd.read_csv(DATA / "audit" / "tolerances.csv", dtype=str)
 STUDIES = ["heat", "phenology", "risk"]
 SHARES = ["BuiltPct", "GreenPct", "WaterPct"]
+SCORED = NUMBERS.merge(TOLERANCES, "left")
+
+
+def judged(runs, passes=0, stations=100):
+    """The claims' verdicts, if each passed so many of 100 runs with no effect."""
+    trial = [(claim.words, run < passes) for claim in CLAIMS for run in range(100)]
+    chance = pass_rates(pd.DataFrame(trial, columns=["claim", "holds"]))
+    return score_claims(runs, chance, stations)
 
 
 class Run(dict):
@@ -73,7 +89,7 @@ def obtaining(change, kind="papers"):
 )
 def test_numbers_are_scored_only_on_the_papers_places(runs, verdict):
     scored = score_numbers(NUMBERS, TOLERANCES, runs)
-    assert list(scored.verdict) == [verdict] * len(NUMBERS)
+    assert list(scored.verdict) == [verdict] * len(SCORED)
     assert not scored.duplicated(["study", "claim"]).any()
 
 
@@ -108,6 +124,8 @@ def qualitative(sign, kind):
             "paper_rule": 0.03 * sign,
             "second_threshold": np.nan if agree else 0.1,
             "paper_rule_note": "",
+            "slope": -2.0,
+            "detectable": 1.0,
         }
     )
     found = {
@@ -133,6 +151,7 @@ def qualitative(sign, kind):
             }
         },
         "importance": {"hazard": {"GreenPct": 2 + sign, "BuiltPct": 2}},
+        "hazard_stations": None,
         "varied_shares": list(SHARES),
         "shap_slope_sign": {"hazard": dict(zip(SHARES, [1, 1, sign], strict=True))},
         "interaction_share": {"hazard": {"BuiltPct × GreenPct": 50 + sign, "other": 50}},
@@ -152,7 +171,35 @@ def qualitative(sign, kind):
     ],
 )
 def test_every_qualitative_claim_can_hold_and_fail(runs, verdict):
-    assert list(score_claims(runs).verdict) == [verdict] * len(CLAIMS)
+    assert list(judged(runs).verdict) == [verdict] * len(CLAIMS)
+
+
+@pytest.mark.parametrize(("passes", "verdict"), [(59, "transfers"), (61, INCONCLUSIVE)])
+def test_a_claim_that_data_with_no_effect_pass_is_no_evidence(passes, verdict):
+    scored = judged(qualitative(1, "observed"), passes)
+    assert list(scored.verdict) == [
+        "transfers" if claim.descriptive else verdict for claim in CLAIMS
+    ]
+    assert set(judged(qualitative(-1, "observed"), passes).verdict) == {"does not transfer"}
+
+
+@pytest.mark.parametrize("change", [{"detectable": 2.1}, {"verdict": "too few"}])
+def test_a_weak_test_refutes_nothing(change):
+    runs = qualitative(-1, "observed")
+    runs["heat"]["thresholds"] = runs["heat"]["thresholds"].assign(**change)
+    scored = judged(runs)
+    by_test = scored.tolerance.str.contains("calibrated test")
+    assert list(scored.verdict[by_test]) == [INCONCLUSIVE] * 3
+    assert set(scored.verdict[~by_test]) == {"does not transfer"}
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("count", [99, 100])
+def test_a_hazard_from_few_stations_decides_no_claim(sign, count):
+    runs = qualitative(sign, "observed")
+    runs["risk"]["hazard_stations"] = count
+    scored = judged(runs, stations=100)
+    assert list(scored.verdict == INCONCLUSIVE) == list((scored.study == "risk") & (count < 100))
 
 
 def test_claims_that_the_data_cannot_decide_are_not_judged():
@@ -163,14 +210,9 @@ def test_claims_that_the_data_cannot_decide_are_not_judged():
     found["varied_shares"].remove("WaterPct")
     found["thresholds"].loc[1:, ["delta_bic", "paper_rule"]] = np.nan
     found["thresholds"].loc[1:, ["verdict", "paper_rule_note"]] = "too few", "too few values"
-    scored = score_claims(runs)
+    scored = judged(runs)
     assert "does not transfer" not in set(scored.verdict)
-    assert list(scored.section[scored.verdict == UNTESTED]) == [
-        "3.3",
-        "4.2",
-        *["3.4.2"] * 3,
-        "3.4.3",
-    ]
+    assert list(scored.section[scored.verdict == UNTESTED]) == ["3.3", *["3.4.2"] * 3, "3.4.3"]
 
 
 def test_every_check_of_recovery_can_hold_and_fail():
@@ -178,24 +220,38 @@ def test_every_check_of_recovery_can_hold_and_fail():
     truth = pd.DataFrame({"shape": shapes, "planted": 5.0})
     right = pd.DataFrame(
         {
-            "verdict": ["no evidence", "too few", "curve", "break", "break", "break"],
-            "paper_rule": [np.nan, np.nan, np.nan, 5.4, 5.4, 5.4],
+            "verdict": ["no evidence", "too few", "curve", "break", "jump", "break"],
+            "rule_break": [np.nan, np.nan, np.nan, 5.4, 5.4, 5.4],
+            "rule_crossing": [np.nan, 3, 3, 3, 3, 3],
+            "crossing": [np.nan, 3.4, 3.4, 3.4, 3.4, 3.4],
         }
     ).assign(low=4.0, high=6.0, spread=2.0)
     wrong = right.assign(
-        verdict=["curve", "no evidence", "break", "break", "no evidence", "too few"],
-        paper_rule=[1, np.nan, 1, 5.6, 5.6, np.nan],
+        verdict=["curve", "no evidence", "break", "break", "no evidence", "no evidence"],
+        rule_break=[1, np.nan, 1, 5.6, 5.6, np.nan],
+        rule_crossing=2.8,
         low=5.1,
     )
-    assert list(score_recovery({"heat": marked(right, truth)}).verdict) == ["recovered"] * 9
-    assert list(score_recovery({"heat": marked(wrong, truth)}).verdict) == ["not recovered"] * 9
-    assert score_recovery({}).empty
+
+    def verdicts(table, held):
+        return list(score_recovery("risk", marked(table, truth), pd.Series(held)).verdict)
+
+    assert verdicts(right, [True] * 9 + [False]) == ["recovered"] * 12
+    assert verdicts(wrong, [True] * 8 + [False] * 2) == ["not recovered"] * 12
+    assert verdicts(right.assign(verdict="too few"), [])[6:] == [INCONCLUSIVE] * 4
+
+
+def test_the_green_up_rule_is_marked_against_its_change_of_sign_alone(quick_run):
+    card = pd.read_csv(quick_run / "tables" / "scorecard.csv").query("section == 'planted truth'")
+    of_rule = card[(card.study == "phenology") & card.claim.str.contains("paper's rule")]
+    assert list(of_rule.published) == ["change of sign"]
+    assert set(card.study[card.published == "slope"]) == set(STUDIES)
 
 
 def test_studies_whose_notebooks_were_left_out_test_nothing(tmp_path):
     runs = runs_in(tmp_path)
     assert set(score_numbers(NUMBERS, TOLERANCES, runs).verdict) == {UNTESTED}
-    assert set(score_claims(runs).verdict) == {UNTESTED}
+    assert set(judged(runs).verdict) == {UNTESTED}
     assert marked_thresholds(runs["heat"]) is None
 
 
@@ -235,8 +291,8 @@ def test_the_simulated_book_scores_only_the_planted_truth(quick_run):
     ]
     planted = card.section == "planted truth"
     assert set(card.study[planted]) == set(STUDIES)
-    assert card.verdict[planted].isin(["recovered", "not recovered"]).all()
-    assert list(card.verdict[~planted]) == [UNTESTED] * (len(NUMBERS) + len(CLAIMS))
+    assert card.verdict[planted].isin(["recovered", "not recovered", INCONCLUSIVE]).all()
+    assert list(card.verdict[~planted]) == [UNTESTED] * (len(SCORED) + len(CLAIMS))
 
 
 def test_the_papers_arithmetic_has_two_slips(quick_run):
@@ -251,14 +307,14 @@ def test_the_papers_arithmetic_has_two_slips(quick_run):
 def reached(real):
     """The published numbers to which the run has an answer, each with its source."""
     tested = score_numbers(NUMBERS, TOLERANCES, real).verdict != UNTESTED
-    return NUMBERS.merge(TOLERANCES, "left")[tested]
+    return SCORED[tested]
 
 
 def test_every_source_and_claim_leads_to_a_real_result(real):
     """Only a city, a zone, or a predictor or pair that was not examined may be lacking."""
     rows = reached(real)
     assert set(rows.source) == set(TOLERANCES.source)
-    lacking = NUMBERS.drop(rows.index).merge(TOLERANCES).source.str.split("/").str[0]
+    lacking = SCORED.drop(rows.index).source.str.split("/").str[0]
     assert set(lacking) <= {
         "breakpoints",
         "pairs",
@@ -267,7 +323,7 @@ def test_every_source_and_claim_leads_to_a_real_result(real):
         "zones",
         "zone_crossings",
     }
-    assert UNTESTED not in set(score_claims(real).verdict)
+    assert UNTESTED not in set(judged(real).verdict)
 
 
 def test_a_misspelt_step_of_any_source_fails(real):
@@ -284,7 +340,7 @@ def test_a_misspelt_step_of_any_source_fails(real):
 @pytest.mark.parametrize(
     "name",
     [
-        *["mean_scores", "gw_xgboost", "r2", "delta_bic", "tem_slope", "paper_rule_note", "vif"],
+        *["mean_scores", "gw_xgboost", "r2", "delta_bic", "tem_slope", "second_threshold", "vif"],
         *["hazard", "xgboost", "test_auc", "test_accuracy", "GreenPct", "BuiltPct × GreenPct"],
     ],
 )

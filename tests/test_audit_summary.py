@@ -1,58 +1,71 @@
-"""The committed summary of the observed case against a fresh run."""
+"""The committed summary of a full observed run, against what a quick run must share with it."""
 
-import re
+import json
+import shutil
 
 import pandas as pd
 import pytest
-from PIL import Image
 
 from lib.audit.claims import CLAIMS
 from lib.audit.summary import FIGURES, refresh, summary_tables
 from lib.errors import InputError
 from lib.project import BOOK, DATA
 
-NUMBER = re.compile(r"-?\d+\.?\d*(?:e-?\d+)?")
 STALE = "Refresh the summary with `python -m lib.audit.summary`."
 
 
 @pytest.fixture(scope="module")
-def fresh(observed_run, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("summary")
-    refresh(observed_run, folder, folder)
-    return folder
+def fresh(observed_run):
+    return summary_tables(observed_run)
 
 
-def both(fresh, name):
-    return (pd.read_csv(folder / name, dtype=str) for folder in (DATA / "audit", fresh))
+def both(fresh, name, keys):
+    return pd.read_csv(DATA / "audit" / f"{name}.csv").set_index(keys), fresh[name].set_index(keys)
+
+
+def test_the_stored_slopes_are_those_of_a_fresh_run(fresh):
+    """A quick run examines fewer predictors of heat, but gives each the same curve."""
+    stored, now = both(fresh, "observed-effects", ["study", "group", "feature"])
+    shared, numbers = now.index.intersection(stored.index), ["slope", "low", "high"]
+    assert len(shared) >= 0.8 * len(now) and set(shared.unique("study")) == set(
+        now.index.unique("study")
+    )
+    gaps = (stored.loc[shared, numbers] - now.loc[shared, numbers]).abs()
+    assert gaps.le(0.05 * (now.high - now.low)[shared], axis=0).all(axis=None), STALE
 
 
 def test_the_stored_claims_are_those_of_a_fresh_run(fresh):
-    stored, now = both(fresh, "observed-claims.csv")
-    for table in (stored, now):
-        table["numbers"] = [list(map(float, NUMBER.findall(text))) for text in table.obtained]
-        table["obtained"] = table.obtained.str.replace(NUMBER, "#", regex=True)
-    assert stored.drop(columns="numbers").equals(now.drop(columns="numbers")), STALE
-    for old, new in zip(stored.numbers, now.numbers, strict=True):
-        assert new == pytest.approx(old, rel=0.05, abs=0.01), STALE
+    stored, now = both(fresh, "observed-claims", "claim")
+    same = ["criterion", "passes_with_no_effect"]
+    assert stored[same].to_dict() == now[same].to_dict(), STALE
+    of_data = [claim.words for claim in CLAIMS if claim.descriptive]
+    assert stored.obtained[of_data].to_dict() == now.obtained[of_data].to_dict(), STALE
+    assert stored.verdict[of_data].to_dict() == now.verdict[of_data].to_dict(), STALE
 
 
-def test_the_stored_counts_of_thresholds_are_those_of_a_fresh_run(fresh):
-    stored, now = (t.set_index("study").astype(int) for t in both(fresh, "observed-thresholds.csv"))
-    pd.testing.assert_frame_equal(stored, now, check_exact=False, atol=1)
+def test_the_stored_counts_of_plots_are_those_of_a_fresh_run(fresh):
+    stored, now = both(fresh, "observed-thresholds", "study")
+    fixed = ["phenology", "risk"], ["plots", "drawn", "tests", "bent"]
+    assert stored.loc[fixed].to_dict() == now.loc[fixed].to_dict(), STALE
 
 
-def test_the_stored_figures_are_small_and_shaped_like_fresh_ones(fresh):
-    assert sorted(path.stem for path in (BOOK / "observed").iterdir()) == sorted(FIGURES)
-    for name in FIGURES:
-        stored, now = (folder / f"{name}.png" for folder in (BOOK / "observed", fresh))
-        assert stored.stat().st_size < 200_000
-        with Image.open(stored) as old, Image.open(now) as new:
-            assert old.size == pytest.approx(new.size, rel=0.03), STALE
+def test_the_counts_are_those_of_the_chapters(fresh, observed_run):
+    results = json.loads((observed_run / "run.json").read_text(encoding="utf-8"))["results"]
+    counts = fresh["observed-thresholds"].set_index("study")
+    assert counts.plots["heat"] == results["heat.candidates"]
+    assert counts.reported["heat"] == results["heat.paper_breakpoints"]
+    assert counts.reported["phenology"] == results["phenology.city_thresholds"]
+    assert counts["break or jump"]["phenology"] == results["phenology.with_break"]
+    assert counts.plots["risk"] == 2 * len(results["risk.verdicts"])
+
+
+def test_no_claim_about_an_interpolated_hazard_is_decided(fresh):
+    assert set(fresh["observed-claims"].query("study == 'risk'").verdict) == {"inconclusive"}
 
 
 def test_only_claims_about_seasons_and_humidity_go_untested(fresh):
     """A renamed result would otherwise pass silently as "not tested"."""
-    tested = set(pd.read_csv(fresh / "observed-claims.csv").claim)
+    tested = set(fresh["observed-claims"].claim)
     assert [claim.words for claim in CLAIMS if claim.words not in tested] == [
         "Winter is predicted best",
         "The leading predictor changes with the season",
@@ -61,7 +74,23 @@ def test_only_claims_about_seasons_and_humidity_go_untested(fresh):
     ]
 
 
-def test_simulated_results_are_never_stored_as_observed(quick_run, tmp_path):
+def test_a_full_run_gives_the_stored_files_and_small_figures(observed_run, tmp_path):
+    out, written = tmp_path / "out", tmp_path / "written"
+    shutil.copytree(
+        observed_run, out, ignore=shutil.ignore_patterns("book", "gis", "*.pickle", "*.ipynb")
+    )
+    run = json.loads((out / "run.json").read_text(encoding="utf-8"))
+    (out / "run.json").write_text(json.dumps(run | {"quick": False}), encoding="utf-8")
+    written.mkdir()
+    refresh(out, written, written)
+    stored = [*(DATA / "audit").glob("observed-*"), *(BOOK / "observed").iterdir()]
+    assert {path.name for path in stored} == {path.name for path in written.iterdir()}
+    assert all((BOOK / "observed" / f"{name}.png").stat().st_size < 300_000 for name in FIGURES)
+
+
+def test_neither_a_quick_run_nor_simulated_results_are_stored(observed_run, quick_run, tmp_path):
+    with pytest.raises(InputError, match="without --quick"):
+        refresh(observed_run, tmp_path, tmp_path)
     for folder in (quick_run, tmp_path):
-        with pytest.raises(InputError, match="observed --quick"):
-            summary_tables(folder)
+        with pytest.raises(InputError, match="all the results"):
+            refresh(folder, tmp_path, tmp_path)

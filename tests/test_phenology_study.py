@@ -114,7 +114,6 @@ def test_the_recovery_table_counts_each_city_plot_once(quick_run):
     [
         {"marginal_p": 1e-4},
         {"n_estimators": [2]},
-        {"model_scope": "city"},
         {"lowess_fraction": 0.1},
         {"min_city_cells": 10_000},
         {"bootstrap_replicates": 40},

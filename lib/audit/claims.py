@@ -1,7 +1,7 @@
 """The papers' qualitative claims, each with the criterion by which other data can fail it.
 
 A check returns what was obtained, in words, and whether the claim holds. It raises `NotTested`
-where the data cannot decide.
+where the data lack what the claim is about, and `Inconclusive` where the test is too weak.
 """
 
 from collections.abc import Callable, Mapping
@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from lib.audit.obtained import NotTested, Obtained, examined
+from lib.audit.obtained import Inconclusive, NotTested, Obtained, examined
+from lib.audit.plots import plot_counts
 from lib.prose import MODEL_NAMES, listing
 from lib.thresholds.verdicts import BENT, SHARP
 
@@ -19,11 +20,14 @@ SEASONS = ["summer", "autumn", "winter", "spring"]
 
 
 class Claim(NamedTuple):
+    """A `descriptive` claim states no effect of a predictor, so "no effect" is no test of it."""
+
     study: str
     section: str
     words: str
     criterion: str
     check: Callable[[Obtained], Outcome]
+    descriptive: bool = False
 
 
 def look_up(obtained: Obtained, path: str, names: Mapping[str, str] | None = None) -> Any:
@@ -82,11 +86,25 @@ def _by_season(values: Mapping[str, Any]) -> dict[str, Any]:
     return {season: examined(values, season) for season in SEASONS}
 
 
-def _testable(obtained: Obtained, least: int = 1) -> pd.DataFrame:
-    table = obtained["thresholds"].query("verdict != 'too few'")
-    if len(table) < least:
-        raise NotTested("Too few plots can carry the calibrated test.")
-    return table
+def _by_test(table: pd.DataFrame, verdicts: list[str], needed: int, words: str) -> Outcome:
+    """Whether enough plots have one of these verdicts.
+
+    The claim fails only if the other plots are shown to be straight: the test saw no bend where it
+    would have noticed the slope turning flat.
+    """
+    if (table["verdict"].isin(verdicts)).sum() >= needed:
+        return words, True
+    straight = (table["verdict"] == "no evidence") & (table["detectable"] <= table["slope"].abs())
+    if (~straight).sum() >= needed:
+        raise Inconclusive(words)
+    return words, False
+
+
+def _bends_in_words(table: pd.DataFrame) -> str:
+    counts = plot_counts(table)
+    words = "a bend in {bent} of {plots} plots".format(**counts)
+    untested = counts["plots"] - counts["tests"]
+    return f"{words} ({untested} with too few data to test)" if untested else words
 
 
 def _require_all_shares(obtained: Obtained) -> None:
@@ -127,8 +145,9 @@ def _both_forms(obtained: Obtained) -> Outcome:
 
 
 def _several_bend(obtained: Obtained) -> Outcome:
-    bends = _testable(obtained, least=2)["verdict"].isin(BENT)
-    return f"{bends.sum()} of {len(bends)} plots", bool(bends.sum() >= 2)
+    if len(table := obtained["thresholds"]) < 2:
+        raise NotTested("Two bends take two plots.")
+    return _by_test(table, BENT, 2, _bends_in_words(table))
 
 
 def _directions_coexist(obtained: Obtained) -> Outcome:
@@ -149,12 +168,19 @@ def _warming_thresholds_positive(obtained: Obtained) -> Outcome:
 
 def _one_threshold_each(obtained: Obtained) -> Outcome:
     table = obtained["thresholds"]
-    drawn = table[~table["paper_rule_note"].isin(["too few trends", "too few values"])]
-    return _most(drawn["paper_rule"].notna() & drawn["second_threshold"].isna(), "plots")
+    counts = plot_counts(table)
+    if not counts["drawn"]:
+        raise NotTested("No plot has a curve.")
+    single = counts["reported"] - table["second_threshold"].count()
+    words = f"{single} of {counts['drawn']} plots"
+    if counts["drawn"] < counts["plots"]:
+        words += f" with a curve, out of {counts['plots']}"
+    return words, single > counts["drawn"] / 2
 
 
 def _generally_piecewise(obtained: Obtained) -> Outcome:
-    return _most(_testable(obtained)["verdict"].isin(BENT), "plots")
+    table = obtained["thresholds"]
+    return _by_test(table, BENT, len(table) // 2 + 1, _bends_in_words(table))
 
 
 def _xgboost_is_best(obtained: Obtained) -> Outcome:
@@ -182,11 +208,10 @@ def _leads_among_shares(name: str, path: str, obtained: Obtained) -> Outcome:
 
 
 def _all_three_break(obtained: Obtained) -> Outcome:
-    verdicts = obtained["thresholds"].set_index(["group", "feature"])["verdict"]["hazard"]
-    if (verdicts != "too few").sum() < 3:
-        raise NotTested("A land-use share cannot carry the calibrated test.")
-    words = "; ".join(f"{name}: {verdict}" for name, verdict in verdicts.items())
-    return words, bool(verdicts.isin(SHARP).all())
+    _require_all_shares(obtained)
+    table = obtained["thresholds"].set_index("group").loc[["hazard"]]
+    words = "; ".join(f"{row.feature}: {row.verdict}" for row in table.itertuples())
+    return _by_test(table, SHARP, len(table), words)
 
 
 # fmt: off
@@ -194,7 +219,7 @@ CLAIMS = [
     Claim("heat", "3.1", "GW-XGBoost predicts held-out bands better than global XGBoost",
           "its mean R² is higher", _local_beats_global),
     Claim("heat", "3.1", "The core is warmer than the fringe", "above 0 °C for every response",
-          partial(_each, "core_minus_fringe", lambda gap: gap > 0)),
+          partial(_each, "core_minus_fringe", lambda gap: gap > 0), descriptive=True),
     Claim("heat", "3.2", "GW-XGBoost has skill in held-out bands", "R² above 0 for every response",
           partial(_each, "r2/gw_xgboost", lambda r2: r2 > 0)),
     Claim("heat", "3.2", "Winter is predicted best", "highest R² of four seasons", _winter_is_best),
@@ -209,23 +234,25 @@ CLAIMS = [
     Claim("heat", "4.2", "Several relationships are nonlinear",
           "the calibrated test finds at least two bends", _several_bend),
     Claim("phenology", "3.1", "Spring comes later further north",
-          "r with latitude at least 0.5, over five cities or more", _later_northward),
+          "r with latitude at least 0.5, over five cities or more", _later_northward,
+          descriptive=True),
     Claim("phenology", "Abstract", "Spring advances on average",
           "mean city trend below 0 days a year",
-          partial(_number, "mean_city_trend", lambda trend: trend < 0, unit=" days a year")),
+          partial(_number, "mean_city_trend", lambda trend: trend < 0, unit=" days a year"),
+          descriptive=True),
     Claim("phenology", "Abstract", "Advancing cells outnumber delaying ones", "above 50%",
-          partial(_number, "advancing_percent", lambda percent: percent > 50, unit="%")),
+          partial(_number, "advancing_percent", lambda percent: percent > 50, unit="%"),
+          descriptive=True),
     Claim("phenology", "3.3", "Advance and delay coexist within most cities", "more than half",
           _directions_coexist),
     Claim("phenology", "2.3.3", "The two predictors are not severely collinear", "VIF below 5",
-          partial(_number, "vif", lambda vif: vif < 5)),
+          partial(_number, "vif", lambda vif: vif < 5), descriptive=True),
     Claim("phenology", "3.4", "Most warming thresholds are positive", "more than half",
           _warming_thresholds_positive),
     Claim("phenology", "3.4", "Most plots have exactly one threshold", "more than half",
           _one_threshold_each),
     Claim("phenology", "3.4", "The responses are generally nonlinear and piecewise",
-          "the calibrated test, which is weak in one city, finds a bend in more than half",
-          _generally_piecewise),
+          "the calibrated test finds a bend in more than half", _generally_piecewise),
     Claim("phenology", "2.3.3", "Thresholds stay put when a third predictor is added",
           "median shift below 0.25 SD",
           partial(_number, "extended_shift_sd", lambda sd: sd < 0.25, unit=" SD")),
@@ -233,7 +260,7 @@ CLAIMS = [
           "median gap below 0.25 SD",
           partial(_number, "bootstrap_median_shift_sd", lambda sd: sd < 0.25, unit=" SD")),
     Claim("risk", "3.4.1", "Land use has limited skill at finding high cells",
-          "XGBoost's AUC on a random split is 0.55 to 0.75, which smooth maps can reach by chance",
+          "XGBoost's AUC on a random split is 0.55 to 0.75",
           partial(_number, "scores/hazard/xgboost/test_auc", lambda auc: 0.55 <= auc <= 0.75)),
     Claim("risk", "3.4.1", "XGBoost is the best of three classifiers", "highest test accuracy",
           _xgboost_is_best),
@@ -242,7 +269,7 @@ CLAIMS = [
     Claim("risk", "3.4.2", "More building, less green and less water each raise the risk",
           "SHAP rises with all three", _each_raises_the_risk),
     Claim("risk", "3.4.2", "All three shares have clear thresholds",
-          "the calibrated test finds a break in each", _all_three_break),
+          "the calibrated test finds a break or jump in each", _all_three_break),
     Claim("risk", "3.4.3", "Built-up × green is the strongest interaction", "highest share (%)",
           partial(_leads_among_shares, "BuiltPct × GreenPct", "interaction_share/hazard")),
 ]

@@ -30,6 +30,10 @@ class NotTested(Exception):
     """These data cannot decide a claim: a notebook was left out, or they lack what it is about."""
 
 
+class Inconclusive(Exception):
+    """The calibrated test was too weak to decide a claim. The message says what it obtained."""
+
+
 def examined(values: Mapping[str, Any], name: str) -> Any:
     """The value for a season, city, zone or predictor, which the user's data need not have."""
     if name not in values:
@@ -74,13 +78,36 @@ class Obtained:
 
 
 def marked_thresholds(obtained: Obtained) -> pd.DataFrame | None:
-    """The thresholds, `marked`, with each predictor's `spread`. None without them or a truth."""
+    """The thresholds, `marked`, with each predictor's `spread`. None without them or a truth.
+
+    A rule's value stands under what it claims to estimate: `rule_break`, or `rule_crossing`, whose
+    truth is `crossing`.
+    """
     study = obtained.study
     if study.take(_EXPORTS_THRESHOLDS[study.name]) is None or not study.inputs.truth:
         return None
-    table = marked(study.table("thresholds").set_index(KEYS), read_truth(study.inputs.truth))
-    spreads = [_cells(obtained, group)[feature].std() for group, feature in table.index]
-    return table.assign(spread=spreads)
+    truth = read_truth(study.inputs.truth)
+    table = marked(study.table("thresholds").set_index(KEYS), truth)
+    table = table.drop(index=phenology.POOLED, level="group", errors="ignore")
+    table["spread"] = [_cells(obtained, group)[feature].std() for group, feature in table.index]
+    if study.name == "heat":
+        return table.assign(rule_break=table["paper_rule"])
+    if study.name == "risk":
+        return table.assign(rule_break=table["hinge"], rule_crossing=table["paper_rule"])
+    column = phenology.TRUE_CROSSINGS.get(obtained.take(phenology.PhenologyModels).scope, "")
+    return table.assign(rule_crossing=table["paper_rule"], crossing=truth.get(column, np.nan))
+
+
+def slopes_held(obtained: Obtained) -> pd.Series:
+    """For each estimate of a planted slope, whether its interval holds that slope."""
+    study = obtained.study
+    if study.name == "risk":  # planted in hot days, which only the study can turn into its index
+        table = study.table("recovery").query("group != 'risk'")
+    else:
+        planted = read_truth(study.inputs.truth).filter(["slope"]).add_prefix("true_")
+        table = study.table("effects").join(planted, on=KEYS)
+    table = table.reindex(columns=["true_slope", "low", "high"]).dropna()
+    return table["true_slope"].between(table["low"], table["high"])
 
 
 def _cells(obtained: Obtained, group: str) -> pd.DataFrame:
@@ -93,8 +120,10 @@ def _cells(obtained: Obtained, group: str) -> pd.DataFrame:
 
 
 def _thresholds(obtained: Obtained) -> pd.DataFrame:
+    """The plots of the paper's own figures, each with the average `slope` of its effect."""
     table = obtained.table("thresholds", _EXPORTS_THRESHOLDS[obtained.study.name])
-    return table[table["group"] != phenology.POOLED]
+    table = table.merge(obtained.study.table("effects")[[*KEYS, "slope"]], "left", KEYS)
+    return table[~table["group"].isin([phenology.POOLED, "true hazard"])]
 
 
 def _fold_cells(obtained: Obtained) -> dict[str, Any]:
@@ -136,27 +165,29 @@ def _zones(obtained: Obtained) -> dict[str, Any]:
     return obtained.table("table-3", phenology.PhenologyTrends).set_index("zone").to_dict("index")
 
 
-def _city_crossings(obtained: Obtained) -> dict[str, pd.DataFrame]:
-    """By driver: each city's thresholds from low to high, as the paper lists them."""
-    crossings = {}
-    for driver in phenology.DRIVERS:
-        rows = obtained["thresholds"].query("feature == @driver").set_index("group")
-        both = rows[["paper_rule", "second_threshold"]]
-        ordered = {"first": both.min(axis=1), "second": both.max(axis=1, skipna=False)}
-        crossings[driver] = pd.DataFrame(ordered)
-    return crossings
+def _city_crossings(obtained: Obtained) -> pd.DataFrame:
+    """By scope, driver and city: the thresholds from low to high, as the paper lists them."""
+    table = obtained.table("scopes", phenology.PhenologyScopes)
+    both = table[["paper_rule", "second_threshold"]]
+    return table.assign(first=both.min(axis=1), second=both.max(axis=1, skipna=False))
+
+
+def _by_scope_and_driver(table: pd.DataFrame, within: Callable) -> dict[str, Any]:
+    return {
+        scope: {driver: within(rows).to_dict("index") for driver, rows in part.groupby("feature")}
+        for scope, part in table.groupby("scope")
+    }
 
 
 def _crossings(obtained: Obtained) -> dict[str, Any]:
-    return {driver: cities.to_dict("index") for driver, cities in _city_crossings(obtained).items()}
+    return _by_scope_and_driver(_city_crossings(obtained), lambda rows: rows.set_index("city"))
 
 
 def _zone_crossings(obtained: Obtained) -> dict[str, Any]:
-    zone_of = obtained.table("table-s2", phenology.PhenologyTrends).set_index("city")["zone"]
-    return {
-        driver: cities["first"].groupby(zone_of).agg(["min", "max"]).to_dict("index")
-        for driver, cities in _city_crossings(obtained).items()
-    }
+    def ends(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.groupby("zone")["first"].agg(["min", "max"])
+
+    return _by_scope_and_driver(_city_crossings(obtained), ends)
 
 
 _DERIVED: dict[str, dict[str, Callable[[Obtained], Any]]] = {
@@ -180,5 +211,6 @@ _DERIVED: dict[str, dict[str, Callable[[Obtained], Any]]] = {
     "risk": {
         "thresholds": _thresholds,
         "hazard_max": lambda obtained: obtained["hazard_range"][1],
+        "hazard_stations": lambda obtained: obtained.take(risk.Indices).interpolated_from,
     },
 }

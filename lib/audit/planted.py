@@ -26,9 +26,13 @@ from lib.audit.planting import (
     yearly_series,
 )
 from lib.errors import InputError, nearest_choice
+from lib.geo.interpolation import idw
+from lib.indicators.composite import PROTECTIVE
+from lib.parameters import defaults_of
 
 TRIAL_SHAPES = ("none", "straight", "curved", "broken")  # those that the papers' rules are tried on
 YEARS = np.arange(2001, 2024)
+PAPER_STATIONS = 11  # behind Ningbo's baseline surfaces (section 2.2.1)
 
 
 def heat_city(rng: np.random.Generator, side: int = 21) -> Setting:
@@ -62,12 +66,30 @@ def phenology_cities(rng: np.random.Generator) -> Setting:
 
 
 def risk_region(rng: np.random.Generator, side: int = 35) -> Setting:
-    """Cells of 1 km with skewed land-use shares in percent, whose effects go into the hazard."""
+    """Cells of 1 km with skewed land-use shares in percent, whose effects go into the hazard.
+
+    As the paper describes it, a break is flat and then rises: with building, or with a lack of
+    green or water.
+    """
     typical = pd.Series({"BuiltPct": 0.0, "GreenPct": 0.3, "WaterPct": -1.5, "other": 0.5})
     log_odds = typical.to_numpy() + smooth_columns(side, len(typical), rng)
     odds = pd.DataFrame(np.exp(log_odds), columns=typical.index)
     X = 100 * odds.div(odds.sum(axis=1), axis=0).drop(columns="other")
-    return Setting(X, square_grid(side, 1000), correlated_noise(side, rng))
+    harmful = {name: -1 if name in PROTECTIVE else 1 for name in X}
+    return Setting(X, square_grid(side, 1000), correlated_noise(side, rng), harmful=harmful)
+
+
+def station_cells(data: Planted, count: int) -> np.ndarray:
+    """The cells of a random network of stations. A larger network holds each smaller one."""
+    return np.random.default_rng(data.seed).permutation(len(data.y))[:count]
+
+
+def interpolated(data: Planted, count: int) -> Planted:
+    """The same data, with the response measured without error at stations and spread by IDW."""
+    cells = station_cells(data, count)
+    return replace(
+        data, y=idw(data.xy[cells], data.y[cells], data.xy, defaults_of("risk").idw_power)
+    )
 
 
 # Each paper's setting, and how many shapes one of its data sets carries.
@@ -75,11 +97,17 @@ DESIGNS: dict[str, tuple[Callable[[np.random.Generator], Setting], int]] = {
     "heat": (heat_city, 4),
     "phenology": (phenology_cities, 2),
     "risk": (risk_region, 2),
+    "risk-stations": (risk_region, 2),
 }
 
 
 def data_sets(paper: str, run: int, seed: int) -> list[Planted]:
-    """One run's data sets, which between them hold each shape once, in a random predictor."""
+    """One run's data sets, which between them hold each shape once, in a random predictor.
+
+    Those of "risk-stations" are those of "risk", seen through the paper's number of stations.
+    """
+    if paper == "risk-stations":
+        return [interpolated(data, PAPER_STATIONS) for data in data_sets("risk", run, seed)]
     if paper not in DESIGNS:
         raise InputError(f"Unknown paper '{paper}'. {nearest_choice(paper, DESIGNS)}")
     rng = np.random.default_rng([seed, crc32(paper.encode()), run])

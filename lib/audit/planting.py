@@ -1,6 +1,6 @@
 """The one generator of planted data: a `Setting`, plus effects of known shape."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,6 +28,9 @@ class Setting:
 
     `rest` is the response without those effects. `observe` turns the true response into the
     measured one, with NaN for the cells that it drops. `examined` defaults to all cells.
+
+    A planted break rises and then turns flat. With `harmful`, it is flat and then rises, towards
+    higher (1) or lower (-1) values of each predictor.
     """
 
     X: pd.DataFrame
@@ -35,6 +38,7 @@ class Setting:
     rest: np.ndarray
     observe: Observe = np.asarray
     examined: np.ndarray | None = None
+    harmful: Mapping[str, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,9 @@ def plant(
         x = X[name].to_numpy()[examined]
         candidates = x[x > x.min()] if above_minimum else x
         location = float(np.quantile(candidates, rng.uniform(0.35, 0.65)))
-        effects[name] = _effect(shape, X[name].to_numpy(), x.mean(), x.std(), location)
+        # Turning a shape half round, through its axes' signs, puts its flat part first.
+        sign, spread = (-1, -setting.harmful[name] * x.std()) if setting.harmful else (1, x.std())
+        effects[name] = _effect(shape, X[name].to_numpy(), x.mean(), spread, location, sign)
         truths[name] = Truth(shape, location if SHAPES[shape].has_threshold else np.nan)
         response = response + effects[name](X[name].to_numpy())
     y = setting.observe(response)
@@ -78,12 +84,14 @@ def plant(
     return Planted(X, y[kept], setting.xy[kept], truths, effects, examined[kept])
 
 
-def _effect(shape: str, x: np.ndarray, centre: float, spread: float, location: float) -> Effect:
+def _effect(
+    shape: str, x: np.ndarray, centre: float, spread: float, location: float, sign: int
+) -> Effect:
     """A shape, moved from standard deviations to the predictor's own units."""
     if shape not in SHAPES:
         raise InputError(f"Unknown shape '{shape}'. {nearest_choice(shape, SHAPES)}")
     standard = SHAPES[shape].make((x - centre) / spread, (location - centre) / spread)
-    return lambda values: standard((np.asarray(values) - centre) / spread)
+    return lambda values: sign * standard((np.asarray(values) - centre) / spread)
 
 
 def smooth_columns(side: int, count: int, rng: np.random.Generator, scale: float = 4) -> np.ndarray:

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lib.audit.claims import CLAIMS, Outcome, look_up
-from lib.audit.obtained import NotTested, Obtained
+from lib.audit.claims import CLAIMS, Claim, Outcome, look_up
+from lib.audit.obtained import Inconclusive, NotTested, Obtained
+from lib.audit.rates import wilson
 
-UNTESTED = "not tested on these data"
+UNTESTED, INCONCLUSIVE = "not tested on these data", "inconclusive"
 # What a claim that holds and one that fails are called on each kind of data.
 VERDICTS = {
     "papers": ("reproduced", "not reproduced"),
@@ -18,6 +19,7 @@ VERDICTS = {
 }
 HELD, FAILED = map(list, zip(*VERDICTS.values(), strict=True))
 COLUMNS = ["study", "section", "claim", "published", "obtained", "tolerance", "verdict"]
+NEAR = 0.25  # standard deviations of the predictor
 
 
 def within(obtained: float, published: float, tolerance: str) -> bool:
@@ -47,47 +49,108 @@ def score_numbers(
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def score_claims(runs: Mapping[str, Obtained]) -> pd.DataFrame:
-    """Each qualitative claim. Simulated data say nothing about them."""
-    rows = []
-    for claim in CLAIMS:
-        obtained, verdict = _judged(claim.check, runs.get(claim.study), ["papers", "observed"])
-        about = claim.study, claim.section, claim.words
-        rows.append((*about, "claimed", obtained, claim.criterion, verdict))
-    return pd.DataFrame(rows, columns=COLUMNS)
+def pass_rates(no_effect: pd.DataFrame) -> pd.DataFrame:
+    """By claim: its `runs` with no effect and its `passes`. An `easy` one clearly passes most."""
+    table = no_effect.groupby("claim", sort=False)["holds"].agg(runs="size", passes="sum")
+    return table.assign(easy=wilson(table["passes"] / table["runs"], table["runs"])[0] > 0.5)
 
 
-def score_recovery(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Both methods against what a simulator planted. The `tables` are `marked_thresholds`.
+def score_claims(
+    runs: Mapping[str, Obtained], chance: pd.DataFrame, stations: float
+) -> pd.DataFrame:
+    """Each qualitative claim, and `why` it is inconclusive. Simulated data say nothing about them.
 
-    The bounds are those that the calibrated test has to meet.
+    `chance` is the `pass_rates`. A hazard interpolated from fewer than `stations` decides nothing.
     """
     rows = []
-    for study, table in tables.items():
-        for truth, claim, happened, side, bound in _recoveries(table):
-            if happened.empty:
-                continue
-            holds = happened.mean() >= bound if side == "at least" else happened.mean() <= bound
-            about = study, "planted truth", f"{truth.capitalize()}: {claim}", truth
-            obtained = f"{happened.sum()} of {len(happened)}"
-            rows.append((*about, obtained, f"{side} {bound:.0%}", _verdict("simulated", holds)))
+    for claim in CLAIMS:
+        words, verdict = _judged(claim.check, runs.get(claim.study), ["papers", "observed"])
+        why = (
+            ""
+            if verdict == UNTESTED
+            else _doubt(claim, verdict, runs[claim.study], chance, stations)
+        )
+        about = claim.study, claim.section, claim.words, "claimed", words, claim.criterion
+        passes = (
+            "{passes} of {runs}".format(**chance.loc[claim.words])
+            if not claim.descriptive
+            else "no meaning"
+        )
+        rows.append((*about, INCONCLUSIVE if why else verdict, why, passes))
+    return pd.DataFrame(rows, columns=[*COLUMNS, "why", "passes_with_no_effect"])
+
+
+def _doubt(
+    claim: Claim, verdict: str, obtained: Obtained, chance: pd.DataFrame, stations: float
+) -> str:
+    if claim.study == "risk" and (count := obtained["hazard_stations"]) and count < stations:
+        return f"the hazard is interpolated from {count} stations"
+    if verdict == INCONCLUSIVE:
+        return "the test is too weak here"
+    if verdict in HELD and not claim.descriptive and chance["easy"][claim.words]:
+        return "data with no effect pass too"
+    return ""
+
+
+def score_recovery(study: str, table: pd.DataFrame, slopes_held: pd.Series) -> pd.DataFrame:
+    """Each method against what a simulator planted. The `table` is `marked_thresholds`.
+
+    The bounds are those that the calibrated test has to meet. NaN marks a test with too few data.
+    """
+    slopes = "slope", "the effect curve's interval holds it", slopes_held, "at least", 0.9
+    rows = []
+    for truth, claim, outcomes, side, bound in [*_of_rule(table), *_of_test(table), slopes]:
+        if outcomes.empty:
+            continue
+        happened = outcomes.dropna()
+        holds = happened.mean() >= bound if side == "at least" else happened.mean() <= bound
+        verdict = _verdict("simulated", holds) if len(happened) else INCONCLUSIVE
+        obtained = f"{happened.sum():.0f} of {len(happened)}"
+        if untested := len(outcomes) - len(happened):
+            obtained += f", and {untested} with too few data"
+        about = study, "planted truth", f"{truth.capitalize()}: {claim}", truth
+        rows.append((*about, obtained, f"{side} {bound:.0%}", verdict))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _recoveries(table: pd.DataFrame) -> Iterator[tuple[str, str, pd.Series, str, float]]:
-    plain = table[table["shape"].isin(["straight", "none"])]
-    curved, broken = table[table["shape"] == "curved"], table[table["shape"] == "broken"]
-    rule, test = "the paper's rule", "the calibrated test"
-    near = (broken["paper_rule"] - broken["planted"]).abs() <= 0.25 * broken["spread"]
-    covered = broken["test_covers"][broken["test_finds_break"]]
-    yield "no bend", f"{rule} reports a threshold", plain["rule_reports"], "at most", 0.08
-    yield "no bend", f"{test} reports a bend", plain["test_finds_bend"], "at most", 0.08
-    yield "curved", f"{rule} reports a threshold", curved["rule_reports"], "at most", 0.15
-    yield "curved", f"{test} reports a break", curved["test_finds_break"], "at most", 0.15
-    yield "broken", f"{rule} reports a threshold", broken["rule_reports"], "at least", 0.8
-    yield "broken", f"{rule} is within 0.25 SD of it", near, "at least", 0.8
-    yield "broken", f"{test} reports a bend", broken["test_finds_bend"], "at least", 0.8
-    yield "broken", f"{test} reports a break", broken["test_finds_break"], "at least", 0.5
+def _of_rule(table: pd.DataFrame) -> Iterator[tuple[str, str, pd.Series, str, float]]:
+    """A straight line has a zero crossing, so to report that one is no false alarm."""
+    rule, shape = "the paper's rule", table["shape"]
+    if "rule_break" in table:
+        reports = table["rule_break"].notna()
+        near = (table["rule_break"] - table["planted"]).abs() <= NEAR * table["spread"]
+        plain, broken = shape.isin(["straight", "none"]), shape == "broken"
+        yield "no bend", f"{rule} reports a break", reports[plain], "at most", 0.08
+        yield "curved", f"{rule} reports a break", reports[shape == "curved"], "at most", 0.15
+        yield "broken", f"{rule} reports a break", reports[broken], "at least", 0.8
+        yield "broken", f"{rule} is within {NEAR} SD of it", near[broken], "at least", 0.8
+    if "rule_crossing" in table:
+        reports = table["rule_crossing"].notna()
+        yield (
+            "no effect",
+            f"{rule} reports a change of sign",
+            reports[shape == "none"],
+            "at most",
+            0.08,
+        )
+    if "crossing" in table:
+        crossed = table.dropna(subset="crossing")
+        near = (crossed["rule_crossing"] - crossed["crossing"]).abs() <= NEAR * crossed["spread"]
+        yield "change of sign", f"{rule} is within {NEAR} SD of it", near, "at least", 0.8
+
+
+def _of_test(table: pd.DataFrame) -> Iterator[tuple[str, str, pd.Series, str, float]]:
+    table = table[table.reindex(columns=["same_test_as"])["same_test_as"].isna()]
+    test, shape, ran = "the calibrated test", table["shape"], table["verdict"] != "too few"
+    bend, sharp = (
+        table[name].astype(float).where(ran) for name in ("test_finds_bend", "test_finds_break")
+    )
+    plain, broken = shape.isin(["straight", "none"]), shape == "broken"
+    covered = table["test_covers"][broken & table["test_finds_break"]]
+    yield "no bend", f"{test} reports a bend", bend[plain], "at most", 0.08
+    yield "curved", f"{test} reports a break", sharp[shape == "curved"], "at most", 0.15
+    yield "broken", f"{test} reports a bend", bend[broken], "at least", 0.8
+    yield "broken", f"{test} reports a break", sharp[broken], "at least", 0.5
     yield "broken", f"{test}'s interval holds it, where it gives one", covered, "at least", 0.9
 
 
@@ -107,6 +170,8 @@ def _judged(
         words, holds = check(obtained)
     except NotTested:
         return "", UNTESTED
+    except Inconclusive as undecided:
+        return str(undecided), INCONCLUSIVE
     return words, _verdict(obtained.kind, holds)
 
 

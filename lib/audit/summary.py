@@ -1,45 +1,60 @@
 """The committed summary of the observed case: `python -m lib.audit.summary OUT_DIR`.
 
-OUT_DIR is the output folder of `python run_all.py observed --quick`.
+OUT_DIR is the output folder of a full run: `python run_all.py observed`.
 """
 
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from PIL import Image
 
-from lib.audit.scorecard import UNTESTED
 from lib.errors import InputError
 from lib.notebook.records.phenology import POOLED
-from lib.project import BOOK, DATA, PAPER_STUDIES, STUDIES
+from lib.project import BOOK, DATA, STUDIES
+from lib.prose import estimate_in_words
 from lib.store.exports import write_csv
-from lib.thresholds import VERDICTS
+from lib.store.output import Output
+from lib.store.stage import stages_in
 
-FIGURES = ["heat-fig-3", "heat-fig-6", "phenology-fig-7", "risk-fig-16"]
+FIGURES = ["heat-effects", "heat-what-if-1", "effects-forest-1", "heat-fig-6", "phenology-fig-7"]
 FIGURE_WIDTH = 1100  # pixels
+# The studies whose page shows the slopes of one group only.
+SHOWN_GROUP = {"phenology": POOLED, "risk": "hazard"}
 
 
 def summary_tables(out: Path) -> dict[str, pd.DataFrame]:
-    """The judged claims, and each study's thresholds counted by the calibrated verdict."""
-    _refuse_other_runs(out)
-    scorecard = pd.read_csv(out / "tables" / "scorecard.csv", dtype=str)
-    counts = []
-    for study in PAPER_STUDIES:
-        table = pd.read_csv(out / "tables" / f"{study}-thresholds.csv")
-        table = table[table["group"] != POOLED]
-        verdicts = table["verdict"][table["paper_rule"].notna()]
-        tally = verdicts.value_counts().reindex(VERDICTS, fill_value=0).to_dict()
-        counts.append({"study": study, "plots": len(table), "reported": len(verdicts)} | tally)
+    """The slopes, their chapters' own headlines, and the scorecard's counts and claims."""
+    _observed_run(out)
+    tables = out / "tables"
+    headlines = [
+        {"study": stage.study, "headline": stage.record()["headline"]}
+        for stage in stages_in(Output(out))
+        if f"tables/{stage.study}-effects.csv" in stage.files()
+    ]
     return {
-        "observed-claims": scorecard[scorecard["verdict"] != UNTESTED].drop(columns="published"),
-        "observed-thresholds": pd.DataFrame(counts),
+        "observed-effects": pd.concat(_slopes(tables, name) for name in STUDIES if name != "audit"),
+        "observed-headlines": pd.DataFrame(headlines),
+        "observed-thresholds": pd.read_csv(tables / "audit-plots.csv"),
+        "observed-claims": pd.read_csv(tables / "audit-claims.csv", dtype=str),
     }
+
+
+def _slopes(tables: Path, study: str) -> pd.DataFrame:
+    table = pd.read_csv(tables / f"{study}-effects.csv")
+    if study in SHOWN_GROUP:
+        table = table[table["group"] == SHOWN_GROUP[study]]
+    estimates = table[["slope", "low", "high"]].to_numpy()
+    table = table.assign(study=study, words=[estimate_in_words(*row) for row in estimates])
+    return table[["study", "group", "feature", "unit", "slope", "low", "high", "words", "verdict"]]
 
 
 def refresh(out: Path, tables: Path = DATA / "audit", figures: Path = BOOK / "observed") -> None:
     """Write the tables, and the figures at a size that suits a repository."""
+    if _observed_run(out)["quick"]:
+        raise InputError(f"{out} holds a quick run. Run `run_all.py observed` without --quick.")
     for name, table in summary_tables(out).items():
         write_csv(table, tables / f"{name}.csv")
     figures.mkdir(exist_ok=True)
@@ -50,17 +65,17 @@ def refresh(out: Path, tables: Path = DATA / "audit", figures: Path = BOOK / "ob
         image.quantize(256, Image.Quantize.FASTOCTREE).save(figures / f"{name}.png", optimize=True)
 
 
-def _refuse_other_runs(out: Path) -> None:
+def _observed_run(out: Path) -> dict[str, Any]:
     path = out / "run.json"
     run = json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-    whole = run.get("studies") == dict.fromkeys(STUDIES, "observed")
-    if not (whole and run["case"] == "observed.yml" and run["quick"]):
-        raise InputError(f"{out} does not hold all the results of `run_all.py observed --quick`.")
+    if run.get("studies") != dict.fromkeys(STUDIES, "observed") or run["case"] != "observed.yml":
+        raise InputError(f"{out} does not hold all the results of `run_all.py observed`.")
+    return run
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Refresh the book's page of observed results.")
-    parser.add_argument("out", type=Path, help="the output of `run_all.py observed --quick`")
+    parser.add_argument("out", type=Path, help="the output of `run_all.py observed`")
     try:
         refresh(parser.parse_args().out)
     except InputError as error:

@@ -102,16 +102,16 @@ def draw_report_bars(axis: Axes, rows: pd.DataFrame) -> list[BarContainer]:
     for level, value, end in zip(levels, percent["reported"], percent["high"], strict=True):
         axis.text(end + 3, level, f"{value:.0f}", va="center", size=7)
     axis.set(xlim=(0, 122), xticks=[0, 50, 100])
-    axis.set_yticks(levels, [f"{paper.capitalize()}: {method}" for paper, method in rows.index])
+    axis.set_yticks(levels, [f"{paper}: {method}" for paper, method in rows.index])
     return bars
 
 
 def verdict_bars(counts: pd.DataFrame) -> Figure:
-    """A bar for each row, from its counts of claims that hold, fail and are not tested."""
+    """A bar for each row, from its counts of claims that hold, fail, are open or are untested."""
     figure, (axis,) = panels(1, 1, 0.25 * len(counts) + 0.4)
     shares = 100 * counts.div(counts.sum(axis=1), axis=0)
     starts = shares.cumsum(axis=1) - shares
-    inks = [(BLUE, "white"), (ORANGE, "black"), (PALE, "black")]
+    inks = [(BLUE, "white"), (ORANGE, "black"), (GREY, "black"), (PALE, "black")]
     for outcome, (colour, ink) in zip(counts.columns, inks, strict=True):
         bars = axis.barh(counts.index, shares[outcome], 0.7, starts[outcome], color=colour)
         bars.set_label(outcome.capitalize())
@@ -119,5 +119,5 @@ def verdict_bars(counts: pd.DataFrame) -> Figure:
         axis.bar_label(bars, labels, label_type="center", color=ink, size=7)
     axis.set(xlim=(0, 100), xlabel="Share of the claims (%)")
     axis.invert_yaxis()
-    figure.legend(loc="outside upper center", ncols=3)
+    figure.legend(loc="outside upper center", ncols=4)
     return figure

@@ -10,11 +10,18 @@ from lib.audit.answers import Answer
 from lib.audit.pipelines import heat, phenology, risk
 from lib.audit.planting import Planted
 
-RULES = {"heat": heat.paper_rule, "phenology": phenology.paper_rule, "risk": risk.paper_rule}
+PLACES = ["planted", "crossing", "location", "low", "high"]
+RULES = {
+    "heat": heat.paper_rule,
+    "phenology": phenology.paper_rule,
+    "risk": risk.paper_rule,
+    "risk-stations": risk.paper_rule,
+}
 TESTS = {
     "heat": heat.calibrated_test,
     "phenology": phenology.calibrated_test,
     "risk": risk.calibrated_test,
+    "risk-stations": risk.calibrated_at_stations,
 }
 
 
@@ -26,6 +33,4 @@ def beside_truth(data: Planted, answer: Answer) -> dict[str, Any]:
     # SHAP is centred on the cells of the model, which for phenology span three cities.
     modelled = data.X[phenology.modelled(data)] if data.y.ndim == 2 else data.X
     centre, spread = modelled[answer.feature].mean(), x.std(ddof=0)
-    return row | {
-        key: (row[key] - centre) / spread for key in ("planted", "location", "low", "high")
-    }
+    return row | {key: (row[key] - centre) / spread for key in PLACES}

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from lib.audit.answers import Answer, answer_of_test
 from lib.audit.planted import Planted
 from lib.geo.grids import tile_labels
 from lib.models.adjustment import held_fixed
-from lib.models.banded import local_xgboost, screened_design
+from lib.models.banded import Design, HeldOut, local_xgboost, screened_design
 from lib.models.boosting import Settings, booster_settings
 from lib.models.folds import band_folds
 from lib.parameters import defaults_of
@@ -30,28 +29,37 @@ def model_settings() -> Settings:
     )
 
 
-def heat_shap(data: Planted) -> pd.DataFrame:
-    """Held-out SHAP values of GW-XGBoost: bands, screening in each, a model for each cell."""
+def heat_design(data: Planted) -> Design:
+    """The buffered bands, with the predictors screened in each."""
     default = defaults_of("heat")
     folds = band_folds(data.xy, default.bands, default.buffer)
     # The planted predictors bear none of the names that `keep_named` protects.
-    design = screened_design(
+    return screened_design(
         data.X, data.y, data.xy, folds, default.max_correlation, default.max_vif, default.keep
     )
-    return local_xgboost(design, model_settings(), default.bandwidth).shap
 
 
-def paper_rule(data: Planted) -> Iterator[Answer]:
-    """A breakpoint wherever ΔBIC > 0, with the interval of the tile bootstrap."""
+def local_models(data: Planted) -> HeldOut:
+    """Held-out predictions and SHAP values of GW-XGBoost: a model for each cell."""
+    return local_xgboost(heat_design(data), model_settings(), defaults_of("heat").bandwidth)
+
+
+def break_search() -> Search:
+    """Where the paper's rule looks for a breakpoint."""
     default = defaults_of("heat")
-    search = Search(
+    return Search(
         default.break_candidates,
         default.lowest_quantile,
         default.highest_quantile,
         default.side_cells,
         default.side_share,
     )
-    shap, tiles = heat_shap(data), tile_labels(data.xy, default.tile_size)
+
+
+def paper_rule(data: Planted) -> Iterator[Answer]:
+    """A breakpoint wherever ΔBIC > 0, with the interval of the tile bootstrap."""
+    default, search = defaults_of("heat"), break_search()
+    shap, tiles = local_models(data).shap, tile_labels(data.xy, default.tile_size)
     for name, (shape, _) in data.truths.items():
         points = data.X[name], shap[name]
         fit, interval = segmented_fit(*points, search), (np.nan, np.nan)

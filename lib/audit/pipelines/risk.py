@@ -1,38 +1,59 @@
 """The risk paper's pipeline, and the calibrated test, on one planted data set."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from lib.audit.answers import Answer, answer_of_test
-from lib.audit.planted import Planted
+from lib.audit.answers import Answer, answer_of_test, true_crossing
+from lib.audit.planted import PAPER_STATIONS, Planted, station_cells
 from lib.indicators.composite import PROTECTIVE, build_indices, label_cuts, rescale, unscale
 from lib.models.classifiers import ModelSettings
 from lib.parameters import defaults_of
 from lib.thresholds import break_test
 from lib.thresholds.rules.crossings import CrossingRule
-from lib.thresholds.rules.turning_points import label_shap, sampled_cells, turning_points
+from lib.thresholds.rules.turning_points import hinges, label_shap, sampled_cells, turning_points
+
+CROSSING, HINGE = "zero crossing", "hinge"
 
 
-def paper_rule(data: Planted) -> Iterator[Answer]:
-    """The classifier's turning point under both readings of the label. It has no interval."""
+def scaled_and_labelled(data: Planted) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The shares on the model's scale, and whether each cell is high under each label."""
     defaults = defaults_of("risk")
-    settings = ModelSettings.of(defaults, seed=data.seed)
-    rule = CrossingRule(fraction=defaults.lowess_fraction)
     scaled = rescale(data.X.assign(hazard=data.y), reverse=PROTECTIVE)
     X = scaled[data.X.columns]
     index = build_indices(scaled[["hazard"]], X, defaults.stretch_indices).indices
     cuts = label_cuts(index, defaults.classes, defaults.high_classes, defaults.hazard_cut)
+    return X, index[cuts.index] > cuts
+
+
+def paper_rule(data: Planted) -> Iterator[Answer]:
+    """The hazard classifier's turning point, read as a zero crossing and as a hinge.
+
+    Neither has an interval. A hinge is reported where it is flat and then rising.
+    """
+    defaults = defaults_of("risk")
+    X, labels = scaled_and_labelled(data)
     sample = sampled_cells(X, defaults.shap_cells, data.seed)
-    for label in cuts.index:
-        shap = label_shap(X, index[label] > cuts[label], settings, sample)
-        points = turning_points(sample, shap, rule)
-        for name in data.truths:
-            cover = unscale(points[name], data.X[name], name in PROTECTIVE).item()
-            yield Answer(f"turning point, {label} label", name, bool(np.isfinite(cover)), cover)
+    shap = label_shap(X, labels["hazard"], ModelSettings.of(defaults, seed=data.seed), sample)
+    crossings = turning_points(sample, shap, CrossingRule(fraction=defaults.lowess_fraction))
+    fits = hinges(sample, shap)
+    for name in data.truths:
+        fit, cover = fits.loc[name], data.X[name]
+        crossing, hinge = unscale([crossings[name], fit["location"]], cover, name in PROTECTIVE)
+        truth = true_crossing(data.effects[name], cover, crossing)
+        yield Answer(CROSSING, name, bool(np.isfinite(crossing)), crossing, crossing=truth)
+        yield Answer(HINGE, name, bool(fit["flat_then_rising"]), hinge, evidence=fit["delta_bic"])
 
 
 def calibrated_test(data: Planted) -> Iterator[Answer]:
     """The break test on the hazard itself."""
     for name in data.truths:
         yield answer_of_test(name, break_test(data.X, data.y, name, data.xy, data.seed))
+
+
+def calibrated_at_stations(data: Planted, count: int = PAPER_STATIONS) -> Iterator[Answer]:
+    """The break test on the cells that hold a station, as the study runs it on such a hazard."""
+    cells = station_cells(data, count)
+    return calibrated_test(replace(data, X=data.X.iloc[cells], y=data.y[cells], xy=data.xy[cells]))

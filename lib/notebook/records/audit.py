@@ -15,7 +15,7 @@ class Calibration:
 
 @dataclass(frozen=True, kw_only=True)
 class RuleTrial:
-    """Notebook 42: by "paper, method", the share of straight lines with a report."""
+    """Notebook 42: by "paper, method", the share of straight lines that are said to bend."""
 
     false_alarms: dict[str, float] = fact()
 

@@ -1,0 +1,52 @@
+"""How many weather stations it takes to notice a break in the hazard."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+import pandas as pd
+
+from lib.audit.answers import Answer
+from lib.audit.pipelines import beside_truth, risk
+from lib.audit.planted import PAPER_STATIONS, data_sets, interpolated
+from lib.audit.planting import Planted
+from lib.audit.rates import rates
+
+NETWORKS = (PAPER_STATIONS, 30, 60, 120, 250, 500)
+AT_STATIONS, ON_MAP = "at the stations", "on the interpolated map"
+SHAPES = ("straight", "broken")
+POWER = 0.8
+
+
+def _on_map(data: Planted, count: int) -> Iterator[Answer]:
+    return risk.calibrated_test(interpolated(data, count))
+
+
+_TESTS = {AT_STATIONS: risk.calibrated_at_stations, ON_MAP: _on_map}
+
+
+def one_run(
+    seed: int, run: int, networks: Sequence[int] = NETWORKS, tested: Sequence[str] = tuple(_TESTS)
+) -> pd.DataFrame:
+    """The calibrated test of one run's straight and broken effects, under each network."""
+    rows = []
+    for whole in data_sets("risk", run, seed):
+        truths = {name: truth for name, truth in whole.truths.items() if truth.shape in SHAPES}
+        data = replace(whole, truths=truths)
+        for count, where in product(networks, tested):
+            about = {"stations": count, "tested": where}
+            rows += [about | beside_truth(data, answer) for answer in _TESTS[where](data, count)]
+    return pd.DataFrame(rows)
+
+
+def summarise(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each network, place of the test and truth: how often a bend is reported, and located."""
+    keys = ["stations", "tested", "truth"]
+    return rates(runs, keys)[[*keys, "runs", "reported", "called_break"]].sort_values(keys)
+
+
+def stations_needed(table: pd.DataFrame) -> float:
+    """The smallest network in stations.csv that notices four breaks in five; else infinity."""
+    enough = table[(table["truth"] == "broken") & (table["tested"] == AT_STATIONS)]
+    enough = enough[enough["reported"] >= POWER]
+    return min(enough["stations"], default=float("inf"))
