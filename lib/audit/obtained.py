@@ -93,7 +93,9 @@ def marked_thresholds(obtained: Obtained) -> pd.DataFrame | None:
     if study.name == "heat":
         return table.assign(rule_break=table["paper_rule"])
     if study.name == "risk":
-        return table.assign(rule_break=table["hinge"], rule_crossing=table["paper_rule"])
+        described = obtained.take(risk.Drivers).by_rule["flat_then_rising"].astype(bool)
+        hinge = table["hinge"].where(described.reindex(table.index))
+        return table.assign(rule_break=hinge, rule_crossing=table["paper_rule"])
     column = phenology.TRUE_CROSSINGS.get(obtained.take(phenology.PhenologyModels).scope, "")
     return table.assign(rule_crossing=table["paper_rule"], crossing=truth.get(column, np.nan))
 
