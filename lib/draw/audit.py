@@ -14,6 +14,7 @@ from lib.draw.style import (
     BLACK,
     BLUE,
     GREEN,
+    GREY,
     ORANGE,
     PALE,
     PURPLE,
