@@ -47,7 +47,9 @@ def _slopes(tables: Path, study: str) -> pd.DataFrame:
     if study in SHOWN_GROUP:
         table = table[table["group"] == SHOWN_GROUP[study]]
     estimates = table[["slope", "low", "high"]].to_numpy()
-    table = table.assign(study=study, words=[estimate_in_words(*row) for row in estimates])
+    # Without the plus, which would make a spreadsheet take the words for a formula.
+    words = [estimate_in_words(*row).removeprefix("+") for row in estimates]
+    table = table.assign(study=study, words=words)
     return table[["study", "group", "feature", "unit", "slope", "low", "high", "words", "verdict"]]
 
 
