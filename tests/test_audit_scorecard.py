@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ import pytest
 
 from lib.audit import claims
 from lib.audit.claims import CLAIMS, SEASONS, look_up
-from lib.audit.obtained import NotTested, Obtained, marked_thresholds
+from lib.audit.obtained import Inconclusive, NotTested, Obtained, marked_thresholds
 from lib.audit.published import read_numbers
 from lib.audit.recovery import marked
 from lib.audit.scorecard import (
@@ -349,4 +350,6 @@ def test_a_name_misspelt_in_the_claims_fails(real, name):
     misspelt = {}
     exec(re.sub(rf'(?<=["/]){name}(?=["/])', f"{name}x", source), misspelt)
     with pytest.raises(KeyError):
-        [claim.check(real[claim.study]) for claim in misspelt["CLAIMS"]]
+        for claim in misspelt["CLAIMS"]:
+            with suppress(Inconclusive):
+                claim.check(real[claim.study])
