@@ -86,7 +86,7 @@ def test_each_scenario_has_the_trait_in_its_name():
 
 def test_unknown_names_are_refused():
     with pytest.raises(InputError, match="'smooth fields'"):
-        draw("smooth")
+        draw("smooth field")
     with pytest.raises(InputError, match="'broken'"):
         draw("smooth fields", "break")
 

@@ -100,12 +100,28 @@ def test_cities_are_fitted_alone_and_pooled(monkeypatch):
     assert "All cities" in texts(report.figure())
 
 
+def test_what_has_no_effect_to_give_says_why():
+    X, y = table()
+    X["empty"] = np.nan
+    report = examine(X, y, model=XGBRegressor(n_estimators=20).fit(X, y))
+    assert "2 predictors" in report.methods and "empty, none (0 distinct" in report.methods
+    assert report.table.shap_breakpoint[0] == pytest.approx(30, abs=6)
+    constant = examine(X, np.full(len(X), 23.7), features="canopy")
+    assert constant.table.slope.isna().all() and "the same in every row" in constant.methods
+
+
 def test_mistakes_are_named():
     X, y = table()
+    unnamed = XGBRegressor(n_estimators=20).fit(X.to_numpy(), y)
+    counts = XGBRegressor(n_estimators=20, objective="count:poisson").fit(X, y + 20)
     for arguments, message in [
         ({"features": ["Canopy"]}, "nearest valid choice is 'canopy'"),
         ({"X": X.assign(heat=y)}, "also a column"),
         ({"X": X.to_numpy()}, "DataFrame"),
+        ({"X": X.assign(share=X["canopy"] / 100)}, "'canopy' and 'share' say the same"),
+        ({"X": X.assign(name=[f"cell {row}" for row in X.index])}, "label in every row"),
+        ({"X": X[X.columns[::-1]], "model": unnamed}, "in the same order"),
+        ({"y": y + 20, "model": counts}, "no link"),
         ({"clusters": "year"}, "a label for each row"),
         ({"model": XGBClassifier(n_estimators=2).fit(X, y > 0)}, "regressor"),
         ({"model": XGBRegressor(n_estimators=2).fit(X.add_prefix("a"), y)}, "was fitted to"),

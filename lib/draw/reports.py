@@ -90,5 +90,8 @@ def _annotate(axis: Axes, row: Any, position: int, label: str) -> None:
             axis.plot(row[column], 0.04, marker, color=colour, ms=3, transform=where, label=name)
     slope = estimate_in_words(row.slope, row.low, row.high)
     title = f"{lettered(position, f'Slope {slope}')}\n{verdict_in_words(test).capitalize()}"
+    if row.reason.startswith("2 distinct"):  # a line between two values has no shape to judge
+        title = title.partition("\n")[0]
+        axis.set_xticks([row.start, row.end])
     axis.set_title(title, size=7.5)
     axis.set(xlabel=label, xlim=limits)

@@ -75,6 +75,8 @@ def effect_curve(
     if len(cells) < (needed := lines.shape[1] + MIN_SPARE_ROWS):
         reason = f"{len(cells)} rows; with these predictors the test needs {needed}"
         return EffectCurve(replace(test, reason=reason))
+    if not np.ptp(given.y):
+        return EffectCurve(replace(test, reason="the response is the same in every row"))
 
     model = with_spill_over(Regression(cells))
     locations = candidate_locations(cells.x) if values >= MIN_VALUES else np.empty(0)
@@ -137,7 +139,7 @@ def _in_units(given: Cells, model: Regression, test: BreakTest) -> EffectCurve:
         cells=len(given),
     )
     if not model.has_slope:
-        return EffectCurve(replace(test, reason="the other predictors determine this one"))
+        return EffectCurve(replace(test, reason="the other predictors determine it; drop one"))
     spline, cells = fit_spline(model, jumps), model.cells
     left = model.beyond_others(cells.y - spline.basis(cells.x) @ spline.coefficients)
     surprises = size * model.whiten.surprises(left[: len(cells), 0])[:SHOWN_POINTS]

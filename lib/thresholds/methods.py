@@ -108,6 +108,11 @@ def _pooling(cities: pd.DataFrame, source: str) -> str:
 
 
 def _result(row: "pd.Series") -> str:
+    if pd.isna(row.slope):
+        return f"{row.feature}, none ({row.reason or 'no city could be fitted'})"
+    if row.reason.startswith("2 distinct"):
+        estimate = estimate_in_words(row.slope, row.low, row.high)
+        return f"{row.feature} {estimate}, from its two values alone"
     if row.verdict in SHARP:
         interval = interval_in_words(row.location_low, row.location_high)
         bend = f"a {row.verdict} at {significant_digits(row.location)} ({interval})"

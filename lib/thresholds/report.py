@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ from lib.thresholds.curve import EffectCurve
 from lib.thresholds.effects import effects_table
 from lib.thresholds.fitting import effect_curve
 from lib.thresholds.methods import Design, methods_paragraph
-from lib.thresholds.pooling import cities_table, city_curves, pooled_curve
+from lib.thresholds.pooling import ALL_CITIES, cities_table, city_curves, pooled_curve
 from lib.thresholds.table import MAX_LEVELS, aligned, is_category, labels_of
 from lib.thresholds.verdicts import verdict_table
 
@@ -102,14 +103,14 @@ def examine(
     if X.columns.has_duplicates:
         raise InputError(f"Two predictors are called '{X.columns[X.columns.duplicated()][0]}'.")
     y = aligned(y, X.index, "The response")
-    _refuse_copy_of_response(X, y)
+    _refuse_unusable(X, y)
     predictors, names = _with_levels(X, _chosen(X, features))
     rules = pd.DataFrame()
     shap: dict[str, Curve] = {}
     if model is not None:  # first, so that a model that does not fit the table is refused at once
         from lib.thresholds.rules.beside import rules_on_model
 
-        rules, shap = rules_on_model(model, X, [name for name in names if name in X])
+        rules, shap = rules_on_model(model, X, y, [name for name in names if name in X])
     curves: dict[str, Any]
     if cities is None:
         curves = {name: effect_curve(predictors, y, name, xy, clusters) for name in names}
@@ -118,11 +119,14 @@ def examine(
         curves = city_curves(predictors, y, names, xy, cities, clusters)
         table = pd.concat({name: cities_table(curves[name]) for name in names}, names=["feature"])
     table = table.reset_index()
-    table = table.join(rules, on="feature") if len(rules) else table
+    if len(rules):
+        table = table.join(rules, on="feature")
+        if cities is not None:  # the model is one of all the rows
+            table.loc[table["city"] != ALL_CITIES, rules.columns] = None
     design = Design(
         response=str(getattr(y, "name", None) or "the response"),
         rows=len(X),
-        predictors=[str(name) for name in X.columns],
+        predictors=[str(name) for name in X if X[name].nunique() > 1],
         placed=xy is not None,
         clusters=labels_of(X, clusters, "clusters").nunique().tolist(),
     )
@@ -132,7 +136,7 @@ def examine(
 def _chosen(X: pd.DataFrame, features: Sequence[str] | str | None) -> list[str]:
     if features is None:
         features = [name for name in X if not is_category(X[name])]
-    names = [features] if isinstance(features, str) else list(dict.fromkeys(features))
+    names = [features] if isinstance(features, str | int) else list(dict.fromkeys(features))
     if absent := [name for name in names if name not in X]:
         raise InputError(f"No predictor is called '{absent[0]}'. {nearest_choice(absent[0], X)}")
     if not names:
@@ -162,10 +166,20 @@ def _with_levels(X: pd.DataFrame, features: list[str]) -> tuple[pd.DataFrame, li
     return X, names
 
 
-def _refuse_copy_of_response(X: pd.DataFrame, y: Any) -> None:
+def _refuse_unusable(X: pd.DataFrame, y: Any) -> None:
+    """Stop at columns that would be passed over in silence, or would take all the credit."""
     name = getattr(y, "name", None)
     if name is not None and name in X and X[name].equals(y):
         raise InputError(f"The response '{name}' is also a column of X. Drop it from X.")
+    for name, column in X.items():
+        if column.dtype.name == "geometry":
+            raise InputError(f"'{name}' holds shapes. Pass it as `xy`, and drop it from X.")
+        if is_category(column) and column.nunique() == column.count() > MAX_LEVELS:
+            raise InputError(f"'{name}' has a different label in every row. Drop it from X.")
+    copies = X.select_dtypes(["number", "bool"]).corr(min_periods=MAX_LEVELS).abs() > 1 - 1e-10
+    for first, second in combinations(copies.columns, 2):
+        if copies.loc[first, second]:
+            raise InputError(f"'{first}' and '{second}' say the same thing. Drop one from X.")
 
 
 def _table(curves: dict[str, EffectCurve]) -> pd.DataFrame:
