@@ -75,11 +75,8 @@ class EffectCurve:
         start, end = np.broadcast_arrays(np.asarray(a, float), np.asarray(b, float))
         if self.spline is None:
             return Estimate(*[np.full(start.shape, nan)[()]] * 3)
-        shape, start, end = start.shape, start.ravel(), end.ravel()
-        contrast = self._basis(end) - self._basis(start)
-        value, reach = self._estimate(contrast)
-        (start_below, start_above), (end_below, end_above) = map(self._across_jump, (start, end))
-        low, high = value - reach + end_below - start_above, value + reach + end_above - start_below
+        shape = start.shape
+        value, low, high = self._interval(*self._contrasts(start.ravel(), end.ravel()))
         return Estimate(*(part.reshape(shape)[()] for part in (value, low, high)))
 
     def mean_change(self, a: ArrayLike, b: ArrayLike, weights: Any = None) -> Estimate:
@@ -87,12 +84,8 @@ class EffectCurve:
         start, end = np.broadcast_arrays(np.ravel(a).astype(float), np.ravel(b).astype(float))
         if self.spline is None or not len(start):
             return Estimate(nan, nan, nan)
-        contrast = np.average(self._basis(end) - self._basis(start), 0, weights)
-        value, reach = self._estimate(contrast)
-        (start_below, start_above), (end_below, end_above) = map(self._across_jump, (start, end))
-        below = np.average(end_below - start_above, 0, weights)
-        above = np.average(end_above - start_below, 0, weights)
-        return Estimate(float(value), float(value - reach + below), float(value + reach + above))
+        means = (np.average(part, 0, weights) for part in self._contrasts(start, end))
+        return Estimate(*map(float, self._interval(*means)))
 
     @property
     def slope(self) -> Estimate:
@@ -146,12 +139,19 @@ class EffectCurve:
             )
         return self.spline.centred(x)
 
-    def _estimate(self, contrast: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A contrast's value, and half the width of its interval."""
+    def _contrasts(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each change as weights on the coefficients, and how far a jump's place can move it."""
+        (start_below, start_above), (end_below, end_above) = map(self._across_jump, (start, end))
+        contrast = self._basis(end) - self._basis(start)
+        return contrast, end_below - start_above, end_above - start_below
+
+    def _interval(self, contrast: np.ndarray, below: np.ndarray, above: np.ndarray) -> Estimate:
+        """A contrast's value and interval, whose ends move by `below` and `above`."""
         assert self.spline is not None
+        value = contrast @ self.spline.coefficients
         error = np.linalg.norm(contrast @ self.spline.root, axis=-1)
-        critical = special.stdtrit(self.spline.freedom, 1 - LEVEL / 2)
-        return contrast @ self.spline.coefficients, critical * error
+        reach = special.stdtrit(self.spline.freedom, 1 - LEVEL / 2) * error
+        return Estimate(value, value - reach + below, value + reach + above)
 
     def _across_jump(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How much lower and higher the curve is with its jump elsewhere in its interval."""
