@@ -17,7 +17,7 @@ from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 from rasterio.features import rasterize
 
-from lib.draw.maps import HALO, finish_map, map_outlines, map_raster
+from lib.draw.maps import finish_map, map_outlines, map_raster
 from lib.draw.style import BLUE, WIDTH, lettered, panels
 from lib.geo.raster import Raster, blank_raster
 
@@ -132,13 +132,3 @@ def _class_legend(figure: Figure, legend: dict[str, Any], title: str = "") -> No
     """Each class's name and colour, in a row below the panels."""
     handles = [Patch(fc=colour, ec="0.5", lw=0.3, label=name) for name, colour in legend.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=5, title=title or None)
-
-
-def name_points(axis: Axes, xy: ArrayLike, names: Sequence[str], lift: float = 0) -> None:
-    """Write each name centred `lift` points above its position. Too many are left unnamed."""
-    if len(names) <= MAX_DISTRICTS:
-        for name, point in zip(names, np.asarray(xy), strict=True):
-            axis.annotate(
-                name, point, (0, lift), textcoords="offset points", ha="center", va="center",
-                size=6.5, path_effects=HALO, zorder=5,
-            )  # fmt: skip
