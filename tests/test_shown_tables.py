@@ -5,19 +5,44 @@ from bs4 import BeautifulSoup
 from lib.notebook import show
 
 
+@pytest.fixture
+def shown(monkeypatch):
+    def page(frame, **options):
+        pages = []
+        monkeypatch.setattr(show, "html", pages.append)
+        show.table(frame, "verdicts", "Verdicts.", **options)
+        return BeautifulSoup(pages[0], "html.parser")
+
+    return page
+
+
 @pytest.mark.parametrize(
-    ("values", "expected"),
+    ("name", "values", "expected"),
     [
-        ([3e-9, 0.0, *[0.449] * 20], ["3e-09", "0.000", "0.449"]),
-        ([1.25e-33, 0.72939, 0.72939], ["1.25e-33", "0.7294", "0.7294"]),
-        ([1.25e-300], ["1.25e-300"]),
-        ([126.63, 87.6], ["126.63", "87.60"]),
-        ([2001, 2023], ["2001", "2023"]),
-        ([float("nan")], ["–"]),
+        ("slope", [3e-9, 0.0, *[0.4491] * 20], ["3e−09", "0.000", "0.449"]),
+        ("slope", [-0.000123456, 0.7, 1523.71], ["−0.000123", "0.700", "1,524"]),
+        ("p_value", [1.25e-33, 0.72939], ["<0.001", "0.729"]),
+        ("area", [126.63, 87.6], ["126.63", "87.60"]),
+        ("lon", [116.25812, 87.61734], ["116.258", "87.617"]),
+        ("east", [116.25812, 116.31234], ["116.258", "116.312"]),
+        ("year", [2001, 2023], ["2001", "2023"]),
+        ("slope", [float("nan"), float("-inf")], ["–", "−∞"]),
+        ("kept", [True, False], ["yes", "no"]),
     ],
 )
-def test_numbers_are_short_and_never_rounded_to_zero(monkeypatch, values, expected):
-    shown = []
-    monkeypatch.setattr(show, "html", shown.append)
-    show.table(pd.DataFrame({"q": values}), "verdicts", "Verdicts.", 40)
-    assert [cell.text for cell in BeautifulSoup(shown[0], "html.parser")("td")][:3] == expected
+def test_numbers_are_short_steady_and_never_rounded_to_zero(shown, name, values, expected):
+    assert [cell.text for cell in shown(pd.DataFrame({name: values}))("td")][:3] == expected
+
+
+def test_columns_are_picked_ordered_and_headed_and_text_stays_text(shown):
+    frame = pd.DataFrame({"slope": [-1.2345], "code": [7], "city": ["<b>A-1</b>"]})
+    columns = {"city": "City", "zone": "Zone", "slope": "Slope (<°C>)"}
+    page = shown(frame, columns=columns, digits={"slope": 1})
+    assert [cell.text for cell in page("th")] == ["City", "Slope (<°C>)"]
+    assert [cell.text for cell in page("td")] == ["<b>A-1</b>", "−1.2"]
+
+
+def test_a_very_long_table_is_cut_and_says_so(shown):
+    page = shown(pd.DataFrame({"cell": range(1_000_000)}))
+    assert len(page("td")) == 1000
+    assert "First 1,000 of 1,000,000 rows" in page.text

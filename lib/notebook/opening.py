@@ -19,7 +19,14 @@ from lib.parameters import (
     parameter_called,
     parameters_of,
 )
-from lib.project import NOTEBOOKS_VARIABLE, RUNNER_VARIABLE, notebook_folder, notebooks_of, study_of
+from lib.project import (
+    NOTEBOOKS_VARIABLE,
+    PLAIN_VARIABLE,
+    RUNNER_VARIABLE,
+    notebook_folder,
+    notebooks_of,
+    study_of,
+)
 from lib.prose import listing
 from lib.store.output import Output
 from lib.store.stage import LAYOUT, Stage
@@ -74,7 +81,8 @@ def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Stu
         stage.update(**record)
 
     use_style()
-    study = Study(name, case, quick, label, stage, earlier, hand_run)
+    plain = bool(os.environ.get(PLAIN_VARIABLE))
+    study = Study(name, case, quick, label, stage, earlier, hand_run, plain)
     for other in earlier:
         if other.record().get("ends_study"):
             study.skip(other.record()["left_out"], rest=True)

@@ -1,14 +1,14 @@
 """What a notebook puts on its page. All text is escaped, so users' names stay text."""
 
 import base64
-import math
 import re
 from html import escape
 from pathlib import Path
 
 import pandas as pd
 from IPython.display import DisplayHandle, display
-from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
+
+from lib.notebook.table_html import MOST_ROWS, table_html
 
 
 def html(content: str) -> None:
@@ -56,51 +56,16 @@ def figure(path: Path, caption_html: str, alt: str) -> None:
     display({"text/html": f"<p>{caption_html}</p>"}, metadata={"caption": True}, raw=True)
 
 
-def _number(value: float, style: str) -> str:
-    """A value that is not 0 is never shown as 0: it may be a p-value."""
-    text = format(value, style)
-    return format(value, ".1g") if value and not text.strip("-0.,") else text
-
-
-def _column(cells: pd.Series) -> list[str]:
-    """Table cells as HTML. A column's numbers share their decimals unless they differ widely."""
-    numeric = is_numeric_dtype(cells) and not is_bool_dtype(cells)
-    sizes = (cells if numeric else cells[:0]).astype(float).abs()
-    sizes = sizes[(sizes > 0) & (sizes < math.inf)]
-    style, small = ".4g", sizes.quantile(0.1, "lower")
-    if is_integer_dtype(cells) or (len(sizes) and (sizes % 1 == 0).all()):
-        style = ",.0f" if len(sizes) and sizes.max() > 2200 else ".0f"  # years take no comma
-    elif len(sizes) and sizes.equals(sizes.round(2)):  # the notebook chose the decimals
-        style = ",.1f" if sizes.equals(sizes.round(1)) else ",.2f"
-    elif small >= max(1e-4, sizes.max() / 100):
-        style = f",.{max(0, 2 - math.floor(math.log10(small)))}f"
-    shown = []
-    for cell in cells.astype(object):
-        if pd.isna(cell):
-            shown.append("–")
-        elif numeric or isinstance(cell, float):
-            shown.append(_number(cell, style))
-        else:
-            shown.append(str(cell))
-    looks = []
-    if all(len(text) < 24 for text in shown):
-        looks.append("short")
-    if not numeric:
-        looks.append("words")
-    return [f'<td class="{" ".join(looks)}">{escape(text)}</td>' for text in shown]
-
-
-def table(frame: pd.DataFrame, name: str, caption_html: str, rows: int) -> None:
-    """Show the top of a table, with the name of the file that has all of it."""
-    columns = [cells for _, cells in frame.head(rows).items()]
-    head = "".join(
-        f'<th class="{"" if is_numeric_dtype(cells) else "words"}">'
-        f"{escape(str(cells.name).replace('_', ' '))}</th>"
-        for cells in columns
-    )
-    lines = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*map(_column, columns), strict=True))
-    body = f'<table class="dataframe"><thead><tr>{head}</tr></thead><tbody>{lines}</tbody></table>'
-    part = f"First {rows} of {len(frame):,} rows. " if len(frame) > rows else ""
+def table(
+    frame: pd.DataFrame,
+    name: str,
+    caption_html: str,
+    columns: dict[str, str] | None = None,
+    digits: dict[str, int] | None = None,
+) -> None:
+    """Show a table, with a link to its file."""
+    body = table_html(frame.head(MOST_ROWS), columns, digits)
+    part = f"First {MOST_ROWS:,} of {len(frame):,} rows. " if len(frame) > MOST_ROWS else ""
     html(
         f'<div class="exhibit tex2jax_ignore mathjax_ignore" id="{name}"><p>{caption_html}</p>'
         f'<div class="scrolls">{body}</div>'

@@ -37,6 +37,7 @@ class Study:
     stage: Stage
     earlier: list[Stage]
     hand_run: HandRun | None  # None under the runner
+    plain: bool = False  # figures for use elsewhere: no foot label and no published values
     _lead: DisplayHandle | None = None
 
     @property
@@ -105,7 +106,10 @@ class Study:
     def figure(self, figure: Figure, name: str, caption: str, alt: str, label: str = "") -> None:
         """Save a figure as PNG and PDF, and show it. `label` replaces the case's kind of data."""
         paths = [self._public("figures", f"{name}.{suffix}") for suffix in ("png", "pdf")]
-        save_figure(figure, paths, label or self.label)
+        label = label or self.label
+        if self.plain:  # simulated data is called so wherever it goes
+            label = "Simulated" if "simulat" in label.lower() else ""
+        save_figure(figure, paths, label)
         plt.close(figure)
         self._publish(*paths)
         self._add("exhibits", {f"{self.name}-{name}": caption})
@@ -125,13 +129,24 @@ class Study:
         self._publish(path)
 
     def table(
-        self, table: pd.DataFrame, name: str, caption: str, rows: int = 40, prefixed: bool = True
+        self,
+        table: pd.DataFrame,
+        name: str,
+        caption: str,
+        *,
+        columns: dict[str, str] | None = None,
+        digits: dict[str, int] | None = None,
+        prefixed: bool = True,
     ) -> None:
-        """Save a table as CSV and show its first `rows`."""
+        """Save a table as CSV and show it.
+
+        `columns` picks, orders and heads what the page shows, and `digits` fixes decimals there.
+        Both go by the names in the CSV, which keeps every column and digit.
+        """
         self.export(table, name, prefixed)
         stem = self._public("tables", name, prefixed).name
         self._add("exhibits", {stem: caption})
-        show.table(_flat(table), stem, show.caption(name, caption), rows)
+        show.table(_flat(table), stem, show.caption(name, caption), columns, digits)
 
     def gis(self, layer: Any, name: str) -> None:
         """Save a mapped result: a GeoDataFrame or a `Raster`."""

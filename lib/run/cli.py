@@ -31,6 +31,7 @@ def parser() -> argparse.ArgumentParser:
     add("--jobs", type=int, metavar="N", help="cores to use (default: all)")
     add("--quick", action="store_true", help="smaller simulated data and fewer replicates")
     add("--no-book", action="store_true", help="write the results but no book")
+    add("--plain-figures", action="store_true", help="no foot labels or published values")
     add("--mirror", default="", metavar="DIR_OR_URL", help="take pinned downloads from here")
     add("--dry-run", action="store_true", help="list what would be downloaded, and stop")
     add("--check-sources", action="store_true", help="read a little of each source, and stop")

@@ -14,6 +14,7 @@ from lib.parameters import changed_values
 from lib.project import (
     JOBS_VARIABLE,
     MIRROR_VARIABLE,
+    PLAIN_VARIABLE,
     RUNNER_VARIABLE,
     SCHEDULER_VARIABLE,
     notebook_folder,
@@ -50,6 +51,7 @@ def _kernel(plan: Plan, stage: Stage, cores: int, current: list[str]) -> str:
     environment = dict.fromkeys(_ONE_THREAD, "1") | {
         JOBS_VARIABLE: str(cores),
         MIRROR_VARIABLE: plan.mirror,
+        PLAIN_VARIABLE: "1" if plan.plain else "",
         SCHEDULER_VARIABLE: plan.scheduler,
         RUNNER_VARIABLE: ",".join([*current, study_of(stage.notebook)]),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",

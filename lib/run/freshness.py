@@ -69,7 +69,8 @@ def keys(plan: Plan, study: str, builds_on: list[str]) -> list[str]:
     ]
     if study == "audit":  # it runs the papers' pipelines with their notebooks' values
         inputs = [f"{label} = {value.written}" for label, value in all_parameters().items()]
-    chain = [digest(versions(), settings_digest(plan.case, study), inputs, upstream, plan.quick)]
+    options = [plan.quick, plan.plain]
+    chain = [digest(versions(), settings_digest(plan.case, study), inputs, upstream, options)]
     for path in notebooks_of(study):
         cells = cells_of(path)
         code = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "code")

@@ -26,6 +26,7 @@ class Plan:
     default_out: bool
     jobs: int
     quick: bool
+    plain: bool
     book: bool
     mirror: str
     scheduler: str
@@ -89,6 +90,7 @@ def make_plan(request: argparse.Namespace) -> Plan:
         default_out=request.out is None,
         jobs=request.jobs or cpu_count(),
         quick=request.quick,
+        plain=request.plain_figures,
         book=not request.no_book,
         mirror=mirror,
         scheduler=request.scheduler,
