@@ -136,17 +136,20 @@ class Study:
         *,
         columns: dict[str, str] | None = None,
         digits: dict[str, int] | None = None,
+        words: dict[str, str] | None = None,
         prefixed: bool = True,
     ) -> None:
         """Save a table as CSV and show it.
 
         `columns` picks, orders and heads what the page shows, and `digits` fixes decimals there.
-        Both go by the names in the CSV, which keeps every column and digit.
+        Both go by the names in the CSV, which keeps every column and digit. `words` replaces
+        codes in the cells that are shown.
         """
         self.export(table, name, prefixed)
         stem = self._public("tables", name, prefixed).name
         self._add("exhibits", {stem: caption})
-        show.table(_flat(table), stem, show.caption(name, caption), columns, digits)
+        shown = _flat(table).replace(words or {})
+        show.table(shown, stem, show.caption(name, caption), columns, digits)
 
     def gis(self, layer: Any, name: str) -> None:
         """Save a mapped result: a GeoDataFrame or a `Raster`."""
