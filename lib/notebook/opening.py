@@ -73,6 +73,7 @@ def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Stu
     show.paragraphs((f"{label}.", changed), "label")
 
     record = {"layout": LAYOUT, "settings": settings, "quick": quick, "parameters": values}
+    record["label"] = label
     hand_run = None if by_runner else HandRun(stage, case, case_file, namespace)
     if hand_run:
         hand_run.begin(record, values | {key: namespace[key] for key in RUN_SETTINGS})

@@ -33,19 +33,23 @@ def paragraphs(
         html(content)
 
 
+def _link(name: str) -> str:
+    return f'<a href="../{name}" download>{Path(name).name}</a>'
+
+
 def links(names: list[str]) -> None:
     """Link files by their names in the output folder."""
-    anchors = ", ".join(f'<a href="../{name}" download>{Path(name).name}</a>' for name in names)
+    anchors = ", ".join(map(_link, names))
     html(f'<div class="exhibit"><p class="source">Download: {anchors}</p></div>')
 
 
-def caption(name: str, text: str) -> str:
-    """A caption, led by the paper's number where the exhibit has one."""
-    numbered = re.fullmatch(r"(fig|table)-([a-z]?\d+)(-.*)?", name)
-    if not numbered:
-        return escape(text)
-    kind = "Figure" if numbered[1] == "fig" else "Table"
-    return f"<strong>{kind} {numbered[2].upper()}.</strong> {escape(text)}"
+def caption(number: str, name: str, text: str) -> str:
+    """A caption, led by the exhibit's number in the book and, if it has one, in the paper."""
+    paper = re.fullmatch(r"(fig|table)-([a-z]?\d+)(-.*)?", name)
+    if not paper:
+        return f"<strong>{number}.</strong> {escape(text)}"
+    original = f"{'Figure' if paper[1] == 'fig' else 'Table'} {paper[2].upper()}"
+    return f"<strong>{number}</strong> (after the paper's {original}). {escape(text)}"
 
 
 def figure(path: Path, caption_html: str, alt: str) -> None:
@@ -62,12 +66,16 @@ def table(
     caption_html: str,
     columns: dict[str, str] | None = None,
     digits: dict[str, int] | None = None,
+    whole: list[str] | None = None,
 ) -> None:
-    """Show a table, with a link to its file."""
+    """Show a table with a link to its file, or to those of the `whole` that it is a part of."""
     body = table_html(frame.head(MOST_ROWS), columns, digits)
     part = f"First {MOST_ROWS:,} of {len(frame):,} rows. " if len(frame) > MOST_ROWS else ""
+    files = ", ".join(map(_link, whole or [f"tables/{name}.csv"]))
+    # The book pages a long table. In JupyterLab it scrolls.
+    box = ' style="max-height:36em;overflow:auto"' if len(frame) > 25 else ""
     html(
         f'<div class="exhibit tex2jax_ignore mathjax_ignore" id="{name}"><p>{caption_html}</p>'
-        f'<div class="scrolls">{body}</div>'
-        f'<p class="source">{part}<a href="../tables/{name}.csv">{name}.csv</a></p></div>'
+        f'<div class="scrolls"{box}>{body}</div>'
+        f'<p class="source">{part}Download{" all rows" if whole or part else ""}: {files}</p></div>'
     )

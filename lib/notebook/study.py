@@ -112,8 +112,8 @@ class Study:
         save_figure(figure, paths, label)
         plt.close(figure)
         self._publish(*paths)
-        self._add("exhibits", {f"{self.name}-{name}": caption})
-        show.figure(paths[0], show.caption(name, caption), alt)
+        number = self._exhibit("Figure", paths[0].stem, caption)
+        show.figure(paths[0], show.caption(number, name, caption), alt)
 
     def export(self, table: pd.DataFrame, name: str, prefixed: bool = True) -> None:
         """Save a table as CSV without showing it, or as Parquet if the name ends so.
@@ -147,22 +147,23 @@ class Study:
         """
         self.export(table, name, prefixed)
         stem = self._public("tables", name, prefixed).name
-        self._add("exhibits", {stem: caption})
+        number = self._exhibit("Table", stem, caption)
         shown = _flat(table).replace(words or {})
-        show.table(shown, stem, show.caption(name, caption), columns, digits)
+        show.table(shown, stem, show.caption(number, name, caption), columns, digits)
+
+    def preview(self, table: pd.DataFrame, name: str, caption: str, **looks: Any) -> None:
+        """Show five rows of what is saved as `name`, with `columns` and `digits`, and link all."""
+        stem = f"{self.name}-{name}"
+        lead = show.caption(self._exhibit("Table", stem, caption), name, caption)
+        show.table(_flat(table.head()), stem, lead, whole=self._saved(name), **looks)
 
     def gis(self, layer: Any, name: str) -> None:
         """Save a mapped result: a GeoDataFrame or a `Raster`."""
         self._publish(write_gis(layer, self._public("gis", name)))
 
     def offer(self, *names: str) -> None:
-        """Link the files saved under these names, in every format. The book takes them in."""
-        stems = [f"{self.name}-{name}" for name in names]
-        files = [
-            file for stem in stems for file, at in self.stage.files().items() if at.stem == stem
-        ]
-        self._update(offered=sorted({*self.stage.record().get("offered", []), *files}))
-        show.links(files)
+        """Link the files saved under these names, in every format."""
+        show.links([file for name in names for file in self._saved(name)])
 
     def lead_with_conclusion(self) -> None:
         """Have `conclude` show its findings here, at the top of the page."""
@@ -182,6 +183,18 @@ class Study:
         self._update(left_out=reason, ends_study=rest, finished=True)
         warnings.filterwarnings("ignore", "To exit: use")
         raise SystemExit(0)  # papermill's way to stop without failing
+
+    def _saved(self, name: str) -> list[str]:
+        return [file for file, at in self.stage.files().items() if at.stem == f"{self.name}-{name}"]
+
+    def _exhibit(self, kind: str, stem: str, caption: str) -> str:
+        """Record a figure or table, and number it in its chapter. Shown again, it keeps that."""
+        self._add("exhibits", {stem: caption})
+        key = f"{kind.lower()}s"
+        numbers = self.stage.record().get(key, {})
+        number = numbers.get(stem, f"{kind} {self.stage.notebook[:2]}.{len(numbers) + 1}")
+        self._add(key, {stem: number})
+        return number
 
     def _check(self) -> None:
         if self.hand_run:

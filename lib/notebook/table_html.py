@@ -32,7 +32,9 @@ def _decimals(values: pd.Series) -> int | None:
 
 
 def _significant(value: float) -> str:
-    """Three significant digits, and all those before the point."""
+    """Three significant digits, all before the point, and all of a short one such as 12.37."""
+    if float(f"{value:.3g}") != value == float(f"{value:.5g}") and abs(value) < 1e5:
+        return f"{value:,.5g}"
     return f"{value:,.0f}" if abs(value) >= 999.5 or not value else f"{value:#.3g}".rstrip(".")
 
 

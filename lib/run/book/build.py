@@ -21,8 +21,7 @@ def _add_chapter(stage: Stage, source: Path) -> dict[str, Any]:
     nbformat.write(chapters.as_chapter(notebook), source / "notebooks" / stage.executed.name)
     record = stage.record()
     for name, path in stage.files().items():
-        shown = path.stem in record.get("exhibits", {}) and not name.startswith("gis/")
-        if shown or name in record.get("offered", []):
+        if not name.startswith("notebooks/"):
             (source / "extra" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, source / "extra" / name)
     about = {"title": chapters.title_of(notebook), "choices": chapters.choices_in(notebook)}
