@@ -1,6 +1,6 @@
 """The error that means "fix your input", and help with spelling."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -19,3 +19,10 @@ def nearest_choice(name: object, choices: Iterable[object]) -> str:
         return f"The nearest valid choice is '{by_lower[nearest[0]]}'."
     listed = ", ".join(f"'{choice}'" for choice in by_lower.values())
     return f"The choices are {listed}." if 0 < len(listed) <= 300 else ""
+
+
+def check_predictors(parameter: str, names: Iterable[str], predictors: Collection[str]) -> None:
+    """Refuse a parameter that names anything but predictors."""
+    if unknown := [name for name in names if name not in predictors]:
+        hint = nearest_choice(unknown[0], predictors)
+        raise InputError(f"{parameter}: '{unknown[0]}' is no predictor. {hint}")

@@ -31,9 +31,18 @@ def glossed(codes: Iterable[str], meanings: Mapping[str, str]) -> str:
     return " ".join(f"{code}: {text.rstrip('.')}." for code, text in known.items())
 
 
+def with_minus(value: float, style: str) -> str:
+    """A formatted number, with a true minus sign in place of the hyphen.
+
+    >>> with_minus(-0.126, "+.2f")
+    '−0.13'
+    """
+    return format(value, style).replace("-", "−")
+
+
 def significant_digits(value: float) -> str:
     """Three significant figures, with no exponent for a large number: '0.0412' or '1,071'."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return with_minus(value, ",.0f" if abs(value) >= 100 else ".3g")
 
 
 def interval_in_words(low: float, high: float) -> str:
