@@ -1,7 +1,6 @@
 """Execute notebooks through papermill: studies side by side, within the allowed cores."""
 
 import logging
-import os
 import shutil
 import time
 from collections import deque
@@ -18,15 +17,12 @@ from lib.project import (
     RUNNER_VARIABLE,
     SCHEDULER_VARIABLE,
     notebook_folder,
-    python_command,
     study_of,
 )
+from lib.run.kernels import begin_imports, kernel_settings
 from lib.run.plan import Plan
-from lib.store.output import emptied, write_json
+from lib.store.output import emptied
 from lib.store.stage import Stage
-
-# Work is spread by task. Threads inside a task would oversubscribe, and change rounding.
-_ONE_THREAD = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"]
 
 Chain = deque[tuple[Stage, str]]
 
@@ -44,32 +40,18 @@ def stop_children() -> None:
             child.kill()
 
 
-def _kernel(plan: Plan, stage: Stage, cores: int, current: list[str]) -> str:
-    """Define a kernel that runs this very Python, whatever kernels the user has installed."""
-    name, home = f"urban-thresholds-{stage.notebook[:2]}", plan.output.private / "jupyter"
-    os.environ["JUPYTER_PATH"] = str(home)
-    environment = dict.fromkeys(_ONE_THREAD, "1") | {
+def _environment(plan: Plan, stage: Stage, cores: int, current: list[str]) -> dict[str, str]:
+    """What a notebook's kernel is told of the run."""
+    return {
         JOBS_VARIABLE: str(cores),
         MIRROR_VARIABLE: plan.mirror,
         PLAIN_VARIABLE: "1" if plan.plain else "",
         SCHEDULER_VARIABLE: plan.scheduler,
-        RUNNER_VARIABLE: ",".join([*current, study_of(stage.notebook)]),
-        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        RUNNER_VARIABLE: ",".join([*current, stage.study]),
     }
-    start = "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
-    options = [
-        "--HistoryManager.enabled=False",
-        "--IPKernelApp.log_level=CRITICAL",
-        "--IPKernelApp.ignore_cwd=True",  # the user's folder may hold a `lib` too
-    ]
-    argv = [*python_command(start), "-f", "{connection_file}", *options]
-    spec = {"argv": argv, "display_name": "Python 3", "language": "python", "env": environment}
-    write_json(emptied(home / "kernels" / name) / "kernel.json", spec)
-    return name
 
 
-def _execute(plan: Plan, stage: Stage, key: str, kernel: str) -> None:
-    import nbformat
+def _execute(plan: Plan, stage: Stage, key: str, environment: dict[str, str]) -> None:
     import papermill
     from nbclient.exceptions import DeadKernelError
 
@@ -82,8 +64,8 @@ def _execute(plan: Plan, stage: Stage, key: str, kernel: str) -> None:
         paths = [
             str(path).replace("{", "{{").replace("}", "}}") for path in (source, stage.executed)
         ]
-        executed = papermill.execute_notebook(
-            *paths, settings | values, kernel_name=kernel, progress_bar=False,
+        papermill.execute_notebook(
+            *paths, settings | values, **kernel_settings(environment), progress_bar=False,
             request_save_on_cell_execute=False, start_timeout=300,
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
@@ -101,8 +83,6 @@ def _execute(plan: Plan, stage: Stage, key: str, kernel: str) -> None:
         raise NotebookFailed(f"{source.name}: Python was killed, most often for memory.") from None
     if not stage.record().get("finished"):
         raise NotebookFailed(f"{source.name} ended before `study.conclude`.")
-    executed.metadata.kernelspec.name = "python3"  # the run's own kernel is private
-    nbformat.write(executed, stage.executed)
     stage.update(key=key, seconds=round(time.monotonic() - started, 1))
 
 
@@ -135,6 +115,8 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     waiting = deque(deque(chain) for chain in work if chain)
     stages = [stage for chain in waiting for stage, _ in chain]
+    if stages:
+        begin_imports()
     for stage in reversed(stages):
         (stage.folder / "record.json").unlink(missing_ok=True)
         shutil.rmtree(stage.folder, ignore_errors=True)
@@ -150,8 +132,8 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
                     chain = waiting.popleft()
                     stage, key = chain.popleft()
                     print(f"        {stage.notebook} ...", flush=True)
-                    kernel = _kernel(plan, stage, cores, current)
-                    future = pool.submit(_execute, plan, stage, key, kernel)
+                    environment = _environment(plan, stage, cores, current)
+                    future = pool.submit(_execute, plan, stage, key, environment)
                     running[future] = _Running(chain, stage, cores)
                 finished = wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done
                 for job in running.values():
@@ -166,8 +148,8 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
                         continue
                     done += 1
                     job.report(f"[{done}/{len(stages)}]")
-                    if job.chain:
-                        waiting.append(job.chain)
+                    if job.chain:  # the longest lists come first, and must not wait for the others
+                        waiting.appendleft(job.chain)
         finally:
             # Repeated, since a kernel that is only just starting escapes the first attempt.
             while not all(future.done() for future in running):

@@ -58,8 +58,17 @@ def manifest_of(plan: Plan, study: str) -> dict[str, Any]:
     return read_json(path) if plan.case.wanted(study) else {}
 
 
+def _code_of(notebook: Path) -> str:
+    return "\n".join(cell["source"] for cell in cells_of(notebook) if cell["cell_type"] == "code")
+
+
+def reads_other_studies(notebook: Path) -> bool:
+    """Whether a notebook must wait for the papers' studies, as the scorecard does."""
+    return "finished_studies" in _code_of(notebook)
+
+
 def keys(plan: Plan, study: str, builds_on: list[str]) -> list[str]:
-    """The key of each of a study's notebooks, which read the results of `builds_on`."""
+    """The key of each of a study's notebooks, which may read the results of `builds_on`."""
     inputs = list(local_checksums(plan, local_files(plan, study)).values())
     read = [name for name in builds_on if name in PAPER_STUDIES]
     upstream = [(name, results_digest(plan.stages(name))) for name in read]
@@ -70,13 +79,13 @@ def keys(plan: Plan, study: str, builds_on: list[str]) -> list[str]:
     if study == "audit":  # it runs the papers' pipelines with their notebooks' values
         inputs = [f"{label} = {value.written}" for label, value in all_parameters().items()]
     options = [plan.quick, plan.plain]
-    chain = [digest(versions(), settings_digest(plan.case, study), inputs, upstream, options)]
+    chain = [digest(versions(), settings_digest(plan.case, study), inputs, options)]
     for path in notebooks_of(study):
-        cells = cells_of(path)
-        code = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "code")
-        content = [(cell["source"], cell["metadata"].get("tags")) for cell in cells]
+        content = [(cell["source"], cell["metadata"].get("tags")) for cell in cells_of(path)]
         values = changed_values(path, study, plan.overrides, plan.quick)
-        chain.append(digest(chain[-1], path.name, content, code_digest(code), values))
+        reads = upstream if reads_other_studies(path) else []
+        code = code_digest(_code_of(path))
+        chain.append(digest(chain[-1], path.name, content, code, values, reads))
     return chain[1:]
 
 

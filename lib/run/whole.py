@@ -1,12 +1,13 @@
 """One run from start to end."""
 
+from itertools import takewhile
 from pathlib import Path
 
 from lib.errors import InputError, SourceFailed
 from lib.inputs.prepare import named_files
-from lib.project import BOOK, STUDIES
+from lib.project import BOOK, STUDIES, notebooks_of
 from lib.run.execute import execute
-from lib.run.freshness import keys, manifest_of, outdated, results_digest
+from lib.run.freshness import keys, manifest_of, outdated, reads_other_studies, results_digest
 from lib.run.plan import Plan, studies_in
 from lib.store.fingerprints import code_digest, digest, file_checksum, module_digest
 from lib.store.output import files_under, read_json, write_json
@@ -33,6 +34,13 @@ def _work(plan: Plan, study: str, current: list[str]) -> list[tuple[Stage, str]]
     if study in plan.studies and len(work) < len(stages) and _regains_a_layer(plan, study):
         return list(zip(stages, keys(plan, study, current), strict=True))
     return work
+
+
+def _audit_ahead(plan: Plan) -> list[tuple[Stage, str]]:
+    """The audit's outdated notebooks, up to the first that reads the other studies' results."""
+    waiting = {path.stem for path in notebooks_of("audit") if reads_other_studies(path)}
+    work = outdated(plan, "audit", []) if "audit" in plan.studies else []
+    return list(takewhile(lambda pair: pair[0].notebook not in waiting, work))
 
 
 def _failing_early(plan: Plan, work: dict[str, list[tuple[Stage, str]]]) -> dict[str, str]:
@@ -62,7 +70,7 @@ def bring_up_to_date(plan: Plan) -> tuple[list[str], dict[str, str]]:
     current: list[str] = []
     failed: dict[str, str] = {}
     possible = studies_in(plan.case)
-    # The audit reads the other studies' results, so it goes last and alone.
+    # The audit's scorecard reads the other studies' results, so it goes last and alone.
     first = [study for study in possible if study != "audit"]
     last = [study for study in possible if study == "audit"]
     for group in (first, last):
@@ -73,7 +81,8 @@ def bring_up_to_date(plan: Plan) -> tuple[list[str], dict[str, str]]:
         }
         failed |= _failing_early(plan, work)
         asked = [study for study in work if study in plan.studies and study not in failed]
-        failed |= execute(plan, [work[study] for study in asked], current)
+        ahead = _audit_ahead(plan) if group is first and (asked or not failed) else []
+        failed |= execute(plan, [*(work[study] for study in asked), ahead], current)
         if failed and failed.keys() >= set(plan.studies) - {"audit"}:
             raise _stopped(failed)
         work = {study: work[study] for study in work if study not in failed}

@@ -1,0 +1,112 @@
+"""A fresh Jupyter kernel for each notebook, copied from a process that has done the imports.
+
+Importing the libraries takes longer than many a notebook does. The copy shares nothing with
+earlier notebooks, and runs this very Python, whatever kernels the user has installed.
+"""
+
+import multiprocessing
+import os
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing import forkserver
+from typing import Any
+
+import psutil
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.provisioning import LocalProvisioner
+
+from lib.project import LIB
+
+# Elsewhere, system libraries do not survive a fork, so each kernel imports for itself.
+_PROCESSES: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+
+# Work is spread by task. Threads inside a task would oversubscribe, and change rounding.
+_ONE_THREAD = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"]
+
+_OPTIONS = [
+    "--HistoryManager.enabled=False",
+    "--IPKernelApp.log_level=CRITICAL",
+    "--IPKernelApp.ignore_cwd=True",  # the user's folder may hold a `lib` too
+]
+
+
+def begin_imports() -> None:
+    """Start the process that kernels are copied from. It imports while the caller goes on."""
+    paths = [str(LIB.parent), *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+    os.environ.update(
+        dict.fromkeys(_ONE_THREAD, "1"),
+        PYTHONPATH=os.pathsep.join(dict.fromkeys(paths)),
+        PYTHONSAFEPATH="1",
+        PYDEVD_DISABLE_FILE_VALIDATION="1",  # or importing the debugger prints advice
+    )
+    if _PROCESSES.get_start_method() == "forkserver":
+        forkserver.set_forkserver_preload(["lib.run.preloaded"])
+        forkserver.ensure_running()
+
+
+def _stop(kernel: int) -> None:
+    """End a kernel with its workers. They get a signal that lets joblib's trackers tidy up."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(kernel)
+        for worker in process.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                worker.terminate()
+        process.kill()
+
+
+def _stop_with_the_runner() -> None:
+    multiprocessing.parent_process().join()  # type: ignore[union-attr]
+    _stop(os.getpid())
+
+
+def _be_kernel(arguments: list[str], environment: dict[str, str]) -> None:
+    from ipykernel.kernelapp import IPKernelApp
+
+    os.environ.update(environment)
+    threading.Thread(target=_stop_with_the_runner, daemon=True).start()
+    IPKernelApp.launch_instance(arguments)
+
+
+class _Provisioner(LocalProvisioner):
+    """Jupyter's way to start a kernel, with a `multiprocessing` process in place of a command."""
+
+    process: Any = None
+
+    async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:
+        self.process = _PROCESSES.Process(target=_be_kernel, args=(cmd, kwargs["env"]))
+        self.process.start()
+        return self.connection_info
+
+    async def poll(self) -> int | None:
+        return self.process.exitcode if self.process else 0
+
+    async def wait(self) -> int | None:
+        process, self.process = self.process, None
+        process.join()
+        return process.exitcode
+
+    async def send_signal(self, signum: int) -> None:
+        """Jupyter interrupts a kernel before it ends it, which an idle one does not need."""
+
+    async def kill(self, restart: bool = False) -> None:
+        _stop(self.process.pid)
+
+
+def kernel_settings(environment: dict[str, str]) -> dict[str, Any]:
+    """papermill's options for such a kernel, with these variables set in it."""
+    spec = KernelSpec(argv=["-f", "{connection_file}", *_OPTIONS], env=environment)
+
+    class Manager(AsyncKernelManager):
+        kernel_spec = spec
+
+        def __init__(self, **settings: Any) -> None:
+            super().__init__(**settings)
+            self.provisioner = _Provisioner(kernel_spec=spec, parent=self)
+
+    return {
+        "kernel_name": "python3",
+        "kernel_manager_class": Manager,
+        "shutdown_kernel": "immediate",
+    }

@@ -1,0 +1,34 @@
+"""What every kernel starts with. Importing this does, once, the set-up that most notebooks need."""
+
+import gc
+from importlib import import_module
+from io import BytesIO
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from lib.trends import mann_kendall
+
+MODULES = [
+    "ipykernel.debugger",
+    "ipykernel.kernelapp",
+    "lib.notebook.opening",
+    "lib.thresholds.table",
+    "geopandas",
+    "pyogrio",
+    "rasterio",
+    "seaborn",
+    "shap",
+    "sklearn.ensemble",
+    "xgboost",
+]
+
+for module in MODULES:
+    import_module(module)
+
+# numba and matplotlib finish loading only at their first use.
+mann_kendall(np.eye(5), np.arange(5))
+for kind in ("png", "pdf"):
+    Figure((1, 1)).savefig(BytesIO(), format=kind)
+
+gc.freeze()  # or every collection in every kernel would walk through all of the above
