@@ -6,9 +6,9 @@ import pytest
 
 from lib.errors import InputError
 from lib.inputs.case.layers import TableLayer
-from lib.inputs.case.risk import DailyTables
+from lib.inputs.case.risk import DailyTables, StationRecords
 from lib.inputs.read.missing import refuse_codes
-from lib.inputs.read.stations import read_daily
+from lib.inputs.read.stations import read_daily, read_network
 from lib.inputs.read.tables import read_table
 
 COVER = np.random.default_rng(0).uniform(0, 70, 223).round(2)
@@ -72,3 +72,24 @@ def test_one_coded_day_at_a_station_is_refused(tmp_path, element, code):
     with pytest.raises(InputError, match=f"{code}.*`missing"):
         read_daily(path, DailyTables(path=[path]))
     assert read_daily(path, DailyTables(path=[path], missing=[code]))[element].count() == 222
+
+
+def test_one_station_in_inches_or_fractions_is_named(tmp_path):
+    days = pd.DataFrame({"date": pd.date_range("2020", periods=223), "tmax": 20, "wind": 3})
+    good = days.assign(station="A", rain=COVER, humidity=30 + COVER)
+    for wrong, cause in [({"rain": COVER / 100}, "inches"), ({"humidity": 0.6}, "humidity")]:
+        pd.concat([good, good.assign(station="B", **wrong)]).to_csv(path := tmp_path / "a.csv")
+        with pytest.raises(InputError, match=f"station 'B'.*{cause}"):
+            read_daily(path, DailyTables(path=[path]))
+
+
+def test_stations_on_either_longitude_convention_and_one_humidity_scale(tmp_path):
+    rows = "station,lon,lat,HotDays35,R50mm,DrySpell,RH,Wind10\nA,286,40.7,3,2,9,65,20\n"
+    (path := tmp_path / "a.csv").write_text(rows + "B,,,4,3,8,70,25\n")
+    records = StationRecords(
+        years=(1991, 2020), normals=path, stations={"B": {"lon": 285.5, "lat": 41}}
+    )
+    assert read_network(records).stations.lon.tolist() == [-74, -74.5]
+    path.write_text(rows + "B,,,4,3,8,0.7,25\n")
+    with pytest.raises(InputError, match=r"row 3: RH is 0\.7"):
+        read_network(records)

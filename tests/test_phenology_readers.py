@@ -8,8 +8,8 @@ from affine import Affine
 
 from lib.errors import InputError
 from lib.geo.raster import Raster
-from lib.inputs.case.layers import TableLayer, VectorLayer
-from lib.inputs.case.phenology import City, Climate, Greenup
+from lib.inputs.case.layers import VectorLayer
+from lib.inputs.case.phenology import City, Climate, Greenup, PanelTable
 from lib.inputs.read.cities import read_cities
 from lib.inputs.read.climate import annual, annual_climate, climate_samplers
 from lib.inputs.read.modis import GreenupFiles
@@ -122,7 +122,7 @@ NA,61,117.2,39.1,2001,,12.5,500
 
 def test_panel_keeps_names_and_gaps(tmp_path):
     (path := tmp_path / "panel.csv").write_text(PANEL)
-    panel = read_panel(TableLayer(path=path))
+    panel = read_panel(PanelTable(path=path))
     assert panel.cells[["city", "cell"]].to_numpy().tolist() == [["NA", "61"], ["Xi'an", "061"]]
     np.testing.assert_array_equal(panel.series["sos"][[2001, 2003]], [[np.nan, np.nan], [80, 78]])
 
@@ -144,4 +144,45 @@ def test_panel_keeps_names_and_gaps(tmp_path):
 def test_bad_panels_name_their_cause(tmp_path, old, new, cause):
     (path := tmp_path / "panel.csv").write_text(PANEL.replace(old, new))
     with pytest.raises(InputError, match=cause):
-        read_panel(TableLayer(path=path))
+        read_panel(PanelTable(path=path))
+
+
+def test_a_panel_in_american_units_is_asked_about_and_converted(tmp_path):
+    rows = PANEL.replace(",600", ",20").replace(",650", ",25").replace(",500", ",30")
+    (path := tmp_path / "panel.csv").write_text(rows)
+    with pytest.raises(InputError, match="inches"):
+        read_panel(PanelTable(path=path))
+    series = read_panel(PanelTable(path=path, units={"pre": "in", "tem": "°F"})).series
+    np.testing.assert_allclose(series["pre"][2001], [762, 508])
+    np.testing.assert_allclose(series["tem"][2001], [-10.833, -9.722], atol=0.001)
+
+
+@pytest.mark.parametrize("form", ["nc", "tif"])
+def test_southern_springs_are_found_under_the_next_year_and_in_the_second_cycle(tmp_path, form):
+    """The first pixel peaks in January, the second now and then, and the third greens in May."""
+    filed = [  # years × cycles × pixels
+        [["2017-09-20", "2018-09-01", "2018-05-01"], ["NaT", "NaT", "2018-10-01"]],
+        [["2018-09-21", "NaT", "2019-05-02"], ["NaT", "NaT", "NaT"]],
+        [["2019-09-22", "2019-09-02", "2020-05-02"], ["NaT", "2020-09-02", "NaT"]],
+    ]
+    dates = np.array(filed, "datetime64[D]")
+    stored = np.where(np.isnat(dates), 32767, dates.astype(int)).astype("int16")
+    grades = np.zeros_like(stored) + np.int16([[0, 0], [1, 1], [2, 3]])[:, :, None]
+    bands = {"Greenup": stored, "QA_Overall": grades}
+    lon, path = [150, 151, 152], tmp_path / f"a.{form}"
+    if form == "nc":
+        axes = ("lat", "time", "Num_Modes", "lon")
+        layers = {name: (axes, np.stack([values] * 2)) for name, values in bands.items()}
+        time = pd.to_datetime(["2018", "2019", "2020"])
+        xr.Dataset(layers, {"time": time, "lat": [-33, -34], "lon": lon}).to_netcdf(path)
+    else:
+        names = [f"{y}_01_01_{q}_{n}" for q in bands for y in (2018, 2019, 2020) for n in (1, 2)]
+        values = np.reshape(list(bands.values()), (12, 1, 3))
+        grid = Affine(1, 0, 149.5, 0, -1, -32.5)
+        write_geotiff(Raster(values, grid, "EPSG:4326"), path, None, names)
+    files, points = GreenupFiles.of(Greenup(path=path), None, None), np.c_[lon, [-33] * 3]
+    np.testing.assert_array_equal(
+        files.days(points), [[264, 265, np.nan], [244, 245, 246], [121, 122, 123]]
+    )
+    np.testing.assert_array_equal(files.grades(points), [[1, 2, 3], [0, 2, 3], [0, 1, 2]])
+    assert GreenupFiles.of(Greenup(path=path), None, None, True).days(points)[2018][0] == -102

@@ -10,11 +10,12 @@ import pytest
 import rasterio
 import shapely
 from affine import Affine
+from matplotlib.cbook import get_sample_data
 
 from lib.errors import InputError
 from lib.geo.coordinates import transform_xy
 from lib.indicators.seasons import southern_spring
-from lib.inputs.case.heat import LandCover
+from lib.inputs.case.heat import HeatInputs, LandCover
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.case.phenology import Climate
 from lib.inputs.read.climate import annual_climate, climate_samplers
@@ -22,7 +23,7 @@ from lib.inputs.read.land_cover import coarseness
 from lib.inputs.read.population import read_density
 from lib.inputs.read.rasters import SINUSOIDAL, read_raster
 from lib.inputs.read.series import Sampler, list_slices, read_series
-from lib.inputs.read.thermal import response_kind
+from lib.inputs.read.thermal import check_temperatures, response_kind
 from lib.store.fingerprints import with_sidecars
 
 UTM, WEST, NORTH = "EPSG:32650", 500_000, 4_000_000
@@ -205,6 +206,60 @@ def test_real_zeros_and_extremes_pass(tmp_path):
     assert values_of(dark_water, "ndvi").min() == pytest.approx(-1)
 
 
+def test_a_block_of_zeros_in_low_ground_is_a_mask_and_a_genuine_sea_is_not(tmp_path):
+    coast = get_sample_data("topobathy.npz")["topo"].clip(0)  # around Vancouver Island
+    hills = get_sample_data("jacksboro_fault_dem.npz")["elevation"][:120, :120]
+    lowland = (hills - hills.min()) / 20
+    for real in (coast, coast / 50, (lowland - 8).clip(0), (lowland - 8).round(), hills):
+        assert values_of(tif(tmp_path / "a.tif", real), "elevation") == pytest.approx(real)
+    for real in (lowland + 3, lowland, 3 + 8 * NOISE):
+        path = tif(tmp_path / "a.tif", np.pad(real[5:, 5:], (5, 0)))
+        with pytest.raises(InputError, match="`nodata: 0`"):
+            values_of(path, "elevation")
+
+
+@pytest.mark.parametrize("decimals", [1, 2, 5])
+def test_a_cloud_saved_as_zero_is_found_near_freezing(shared, decimals):
+    with rasterio.open(shared / "samples/madrid-centre-layers/lst.tif") as file:
+        real = file.read(1, masked=True).filled(np.nan)
+    for shift in np.nanquantile(real, [0.02, 0.5, 0.98]):
+        winter = (real - shift).round(decimals)
+        check_temperatures(winter, "January", "°C")
+        winter[20:34, 20:34] = 0
+        if decimals > 1 or shift != np.nanmedian(real):
+            with pytest.raises(InputError, match="`nodata: 0`"):
+                check_temperatures(winter, "January", "°C")
+
+
+def test_climate_that_is_zero_in_every_month_is_a_mask(tmp_path):
+    months = np.linspace(-3, 4, 12)[:, None, None] * [1, 1, 0]
+    with pytest.raises(InputError, match="`nodata: 0`"):
+        yearly(tmp_path, "tem", months, "degC")
+    layers = Climate(tem=nc(tmp_path / "t.nc", 10), pre=nc(tmp_path / "p.nc", [50, 50, 0]))
+    climate = annual_climate(climate_samplers(layers, range(2020, 2021)), np.c_[[10, 12], [51, 51]])
+    np.testing.assert_array_equal(climate["pre"][2020], [600, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("name", "stored", "unit", "right"),
+    [("pre", 2, "mm/day", 732), ("tem", np.linspace(5, 59, 12)[:, None, None], "°F", 0)],
+)
+def test_climate_in_an_undeclared_unit_is_asked_about(tmp_path, name, stored, unit, right):
+    with pytest.raises(InputError, match="unit"):
+        yearly(tmp_path, name, stored, "")
+    assert yearly(tmp_path, name, stored, "", units=unit) == pytest.approx(right, abs=1e-3)
+
+
+def test_an_unnamed_class_0_is_asked_about(tmp_path):
+    path = tif(tmp_path / "a.tif", with_code(1 + 0 * NOISE, 0), "uint8")
+    with pytest.raises(InputError, match=r"`nodata: 0`.*`legend"):
+        read_raster(LandCover(path=path, classes={"tree": 1}))
+    assert np.isnan(read_raster(LandCover(path=path, nodata=0)).values).mean() == 0.15
+    tif(path, with_code(1 + 0 * NOISE, 0), "uint8", nodata=0)
+    inputs = HeatInputs(responses={"summer": path}, land_cover=path, shares={"Lake": 0})
+    assert (read_raster(inputs.land_cover).values == 0).mean() == 0.15
+
+
 def test_a_named_class_outranks_the_nodata_tag_and_a_stray_code_is_no_class(tmp_path):
     path = tif(tmp_path / "a.tif", with_code(1 + 0 * NOISE, 0), "uint8", nodata=0)
     assert (read_raster(LandCover(path=path, classes={"water": 0})).values == 0).mean() == 0.15
@@ -291,6 +346,21 @@ def test_the_rerun_check_follows_virtual_files_and_unmerged_edits(tmp_path):
     editor.executescript("pragma journal_mode=wal; create table edits (x);")
     assert [part.name for part in with_sidecars(path)] == ["a.gpkg", "a.gpkg-wal"]
     editor.close()
+
+
+def test_a_virtual_file_may_not_point_to_a_server(tmp_path):
+    source = "<SourceFilename>/vsicurl/https://example.invalid/a.tif</SourceFilename>"
+    (path := tmp_path / "a.vrt").write_text(f"<VRTDataset>{source}</VRTDataset>")
+    with pytest.raises(InputError, match="on a server"):
+        with_sidecars(path)
+
+
+@pytest.mark.parametrize(("unit", "stored"), [("°F", 300), ("K", 27)])
+def test_an_undeclared_unit_is_not_taken_for_the_cases(tmp_path, unit, stored):
+    with pytest.raises(InputError, match="`units: K`"):
+        values_of(tif(tmp_path / "a.tif", stored + NOISE), response_kind(unit))
+    with pytest.raises(InputError, match="another unit"):
+        check_temperatures(stored + NOISE, "summer", unit)
 
 
 def test_a_response_is_read_in_the_cases_unit(tmp_path):

@@ -11,12 +11,15 @@ import shapely
 
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import transform_xy
-from lib.indicators.buildings import surveyed
-from lib.inputs.case.heat import Buildings, CellTable
+from lib.indicators.buildings import building_form, surveyed
+from lib.inputs.case.effects import EffectsTable
+from lib.inputs.case.heat import Buildings, CellTable, HeatInputs
 from lib.inputs.case.layers import TableLayer, VectorLayer
 from lib.inputs.case.load import load_case
+from lib.inputs.case.risk import DailyTables
 from lib.inputs.read import tables
 from lib.inputs.read.cell_table import read_cell_table
+from lib.inputs.read.city_table import read_city_table
 from lib.inputs.read.footprints import read_footprints
 from lib.inputs.read.thermal import check_temperatures
 from lib.inputs.read.vectors import read_polygons
@@ -189,7 +192,103 @@ def test_ground_beyond_the_building_layer_is_unknown_but_a_park_within_it_is_not
     west, zones = grid.X < 504_000, squares(grid).geometry
     path = save_shapes(squares(grid[west].drop(index=10), 50).to_crs(4326), tmp_path / "a.gpkg")
     footprints = read_footprints(Buildings(path=path), zones)
-    assert surveyed(footprints, zones, footprints.attrs["extent"]).tolist() == west.tolist()
+    within = surveyed(footprints, zones, footprints.attrs["extent"])
+    assert within.index.tolist() == grid.index[west].tolist()
+
+
+def test_a_cell_that_the_building_layer_cuts_is_measured_on_its_part(grid):
+    x, y = (axis.ravel() for axis in np.mgrid[500_025:501_700:50, 4_320_025:4_321_000:50])
+    footprints = squares(pd.DataFrame({"X": x, "Y": y}), 5).assign(measured=False)
+    zones = squares(grid.loc[[0, 8, 16]]).geometry
+    within = surveyed(footprints, zones, shapely.box(*footprints.total_bounds))
+    assert building_form(footprints, within).BD.to_dict() == pytest.approx({0: 4, 8: 4}, 0.01)
+
+
+def test_heights_in_feet_are_converted_or_asked_about(grid, tmp_path):
+    feet = 10 * (floors := grid.id % 30 + 1)
+    shapes, area = squares(grid.assign(h=feet, roofFt=feet, n=floors), 50), squares(grid).geometry
+    metric = save_shapes(shapes, tmp_path / "a.gpkg")
+    in_feet = save_shapes(shapes.to_crs("+proj=utm +zone=50 +units=us-ft"), tmp_path / "b.gpkg")
+    for path, keys in [(metric, {"floors": "n"}), (in_feet, {})]:
+        with pytest.raises(InputError, match="`units: ft`"):
+            read_footprints(Buildings(path=path, height="h", **keys), area)
+    for keys in [{"height": "roofFt"}, {"height": "h", "units": "ft"}]:
+        footprints = read_footprints(Buildings(path=metric, floors="n", **keys), area)
+        np.testing.assert_allclose(footprints.height, 3.048 * footprints.floors)
+
+
+def test_an_excel_97_workbook(root):
+    table = read(root / "tests/data/cells.xls")
+    assert sorted(table.predictors["lst"].BD) == [1.5 * row for row in range(36)]
+    assert table.responses.lst.max() == 28.75 and table.cells.x.min() == 500_500
+
+
+def test_a_share_formatted_as_a_percentage_is_read_as_it_is_shown(grid, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as writer:
+        grid.assign(BD=grid.BD / 100).to_excel(writer, index=False, startrow=2, startcol=1)
+        for column, form in {"E": "0.0%", "F": '0.0"%"'}.items():
+            for cell in writer.sheets["Sheet1"][column]:
+                cell.number_format = form
+    assert_same(table := read(path), grid)
+    np.testing.assert_allclose(sorted(table.predictors["lst"].BD), sorted(grid.BD))
+
+
+def read_named(grid, tmp_path, name, values, **keys):
+    grid.assign(**{name: values}).to_csv(path := tmp_path / "a.csv")
+    table = CellTable(path=path, x="X", y="Y", crs=UTM, responses="lst", predictors=name, **keys)
+    return read_cell_table(table).predictors["lst"][name]
+
+
+SPREAD = np.linspace(0.02, 0.98, 64)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "message"),
+    [
+        ("NDVI", np.r_[SPREAD[1:], 1.7], "is 1.7 in row 65, outside the possible -1 to 1"),
+        ("ndvi_summer", np.r_[0.4 + SPREAD[3:] / 3, 0, 0, 0], "exactly 0 in row 63"),
+        ("Albedo", np.r_[SPREAD[1:] / 3, -0.3], "outside the possible 0 to 1"),
+        ("treeCoverPct", np.r_[100 * SPREAD[1:], 127], "outside the possible 0 to 100"),
+        ("impervious", np.where(np.arange(64) % 2, SPREAD, 100 * SPREAD), "one scale"),
+        ("BH", np.r_[40 * SPREAD[1:], -2], "is -2 in row 65"),
+    ],
+)
+def test_a_well_known_name_sets_a_range(grid, tmp_path, name, values, message):
+    with pytest.raises(InputError, match=message):
+        read_named(grid, tmp_path, name, values)
+    kept = read_named(grid, tmp_path, name, values, unbounded=name)
+    np.testing.assert_allclose(sorted(kept), sorted(values))
+
+
+def test_other_scales_and_differences_of_well_known_predictors_pass(grid, tmp_path):
+    for name, values in {
+        "NDVI": (10_000 * SPREAD).round(),
+        "BD": (SPREAD**4 - np.mean(SPREAD**4)) / np.std(SPREAD**4),
+        "canopy_change": 40 * SPREAD - 3,
+        "water_pct": 60 * SPREAD**8,
+        "canopy_height": 110 * SPREAD,
+    }.items():
+        np.testing.assert_allclose(sorted(read_named(grid, tmp_path, name, values)), values)
+
+
+def test_one_city_in_fractions_among_percentages_is_named(tmp_path):
+    cities = np.repeat(list("ABCDEFGH"), 64)
+    canopy = np.tile(SPREAD, 8) * np.where(cities == "C", 0.5, 10 + np.arange(512) // 64)
+    pd.DataFrame({"city": cities, "canopy": canopy, "t": canopy}).to_csv(tmp_path / "a.csv")
+    table = EffectsTable(path=tmp_path / "a.csv", city="city", responses="t", predictors="canopy")
+    with pytest.raises(InputError, match="a fraction in C"):
+        read_city_table(table, "")
+
+
+def test_a_unit_in_a_header_is_not_ignored(tmp_path):
+    (path := tmp_path / "a.csv").touch()
+    table = {"path": path, "responses": "LST (°F)", "predictors": "BD"}
+    with pytest.raises(ValueError, match="`unit: °F`"):
+        HeatInputs(table=table)
+    assert HeatInputs(table=table, unit="°F").unit == "°F"
+    with pytest.raises(ValueError, match="wind: knots"):
+        DailyTables(path=path, columns={"wind": "gust_kt"})
+    assert DailyTables(path=path, columns={"wind": "gust_kt"}, units={"wind": "knots"})
 
 
 def test_only_a_close_choice_is_suggested():

@@ -66,8 +66,8 @@ def building_form(footprints: gpd.GeoDataFrame, zones: gpd.GeoSeries) -> pd.Data
     )
 
 
-def surveyed(footprints: gpd.GeoDataFrame, zones: gpd.GeoSeries, extent: object) -> pd.Series:
-    """Which zones lie mostly within the `extent` of the building layer.
+def surveyed(footprints: gpd.GeoDataFrame, zones: gpd.GeoSeries, extent: object) -> gpd.GeoSeries:
+    """The part of each zone within the building layer's `extent`, for zones that lie mostly there.
 
     Beyond it, no footprint does not mean no building. The extent ends at the outermost walls, so
     it is widened by half the usual distance between buildings.
@@ -75,4 +75,5 @@ def surveyed(footprints: gpd.GeoDataFrame, zones: gpd.GeoSeries, extent: object)
     middles = shapely.get_coordinates(footprints.centroid.values)
     spacing = np.median(KDTree(middles).query(middles, 2)[0][:, 1]) if len(middles) > 1 else 0
     covered = shapely.buffer(extent, spacing / 2, join_style="mitre")
-    return zones.intersection(covered).area >= zones.area / 2
+    parts = zones.where(zones.within(covered), zones.intersection(covered))
+    return parts[parts.area >= zones.area / 2]

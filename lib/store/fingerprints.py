@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from lib.errors import InputError
 from lib.project import DATA, LIB
 
 # Patterns, not a parser: a notebook may hold IPython's syntax, or a typing mistake.
@@ -28,6 +29,7 @@ _SELF_CONTAINED = {
     ".gz", ".zip", ".xlsx", ".xls", ".ods", ".parquet",
 }  # fmt: skip
 _VRT_SOURCE = re.compile(r"<(?:SourceFilename|SourceDataset|SrcDataSource)\b[^>]*>\s*([^<]*?)\s*<")
+_REMOTE = re.compile(r"(https?|ftp|s3|gs)://|/vsi(curl|s3|gs|az|adls|oss|swift|hdfs|webhdfs)")
 
 
 def file_checksum(path: Path) -> str:
@@ -61,7 +63,12 @@ def _parts_of(path: Path) -> list[Path]:
         return []
     if path.suffix.lower() == ".vrt":
         # Read as text, since GDAL lists neither a vector's sources nor the file of a subdataset.
-        names = map(html.unescape, _VRT_SOURCE.findall(path.read_text("utf-8", "replace")))
+        names = [*map(html.unescape, _VRT_SOURCE.findall(path.read_text("utf-8", "replace")))]
+        if any(map(_REMOTE.search, names)):
+            raise InputError(
+                f"{path.name} points to a file on a server, whose changes a rerun cannot see. "
+                "Save the part that you need, as with gdal_translate, and name that file."
+            )
         inner = (re.sub(r'^(/vsi\w+/)+|^\w{2,}:"?|"?:[^:/\\]+$|".*', "", name) for name in names)
         sources = [path.parent / name for name in inner]
         return [file for source in sources for file in (source, *source.parents)]  # or its archive

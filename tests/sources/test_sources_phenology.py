@@ -11,8 +11,7 @@ from lib.errors import InputError
 from lib.inputs.case.load import load_case
 from lib.inputs.read.cities import read_cities
 from lib.inputs.read.climate import annual_climate, climate_samplers
-from lib.inputs.read.modis import GreenupFiles
-from lib.inputs.sources.mcd12q2 import southern_springs
+from lib.inputs.read.modis import GreenupFiles, southern_springs
 from tests.sources import services, world
 from tests.sources.server import PAGE
 

@@ -6,13 +6,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from lib.errors import nearest_choice
 from lib.inputs.case.files import Files, Section
-from lib.inputs.case.heat import MAX_PREDICTORS, MAX_RESPONSES, named_by_themselves
+from lib.inputs.case.heat import MAX_PREDICTORS, MAX_RESPONSES, PredictorTable, named_by_themselves
 from lib.inputs.case.layers import (
     ONE_OR_MORE,
     Crs,
     Encoding,
     Name,
-    PlacedTable,
     Simulation,
     StudyInputs,
 )
@@ -37,7 +36,7 @@ class JoinedShapes(Section):
     """The encoding of their text, such as GBK, for shapefiles without a right `.cpg` file."""
 
 
-class EffectsTable(PlacedTable):
+class EffectsTable(PredictorTable):
     """A table of cells, tracts or stations. Its rows need have no places."""
 
     responses: Annotated[dict[Name, Name], BeforeValidator(named_by_themselves)] = Field(
@@ -48,8 +47,6 @@ class EffectsTable(PlacedTable):
     """Columns of numbers. Each is examined with the others held fixed, and the first one leads."""
     categories: Names = []
     """Columns of labels, such as a land-use class, to hold fixed as well."""
-    labels: dict[Name, Name] = {}
-    """What a predictor measures, with its unit, for sentences and axes."""
     divide_by: float = Field(1, gt=0, allow_inf_nan=False)
     """The responses are divided by this: 1.8 turns effects in °F into °C."""
     city: Name | None = None

@@ -89,6 +89,11 @@ def _matches(name: Any, info: ValidationInfo) -> list[Path]:
     path = folder / Path(name).expanduser()
     if path.is_file():
         return [path.absolute()]
+    if path.is_dir():
+        raise ValueError(
+            f"'{name}' is a folder. Name its files, as in '{name.rstrip('/')}/*.tif', or zip it if "
+            "it is a file geodatabase"
+        )
     pattern = str(Path(name).expanduser())
     paths = [folder / match for match in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
     if not (paths := [match.absolute() for match in paths if match.is_file()]):

@@ -16,6 +16,7 @@ from lib.inputs.case.layers import (
     StudyInputs,
     VectorLayer,
     as_list,
+    unit_in,
 )
 
 EVERY_RESPONSE = "*"
@@ -51,7 +52,16 @@ def _check_responses(key: str, given: Any, responses: Any) -> None:
             raise ValueError(f"{key}: '{name}' is no response. {nearest_choice(name, responses)}")
 
 
-class CellTable(PlacedTable):
+class PredictorTable(PlacedTable):
+    """A table whose predictors the case names."""
+
+    labels: dict[Name, Name] = Field({})
+    """What a predictor measures, with its unit, such as tree cover (%), for sentences and axes."""
+    unbounded: Annotated[list[Name], ONE_OR_MORE] = Field([])
+    """Columns that need not keep to the range that their name implies, as ±1 for NDVI."""
+
+
+class CellTable(PredictorTable):
     """A ready table with one row for each cell."""
 
     responses: Annotated[dict[Name, Name], BeforeValidator(named_by_themselves)] = Field(
@@ -64,8 +74,6 @@ class CellTable(PlacedTable):
     """The predictors of each category."""
     seasonal: dict[Name, dict[Name, Name]] = Field({})
     """For a predictor that differs by response, its column under each response."""
-    labels: dict[Name, Name] = Field({})
-    """What a predictor measures, with its unit, for tables and axes."""
     district: Name | None = None
     """The column that names each cell's district, for sums by district."""
     population: Name | None = None
@@ -107,9 +115,9 @@ class LandCover(RasterLayer):
     """A raster of class codes."""
 
     classes: dict[Literal["shrub", "tree", "soil", "water"], Codes] = Field({})
-    """The codes of shrub, tree, bare land (soil) and water. Any other code is its own class."""
+    """The codes of shrub, tree, bare land (soil) and water. Other codes are classes too."""
     legend: dict[int, Name] = Field({})
-    """Names for those other codes, for the map."""
+    """Names for those other codes. A 0 must be named here, in `classes` or in `nodata`."""
 
     @property
     def class_codes(self) -> list[int]:
@@ -128,7 +136,9 @@ class Buildings(VectorLayer):
     """Building footprints. Without `height` or `floors` they give building density alone."""
 
     height: Name | None = None
-    """The field of heights in metres."""
+    """The field of heights."""
+    units: Literal["m", "ft"] | None = None
+    """Their unit. By default metres, or feet for a field with a name such as HEIGHT_FT."""
     floors: Name | None = None
     """The field of floor counts."""
     missing: Annotated[list[Name], ONE_OR_MORE] = Field([])
@@ -217,6 +227,20 @@ class HeatInputs(StudyInputs):
     def _no_temperature_assumed(self) -> "HeatInputs":
         if self.unit != CELSIUS and "quantity" not in self.model_fields_set:
             self.quantity = "Response"
+        stated = "unit" in self.model_fields_set
+        for column in self.table.responses.values() if self.table and not stated else ():
+            if unit := unit_in(column, "F", "K"):
+                raise ValueError(
+                    f"the name of the column '{column}' says that it is not in °C. Write "
+                    f"`unit: {unit.replace('F', '°F')}` beside `table`, or `unit: °C` if it is"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _shares_are_classes(self) -> "HeatInputs":
+        if cover := self.land_cover:
+            named = {code: name for name, codes in self.shares.items() for code in codes}
+            cover.legend |= {code: named[code] for code in named.keys() - cover.class_codes}
         return self
 
     @model_validator(mode="after")

@@ -1,6 +1,8 @@
 """The kinds of input that the studies share: rasters, vector files and tables."""
 
 import codecs
+import re
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -35,12 +37,31 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+_UNIT_WORDS = {
+    "F": "f|fahrenheit", "K": "k|kelvin", "ft": "ft|feet", "in": "in|inch|inches", "cm": "cm",
+    "knots": "kts?|kn|knots?", "mph": "mph", "km/h": "km[/_ ]?h|kph",
+}  # fmt: skip
+
+
+def unit_in(header: str, *units: str) -> str | None:
+    """Which of some units a header ends in.
+
+    >>> unit_in("LST (°F)", "F", "K"), unit_in("roofFt", "ft"), unit_in("rain", "in")
+    ('F', 'ft', None)
+    """
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower().replace("℉", "°f").strip(")] ")
+    endings = {unit: rf"[\W_](deg)?({_UNIT_WORDS[unit]})$" for unit in units}
+    return next((unit for unit in units if re.search(endings[unit], words)), None)
+
+
 ONE_OR_MORE = BeforeValidator(as_list)  # a single value stands for a list of it
 Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Crs = Annotated[str, BeforeValidator(_as_text), AfterValidator(_known_crs)]
 Encoding = Annotated[Name, AfterValidator(_known_encoding)]
 Month = Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")]
-Longitude = Annotated[float, Field(ge=-180, le=180)]
+Longitude = Annotated[
+    float, Field(ge=-180, le=360), AfterValidator(lambda lon: lon - 360 if lon > 180 else lon)
+]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 
 
@@ -134,6 +155,17 @@ class TableLayer(Layer):
     """Values that mean missing, such as -9999."""
     measured: Annotated[list[float], ONE_OR_MORE] = []
     """Values that look like codes for missing, such as a lone 999, but are real."""
+
+    def refuse_unit_in_header(
+        self, others: Mapping[str, tuple[str, ...]], settled: Collection[str]
+    ) -> None:
+        """Stop at a header that ends in one of the `others` units, unless the case settles it."""
+        for name, header in self.columns.items():
+            if name not in settled and (unit := unit_in(header, *others.get(name, ()))):
+                raise ValueError(
+                    f"the column '{header}' names a unit. Confirm it with "
+                    f"`units: {{{name}: {unit}}}`, or give the right one there"
+                )
 
 
 class PlacedTable(TableLayer):

@@ -62,10 +62,22 @@ class Climate(Section):
         return self
 
 
+class PanelTable(TableLayer):
+    """A ready table with one row for each cell and year."""
+
+    units: dict[Literal["tem", "pre", "vpd"], Name] = Field({})
+    """The unit of a column that is not in °C, mm or kPa, such as `{tem: °F, pre: in}`."""
+
+    @model_validator(mode="after")
+    def _headers_agree(self) -> "PanelTable":
+        self.refuse_unit_in_header({"tem": ("F", "K"), "pre": ("in", "cm")}, self.units)
+        return self
+
+
 class PhenologyInputs(StudyInputs):
     """Spring green-up: a ready `panel`, or `outlines`, `greenup` and `climate`."""
 
-    panel: TableLayer | None = None
+    panel: PanelTable | None = None
     """Columns city, cell, lon, lat, year, sos, tem and pre; zone and vpd are optional."""
     outlines: VectorLayer | None = None
     """Urban outlines, named by their `name` field or by `cities`."""

@@ -64,6 +64,12 @@ class DailyTables(TableLayer):
     absent: list[Element] = Field([])
     """Elements that these tables do not have."""
 
+    @model_validator(mode="after")
+    def _headers_agree(self) -> "DailyTables":
+        others = {"tmax": ("F", "K"), "rain": ("in", "cm"), "wind": ("knots", "mph", "km/h")}
+        self.refuse_unit_in_header(others, [*self.units.model_fields_set, *self.scale])
+        return self
+
 
 class StationRecords(Section):
     """Stations of one period: `normals`, `daily`, `isd_lite` or `gsod`."""

@@ -9,6 +9,7 @@ import pandas as pd
 from lib.errors import InputError
 from lib.inputs.analysis_cells import check_cell_count, from_north_west
 from lib.inputs.case.heat import CellTable
+from lib.inputs.read.known_columns import refuse_impossible
 from lib.inputs.read.places import table_cells
 from lib.inputs.read.tables import read_table
 
@@ -35,6 +36,8 @@ def read_cell_table(table: CellTable) -> Table:
     districts = [table.district] if table.district else []
     frame = read_table(table, numbers=[*place, *wanted, *people], text=districts)
     check_cell_count(len(frame), f"{table.path.name} has")
+    measures = {column for names in columns.values() for column in names.values()}
+    refuse_impossible(frame[list(measures)], table)
     cells = table_cells(table, frame).assign(row=frame.index)
     if table.district:
         cells["district"] = frame[table.district].astype("str").replace("", None)

@@ -12,6 +12,7 @@ from lib.geo.coordinates import WGS84
 from lib.inputs.case.effects import MAX_CITIES, EffectsTable, JoinedShapes
 from lib.inputs.case.layers import VectorLayer
 from lib.inputs.read.features import own_shapes
+from lib.inputs.read.known_columns import refuse_impossible
 from lib.inputs.read.places import checked_places
 from lib.inputs.read.tables import read_table
 from lib.inputs.read.typed_values import BLANKS
@@ -62,10 +63,12 @@ def read_city_table(table: EffectsTable, area: str) -> CityTable:
     elif table.crs:
         raise InputError(f"{table.path.name} holds no shapes, so name its `x` and `y` columns.")
     responses = frame[list(table.responses.values())].set_axis(list(table.responses), axis=1)
+    cities = _cities(table, frame[table.city]) if table.city else pd.Series(area, frame.index)
+    refuse_impossible(frame[table.predictors], table, cities)
     return CityTable(
         responses=responses / table.divide_by,
         predictors=frame[table.predictors].join(frame[table.categories].astype("category")),
-        cities=_cities(table, frame[table.city]) if table.city else pd.Series(area, frame.index),
+        cities=cities,
         clusters=frame[table.clusters],
         places=places,
         repairs=repairs,

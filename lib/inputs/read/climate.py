@@ -5,7 +5,7 @@ import pandas as pd
 
 from lib.errors import InputError
 from lib.inputs.case.phenology import Climate
-from lib.inputs.read.missing import Quantity
+from lib.inputs.read.missing import QUANTITIES, Quantity
 from lib.inputs.read.series import Sampler
 
 # Wider than any place on Earth, and narrow enough to catch kelvin or an unapplied scale.
@@ -16,6 +16,8 @@ PLAUSIBLE = {
 }
 # Of a single pixel and step. Packing can leave a true 0 a little below it.
 _KINDS = {"pre": Quantity(-0.5, 27_000, "mm"), "vpd": Quantity(-0.5, 15, "kPa")}
+_AIR = QUANTITIES["temperature"]._replace(high=52)  # a cold place's summer is over this in °F
+DESERT = 100  # mm a year; wet places stay under this in inches, and in sums of mm a day
 
 
 def refuse_implausible(name: str, yearly: np.ndarray, origin: str, remedy: str) -> None:
@@ -42,7 +44,7 @@ def annual(values: pd.DataFrame, total: bool) -> pd.DataFrame:
 def climate_samplers(climate: Climate, years: range) -> dict[str, Sampler]:
     """The listed files of each variable that the case gives."""
     return {
-        name: Sampler.of(layer, years=years, kind=_KINDS.get(name, "temperature"))
+        name: Sampler.of(layer, years=years, kind=_KINDS.get(name, _AIR))
         for name, layer in climate
         if layer
     }
@@ -58,4 +60,12 @@ def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str
     for name, values in climate.items():
         origin = samplers.get(name, samplers.get("tmax", samplers["pre"])).layer.path[0].name
         refuse_implausible(name, values.to_numpy(), origin, "Set the layer's `units` or `scale`.")
+    rain, wettest = samplers["pre"], climate["pre"].max(axis=1)
+    if wettest.max() < DESERT and not rain.states_unit:
+        raise InputError(
+            f"{rain.layer.path[0].name} states no unit, and no year has over {wettest.max():.3g}. "
+            "Give the layer `units: mm/day`, `units: in` or, for a desert, `units: mm`."
+        )
+    if wettest.max() > DESERT:
+        climate["pre"].loc[wettest == 0] = np.nan  # no rain in any year is a mask saved as 0
     return climate

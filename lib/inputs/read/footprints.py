@@ -6,6 +6,7 @@ import pandas as pd
 
 from lib.errors import InputError
 from lib.inputs.case.heat import Buildings
+from lib.inputs.case.layers import unit_in
 from lib.inputs.read.features import layer_extent
 from lib.inputs.read.missing import Quantity, refuse_codes
 from lib.inputs.read.typed_values import filled
@@ -37,14 +38,18 @@ def read_footprints(layer: Buildings, area: gpd.GeoSeries) -> gpd.GeoDataFrame:
         footprints[column] = np.nan
         if field:
             cells, where = frame[field_called(frame, field, origin)], f"{origin}, field '{field}'"
-            values = _amounts(cells, _UNITS[column], layer.missing)
+            unit = (layer.units or unit_in(field, "ft") or "m") if column == "height" else ""
+            values = _amounts(cells, _UNITS[column], unit, layer.missing)
             if len(values) and values.isna().all():
                 raise InputError(f"{where} holds text such as '{cells[values.index[0]]}'.")
             unreadable += int(values.isna().sum())
             codes = pd.to_numeric(pd.Series(layer.missing, dtype="str"), errors="coerce")
             values = values[(values > 0) & ~values.isin(codes)]
-            refuse_codes(values, where, _REMEDY, POSSIBLE[column], real=layer.measured)
-            footprints[column] = values
+            scale = _UNITS[column][unit]
+            refuse_codes(values, where, _REMEDY, POSSIBLE[column], scale=scale, real=layer.measured)
+            footprints[column] = values * scale
+    if layer.height and not (layer.units or unit_in(layer.height, "ft")):
+        _refuse_feet(footprints, frame.crs.axis_info[0].unit_name, origin)
     footprints.attrs = {
         "repaired": frame.attrs["repaired"],
         "unreadable": unreadable,
@@ -53,12 +58,24 @@ def read_footprints(layer: Buildings, area: gpd.GeoSeries) -> gpd.GeoDataFrame:
     return footprints
 
 
-def _amounts(cells: pd.Series, units: dict[str, float], missing: list[str]) -> pd.Series:
-    """The number in each cell that is not blank, as in "12 m" or "12,5". NaN if there is none."""
+def _refuse_feet(footprints: gpd.GeoDataFrame, map_unit: str, origin: str) -> None:
+    """Storeys of over 7 m are in feet, and so is a town without low buildings on a map in feet."""
+    heights = footprints["height"].dropna()
+    none_low = "foot" in map_unit and heights.nunique() >= 20 and heights.quantile(0.05) >= 8
+    if none_low or (heights / footprints["floors"]).median() > 7:
+        raise InputError(
+            f"{origin}: the heights look like feet. Add `units: ft` to the buildings in the case, "
+            "or `units: m` if they are metres."
+        )
+
+
+def _amounts(cells: pd.Series, units: dict[str, float], unit: str, missing: list[str]) -> pd.Series:
+    """Each cell that is not blank, as "12 m" or "12,5", in `unit`. NaN if it holds no number."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.dropna().astype(float)
     parts = filled(cells, missing).str.lower().str.extract(r"^([-+]?\d*[.,]?\d+)\.? *(\D*)$")
-    return parts[0].str.replace(",", ".").astype(float) * parts[1].map(units).astype(float)
+    factors = parts[1].replace("", unit).map(units).astype(float) / units[unit]
+    return parts[0].str.replace(",", ".").astype(float) * factors
 
 
 def _extent_around(layer: Buildings, area: gpd.GeoSeries) -> object:

@@ -7,8 +7,9 @@ from lib.errors import InputError
 from lib.geo.grids import MAX_CELLS
 from lib.indicators.weather import INDICATORS
 from lib.inputs.case.risk import RiskTable
+from lib.inputs.read.known_columns import on_two_scales
 from lib.inputs.read.places import table_cells
-from lib.inputs.read.stations import INDICATOR_RANGES, refuse_outside
+from lib.inputs.read.stations import INDICATOR_RANGES, refuse_mixed_humidity, refuse_outside
 from lib.inputs.read.tables import read_table
 
 SHARES = ["BuiltPct", "GreenPct", "WaterPct"]
@@ -27,6 +28,11 @@ def _check_shares(shares: pd.DataFrame, settled: list[str], origin: str) -> None
             "Give each as a percentage of the whole cell, and count no ground twice."
         )
     for name in shares.columns.difference(settled):
+        if on_two_scales(shares[name]):
+            raise InputError(
+                f"{origin}: {name} looks like a fraction in some rows and a percentage in others. "
+                f"Give one scale or, if all are in percent, add `percent: [{name}]` to the table."
+            )
         room_for_more = (total + 99 * shares[name] <= MOST_COVER).mean() > 0.9
         if 0 < shares[name].max() <= 1.001 and room_for_more:
             raise InputError(
@@ -68,6 +74,8 @@ def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFra
     fractions = [name for group in groups if cells[group].max(axis=None) <= 1.001 for name in group]
     fractions = [name for name in fractions if name not in layer.percent]
     cells[fractions] = (100 * cells[fractions]).round(10)
+    if "RH" in hazards:
+        refuse_mixed_humidity(cells["RH"], origin)
     _check_shares(cells[SHARES], [*fractions, *layer.percent], origin)
     cells = cells.sort_values(["y", "x"], ignore_index=True)
     cells = cells.filter(["x", "y", "district", *wanted, "geometry"])

@@ -66,6 +66,20 @@ def _variable(data: xr.Dataset, layer: RasterSeries, path: Path) -> xr.DataArray
     return data[name].isel(dict.fromkeys(dimensions.values(), layer.band - 1)).transpose(*axes)
 
 
+def declared_unit(path: Path, layer: RasterSeries) -> str:
+    """The unit of the wanted variable, or nothing."""
+    with _open(path) as data:
+        return str(_variable(data, layer, path).attrs.get("units", ""))
+
+
+def has_second_band(path: Path, variable: str | None) -> bool:
+    """Whether a variable has an axis besides time and space, as MCD12Q2 has for its cycles."""
+    with _open(path) as data:
+        sizes = data[variable or _gridded(data)[0]].sizes
+    known = [name for spellings in _AXES for name in spellings]
+    return any(size > 1 for axis, size in sizes.items() if str(axis).lower() not in known)
+
+
 def _periods(data: xr.Dataset, time: xr.DataArray) -> list[Period]:
     """Each step's year and month. Bounds decide, since models stamp a month at its end."""
     step, since, start = time.attrs.get("units", "").partition(" since ")
@@ -73,11 +87,12 @@ def _periods(data: xr.Dataset, time: xr.DataArray) -> list[Period]:
         return [(int(year), 0) for year in time.values]
     calendar, bounds = time.attrs.get("calendar", "standard"), time.attrs.get("bounds")
     ends = data[bounds].transpose(time.name, ...).values if bounds in data else time.values[:, None]
-    # cftime takes no months or years, because they differ in length.
     if months := {"month": 1, "year": 12}.get(step.strip().lower().removesuffix("s")):
-        year, month, *_ = *map(int, start.split()[0].split("-")[:2]), 1
-        counts = (12 * year + month - 1 + np.floor(months * ends.mean(axis=1) + 0.01)).astype(int)
-        return [(n // 12, n % 12 + 1 if months == 1 else 0) for n in counts.tolist()]
+        # cftime counts in months only where they are all alike.
+        year, month, *_ = *start.split()[0].split("-"), 1
+        counts, unit = months * ends.mean(axis=1) + 0.01, f"months since {year}-{month}-01"
+        dates = cftime.num2date(counts, unit, "360_day")
+        return [(date.year, date.month if months == 1 else 0) for date in dates]
     first, middle, last = (
         cftime.num2date(pick(ends, axis=1), time.attrs["units"], calendar)
         for pick in (np.min, np.mean, np.max)

@@ -12,18 +12,19 @@ from lib.errors import InputError
 from lib.geo.cities import Panel, centres_in_utm, with_city_order
 from lib.geo.coordinates import WGS84
 from lib.geo.grids import MAX_CELLS
-from lib.inputs.case.layers import TableLayer
-from lib.inputs.case.phenology import MAX_CITIES
+from lib.inputs.case.phenology import MAX_CITIES, PanelTable
 from lib.inputs.read.cities import NO_ZONE
-from lib.inputs.read.climate import refuse_implausible
+from lib.inputs.read.climate import DESERT, PLAUSIBLE, refuse_implausible
 from lib.inputs.read.places import checked_places
 from lib.inputs.read.tables import read_table
+from lib.inputs.read.units import conversion
+from lib.inputs.read.zero_masks import zeros_stand_out
 
 KEY = ["city", "cell"]
 METRES_PER_DEGREE = 111_195
 
 
-def _checked_rows(table: TableLayer) -> pd.DataFrame:
+def _checked_rows(table: PanelTable) -> pd.DataFrame:
     origin = table.path.name
     rows = read_table(
         table,
@@ -52,10 +53,30 @@ def _checked_rows(table: TableLayer) -> pd.DataFrame:
             raise InputError(f"{origin} has both {first!r} and {city!r}. Spell each city one way.")
     rows[["lon", "lat"]] = checked_places(rows[["lon", "lat"]], WGS84, origin, together=False)
     for name in rows.columns.intersection(["tem", "pre", "vpd"]):
-        refuse_implausible(name, rows[name].to_numpy(), origin, "Convert the column.")
+        rows[name] = _converted(rows[name], table)
     if "vpd" in rows and rows.vpd.isna().all():
         del rows["vpd"]
     return rows.assign(year=rows.year.astype(int), zone=rows.get("zone", ""))
+
+
+def _converted(column: pd.Series, table: PanelTable) -> pd.Series:
+    """A column of yearly climate in °C, mm or kPa."""
+    origin, name = table.path.name, column.name
+    wanted, given = PLAUSIBLE[name][2], table.units.get(name)
+    if not (to := conversion(given or wanted, wanted)):
+        raise InputError(f"units: '{given}' cannot be converted to {wanted}.")
+    rainless = name == "pre" and (column == 0).any() and column[column > 0].min() > DESERT
+    if 0 not in table.measured and (rainless or (name == "tem" and zeros_stand_out(column.values))):
+        raise InputError(
+            f"{origin}, row {column.eq(0).idxmax()}: '{name}' is exactly 0, as a mask would be. "
+            "Leave such cells empty, or add `measured: [0]` to the table if it is real."
+        )
+    column = column * to[0] + to[1]
+    remedy = f"Name its unit in the case, as in `units: {{{name}: UNIT}}`."
+    refuse_implausible(name, column.to_numpy(), origin, remedy)
+    if name == "pre" and not given and column.max() < DESERT:
+        raise InputError(f"{origin}: no year's 'pre' reaches {DESERT}. Is it in inches? {remedy}")
+    return column
 
 
 def _squares(cells: pd.DataFrame) -> np.ndarray:
@@ -67,7 +88,7 @@ def _squares(cells: pd.DataFrame) -> np.ndarray:
     return shapely.box(cells.lon - east, cells.lat - north, cells.lon + east, cells.lat + north)
 
 
-def read_panel(table: TableLayer) -> Panel:
+def read_panel(table: PanelTable) -> Panel:
     """The panel with its cells in order of city and name, whatever the order of the rows."""
     rows, origin = _checked_rows(table), table.path.name
     by_cell = rows.groupby(KEY)

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lib.errors import InputError
+from lib.indicators.seasons import always_zero
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read import units
 from lib.inputs.read.missing import QUANTITIES, USUAL_CODES, Quantity, advice, refuse_codes
+from lib.inputs.read.zero_masks import zeros_have_no_shore, zeros_stand_out
 
 # For bit flags, shares and the like, whose own readers know every value that may occur.
 UNCHECKED = "unchecked"
@@ -64,7 +66,7 @@ def physical(
         scale, offset = scale * factor, offset * factor + shift
         if kind in ("ndvi", "albedo"):
             _clip_overshoot(stored, quantity, np.mean(scale), np.mean(offset))
-        if kind != "elevation" and quantity.near_zero < np.inf and _heaped_at_zero(stored):
+        if _zero_is_a_mask(stored, kind, quantity):
             _refuse(np.zeros(1), layer, origin)
         if kind == "canopy" and not ((stored > 70) & (stored < min(_GLAD_CODES))).any():
             _refuse(stored[np.isin(stored, _GLAD_CODES) & (np.mean(scale) == 1)], layer, origin)
@@ -140,13 +142,14 @@ def _conversion(
 def _refuse_other_unit(
     typical: float, layer: RasterLayer, origin: str, declared: Declared, quantity: Quantity
 ) -> None:
-    celsius = quantity.unit == "°C"
-    if not (typical < quantity.low or typical > (HOTTEST_CITY if celsius else quantity.high)):
+    from_celsius = units.conversion("°C", quantity.unit)
+    highest = HOTTEST_CITY * from_celsius[0] + from_celsius[1] if from_celsius else quantity.high
+    if not (typical < quantity.low or typical > min(highest, quantity.high)):
         return
     advice = "Give the layer its `scale`, `units` or `nodata`."
-    if celsius:
-        advice = "Give the layer `units: K`, `units: °F` or a `scale` (0.01 for GloUTCI-M)."
-        advice += " A heat response of another kind, such as days, needs the study's `unit`."
+    if from_celsius:
+        advice = "Give the layer `units: K`, `units: °F`, `units: °C` or a `scale` (0.01 for "
+        advice += "GloUTCI-M). A heat response such as days needs the study's `unit`."
     if layer.offset is not None and (own := np.mean(declared.offset)):
         advice = f"The case's `offset` replaces the file's own {own:g}, so remove it."
     raise InputError(
@@ -164,14 +167,12 @@ def _clip_overshoot(stored: np.ndarray, quantity: Quantity, scale: float, offset
         stored[beyond] = stored[beyond].clip(low, high)
 
 
-def _heaped_at_zero(stored: np.ndarray) -> bool:
-    """A mask of zeros among real values near 0 shows as a spike. Clipping at 0 is no mask."""
-    zeros, others = np.sum(stored == 0), stored[np.abs(stored) > 0]
-    if zeros < max(20, others.size / 100) or not others.size:
+def _zero_is_a_mask(stored: np.ndarray, kind: Kind, quantity: Quantity) -> bool:
+    if kind == "elevation":
+        return zeros_have_no_shore(stored)
+    if quantity.near_zero == np.inf:
         return False
-    values, counts = np.unique(others, return_counts=True)
-    clipped = 0 < values[0] <= np.ptp(values[:11])  # the values run right up to 0
-    return bool(zeros > 10 * counts.max() and not clipped)
+    return zeros_stand_out(stored) or (len(stored) > 2 and always_zero(stored).any())
 
 
 def _refuse_false_classes(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:
@@ -179,6 +180,11 @@ def _refuse_false_classes(codes: np.ndarray, layer: RasterLayer, origin: str) ->
     suspects = codes[(codes < 0) | (codes >= 255)]
     false = (suspects < 0) | (suspects > 1e9) | np.isin(suspects, [255, *USUAL_CODES])
     _refuse(np.setdiff1d(suspects[false], layer.class_codes or []), layer, origin)
+    if 0 not in [*(layer.class_codes or []), *layer.measured] and (codes == 0).any():
+        raise InputError(
+            f"{origin} holds 0, which is a class in some maps and no data in others. Add "
+            "`nodata: 0` to the layer in the case, or name the class, as in `legend: {0: Water}`."
+        )
 
 
 def _refuse(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:

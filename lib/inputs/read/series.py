@@ -16,7 +16,7 @@ from lib.geo.raster import Raster
 from lib.inputs.case.layers import RasterSeries
 from lib.inputs.read import netcdf, rasters
 from lib.inputs.read.pixel_values import Kind, physical
-from lib.inputs.read.units import Period
+from lib.inputs.read.units import Period, is_stated
 
 _YEAR = r"(?<!\d)((?:19|20)\d\d)"
 _DATE_PATTERNS = [
@@ -193,6 +193,17 @@ class Sampler:
     def years(self) -> list[int]:
         """The years that have a slice."""
         return sorted({piece.period[0] for piece in self.slices})
+
+    @property
+    def states_unit(self) -> bool:
+        """Whether the case or the first file says what the values are in."""
+        first = self.slices[0]
+        if netcdf.is_netcdf(first.path):
+            unit = netcdf.declared_unit(first.path, self.layer)
+        else:
+            with rasters.opened(first.path) as source:
+                unit = rasters.declared_unit(source, first.index)
+        return is_stated(self.layer.units or unit)
 
     def grid(self, area: rasters.Area) -> Raster:
         """The series' own pixels around an area."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from lib.errors import InputError, nearest_choice
-from lib.geo.coordinates import WGS84, check_coordinates
+from lib.geo.coordinates import WGS84, check_coordinates, signed_longitudes
 from lib.indicators.weather import ELEMENTS, INDICATORS, daily_from_hourly, hour_nearest_midnight
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.case.risk import DailyTables, StationRecords
@@ -52,6 +52,15 @@ def refuse_outside(
             )
 
 
+def refuse_mixed_humidity(means: pd.Series, origin: str) -> None:
+    """Stop at a long-term mean of 1% or less, which is a fraction or a code among percentages."""
+    if (dry := means <= 1).any():
+        raise InputError(
+            f"{origin}, row {dry.idxmax()}: RH is {means[dry].iloc[0]:g}, which no place averages. "
+            "Give every row in percent, and leave unknown values empty."
+        )
+
+
 def _with_ids(table: pd.DataFrame, origin: str) -> pd.DataFrame:
     for name in {"station", "date"} & set(table):
         if (blank := table[name].isna() | (table[name] == "")).any():
@@ -73,6 +82,7 @@ def read_normals(layer: TableLayer) -> pd.DataFrame:
     refuse_outside(table, INDICATOR_RANGES, layer.path.name, remedy)
     if table["RH"].max() <= 1:
         table["RH"] *= 100
+    refuse_mixed_humidity(table["RH"], layer.path.name)
     if (twice := table["station"].duplicated()).any():
         raise InputError(
             f"{layer.path.name} has two different rows for station "
@@ -112,9 +122,22 @@ def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
         table[name] = ((table[name] - zero) * factor).round(1 if unit in _TO_METRIC else 6)
     remedy = "Check `units`, `scale`, `trace` and `missing` in the case."
     refuse_outside(table, _DAILY_RANGES, path.name, remedy)
-    if table["humidity"].max() <= 1:
-        raise InputError(f"{path.name}: humidity never exceeds 1%. {remedy}")
+    for station, days in table.groupby("station"):
+        _refuse_other_units(days, f"{path.name}, station '{station}'", layer, remedy)
     return table
+
+
+def _refuse_other_units(days: pd.DataFrame, origin: str, layer: DailyTables, remedy: str) -> None:
+    """Stop at one station's days that are possible one by one, but not together."""
+    if days["humidity"].max() <= 1:
+        raise InputError(f"{origin}: humidity never exceeds 1%. {remedy}")
+    wet = days["rain"][days["rain"] > 0]
+    unstated = "rain" not in [*layer.units.model_fields_set, *layer.scale]
+    if unstated and len(wet) >= 50 and wet.mean() < 1:
+        raise InputError(
+            f"{origin}: a wet day averages {wet.mean():.2g}, which looks like inches. Write "
+            "`units: {rain: in}` in the case, or `units: {rain: mm}` if it is that dry."
+        )
 
 
 def _positions(
@@ -131,6 +154,7 @@ def _positions(
         if source is None:
             continue
         rows = source.reindex(columns=["station", *_POSITION]).dropna(subset=["lon", "lat"])
+        rows[["lon", "lat"]] = signed_longitudes(rows[["lon", "lat"]], WGS84)
         rows = rows[rows["station"].isin(set(ids) - set(positions))].drop_duplicates()
         for station, places in rows.sort_values(["lon", "lat", "name"]).groupby("station"):
             if (places[["lon", "lat"]].max() - places[["lon", "lat"]].min()).max() > 0.1:
@@ -142,6 +166,8 @@ def _positions(
         )
     stations = pd.DataFrame(positions.values()).set_index("station").sort_index()
     check_coordinates(stations[["lon", "lat"]], WGS84, "The stations")
+    if (nowhere := (stations[["lon", "lat"]] == 0).all(axis=1)).any():
+        raise InputError(f"Station '{nowhere.idxmax()}' lies at (0, 0). Give its true position.")
     named = stations["name"].notna() & (stations["name"] != "")
     return stations.assign(name=stations["name"].astype(object).where(named, stations.index))
 

@@ -6,8 +6,11 @@ import gzip
 import io
 import lzma
 import re
+import warnings
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -208,7 +211,31 @@ def _load_workbook(table: TableLayer, wanted: set[str]) -> pd.DataFrame:
         raise InputError(f"{table.path.name} is empty.")
     _refuse_headless(header, len(rows), wanted, table.path.name)
     rows.index += 1
-    return rows.iloc[header.row + 1 :].set_axis(header.names, axis=1)
+    rows = rows.iloc[header.row + 1 :]
+    if table.path.suffix.lower() in (".xlsx", ".xlsm"):
+        for column in _shown_in_percent(table.path, best, header.row + 2):
+            shown = (100 * pd.to_numeric(rows[column], errors="coerce")).round(10).dropna()
+            rows.loc[shown.index, column] = shown.astype("str")
+    return rows.set_axis(header.names, axis=1)
+
+
+def _shown_in_percent(path: Path, sheet: str, first_row: int) -> list[int]:
+    """The columns whose first numbers are all formatted with %, so that 0.27 is shown as 27%."""
+    import openpyxl
+
+    formats = defaultdict(list)
+    # Its warnings are about styles and extensions that it would drop on saving.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
+    ):
+        book[sheet].reset_dimensions()  # some programs state them wrongly
+        for row in book[sheet].iter_rows(first_row, first_row + HEADER_WITHIN):
+            for column, cell in enumerate(row):
+                if cell.value and cell.data_type == "n":
+                    # A quoted % is only a suffix, and multiplies nothing.
+                    formats[column].append("%" in re.sub(r'".*?"|\\.', "", cell.number_format))
+    return [column for column, percent in formats.items() if all(percent)]
 
 
 def _unpacked(path: Path) -> IO[bytes]:

@@ -14,10 +14,10 @@ from lib.inputs.read import netcdf, rasters
 from lib.inputs.read.missing import QUANTITIES, Quantity
 from lib.inputs.read.pixel_values import HOTTEST_CITY
 from lib.inputs.read.series import list_slices, read_series
-from lib.inputs.read.units import Period
+from lib.inputs.read.units import Period, conversion
 from lib.inputs.read.vectors import read_polygons
+from lib.inputs.read.zero_masks import zeros_stand_out
 
-PLAUSIBLE = 90  # °C on either side of 0
 TEMPERATURE_UNITS = (CELSIUS, "°F", "K")
 
 
@@ -62,14 +62,11 @@ def _extent(layer: RasterLayer) -> gpd.GeoSeries:
 
 def response_kind(unit: str) -> Quantity:
     """The possible values of a response. A raster in another unit of its kind is converted."""
+    if not (to := conversion(CELSIUS, unit) if unit in TEMPERATURE_UNITS else None):
+        return Quantity()
     celsius = QUANTITIES["temperature"]
-    if unit == CELSIUS:
-        return celsius
-    return (
-        Quantity(unit=unit, near_zero=celsius.near_zero)
-        if unit in TEMPERATURE_UNITS
-        else Quantity()
-    )
+    low, high = (float(end * to[0] + to[1]) for end in (celsius.low, celsius.high))
+    return Quantity(low, high, unit, celsius.near_zero)
 
 
 def read_months(
@@ -90,20 +87,23 @@ def read_months(
 
 
 def check_temperatures(values: np.ndarray, name: str, unit: str, from_table: bool = False) -> None:
-    """Refuse a temperature that holds a mask of zeros, or that claims °C and cannot be in it.
+    """Refuse a temperature that holds a mask of zeros, or that cannot be in its unit.
 
     A response of any other kind passes.
     """
-    what = f"In {unit}, the response '{name}'"
-    blank = "Leave missing values empty."
-    if unit == CELSIUS and (known := values[np.isfinite(values)]).size:
-        other = "If it is in another unit, such as °F or days, name that as `unit` in the case."
-        if (largest := np.abs(known).max()) > PLAUSIBLE:
-            raise InputError(f"{what} reaches {largest:g}, which cannot be right. {other} {blank}")
-        if np.median(known) > HOTTEST_CITY:
-            raise InputError(f"{what} is mostly over {HOTTEST_CITY}, hotter than any city. {other}")
+    known = values[np.isfinite(values) & (values != 0)]
+    if unit not in TEMPERATURE_UNITS or not known.size:
+        return
+    what, blank = f"In {unit}, the response '{name}'", "Leave missing values empty."
+    possible = response_kind(unit)
+    other = "If it is in another unit, such as K, °F or days, name that as `unit` in the case."
+    if (wrong := known[(known < possible.low) | (known > possible.high)]).size:
+        worst = wrong[np.abs(wrong).argmax()]
+        raise InputError(f"{what} reaches {worst:g}, which cannot be right. {other} {blank}")
+    if unit == CELSIUS and np.median(known) > HOTTEST_CITY:
+        raise InputError(f"{what} is mostly over {HOTTEST_CITY}, hotter than any city. {other}")
     # A real temperature of 0 has other values near it.
-    nearest = np.nanmin(np.abs(values[values != 0]), initial=np.inf)
-    if unit in TEMPERATURE_UNITS and (values == 0).any() and 5 < nearest < np.inf:
+    nearest = np.abs(known).min()
+    if (values == 0).any() and (nearest > possible.near_zero or zeros_stand_out(values)):
         remedy = blank if from_table else "Add `nodata: 0` to the layer in the case."
-        raise InputError(f"{what} is exactly 0 in places and far from 0 elsewhere. {remedy}")
+        raise InputError(f"{what} is exactly 0 in places, as a mask would be. {remedy}")

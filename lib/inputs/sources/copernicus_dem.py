@@ -71,4 +71,4 @@ def fetch(job: Job, settings: CopernicusDem) -> dict[str, Any]:
         "Elevation is the Copernicus GLO-30 model. The paper's ASTER GDEM needs an account. Both "
         "include buildings and trees."
     )
-    return {"dem": {"path": paths + seas}}
+    return {"dem": {"path": paths + seas, "measured": 0}}  # its sea, however steep the shore

@@ -18,7 +18,7 @@ from lib.errors import InputError
 from lib.geo.coordinates import WGS84, transform_xy
 from lib.inputs.case.source_settings import Mcd12q2
 from lib.inputs.fetch.web import Web
-from lib.inputs.read.modis import FILL
+from lib.inputs.read.modis import FILL, southern_springs
 from lib.inputs.read.rasters import SINUSOIDAL
 from lib.inputs.sources.job import About, Job
 
@@ -110,24 +110,6 @@ def _band(job: Job, box: Box, band: str, years: list[int]) -> tuple[np.ndarray, 
         reply = job.cache.reply(url, partial(_subset, url, band, some, box))
         parts.append(np.array(reply["data"], "int16").reshape(-1, *reply["shape"]))
     return np.concatenate(parts), Affine(*reply["grid"])
-
-
-def southern_springs(cycles: np.ndarray, first_year: int) -> np.ndarray:
-    """Each year's first green-up from July on, with its quality, as bands × years × pixels.
-
-    `cycles` is bands × cycles × years × pixels, with the dates first and one year to spare. The
-    product files a cycle under the year of its peak, which in the south is often the next one.
-    """
-    springs = []
-    for step in range(cycles.shape[2] - 1):
-        near = cycles[:, :, step : step + 2].reshape(len(cycles), -1, *cycles.shape[3:])
-        start, end = (
-            np.datetime64(f"{first_year + step}-{d}").astype(int) for d in ("07-01", "12-31")
-        )
-        dates = np.where((near[0] >= start) & (near[0] <= end), near[0], FILL)
-        chosen = np.take_along_axis(near, dates.argmin(axis=0)[None, None], axis=1)[:, 0]
-        springs.append(np.where(dates.min(axis=0) == FILL, FILL, chosen))
-    return np.stack(springs, axis=1)
 
 
 def _write(job: Job, box: Box, years: list[int], south: bool, target: Path) -> None:
