@@ -29,16 +29,18 @@ def refuse_implausible(name: str, yearly: np.ndarray, origin: str, remedy: str) 
 
 def annual(values: pd.DataFrame, total: bool) -> pd.DataFrame:
     """Points × years from points × (year, month). A year needs all twelve months."""
-    years = {}
+    table, years = values.to_numpy(float), {}
+    year_of, month_of = (values.columns.get_level_values(level).to_numpy() for level in (0, 1))
     for year in values.columns.unique("year"):
-        months = values[year]
-        if list(months) == [0]:
-            years[year] = months[0]
+        months = table[:, (year_of == year) & (month_of > 0)]
+        if months.shape[1] == 0:  # a yearly layer
+            years[year] = table[:, year_of == year][:, 0]
+        elif months.shape[1] < 12:
+            years[year] = np.full(len(table), np.nan)
         else:
-            whole = months.reindex(columns=range(1, 13)).to_numpy(float)
-            years[year] = whole.sum(axis=1) if total else whole.mean(axis=1)
+            years[year] = months.sum(axis=1) if total else months.mean(axis=1)
     # Rounded, so that equal totals tie in a rank test whatever the order of summing.
-    return pd.DataFrame(years).round(5)
+    return pd.DataFrame(years, values.index).round(5)
 
 
 def climate_samplers(climate: Climate, years: range) -> dict[str, Sampler]:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -28,6 +28,7 @@ SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m +no_defs"  # the grid of MODIS 
 _MODIS_PIXEL = 231.656358  # metres; their coarser pixels are multiples
 
 Area: TypeAlias = gpd.GeoSeries | gpd.GeoDataFrame
+Bounds: TypeAlias = tuple[float, float, float, float]
 
 
 class Position(NamedTuple):
@@ -53,9 +54,17 @@ def opened(path: Path) -> Iterator[rasterio.DatasetReader]:
 
 def window_over(area: Area, grid: Affine, crs: Any, pad: int = 1) -> Window:
     """The whole pixels of an endless grid that cover an area, and `pad` more on each side."""
-    west, south, east, north = transformer(area.crs, crs).transform_bounds(*area.total_bounds)
-    if not np.isfinite([west, south, east, north]).all():
+    return _window_around(_bounds_in(area, crs), grid, pad)
+
+
+def _bounds_in(area: Area, crs: Any) -> Bounds:
+    return transformer(area.crs, crs).transform_bounds(*area.total_bounds)
+
+
+def _window_around(bounds: Bounds, grid: Affine, pad: int = 1) -> Window:
+    if not all(map(math.isfinite, bounds)):
         return Window(0, 0, 0, 0)
+    west, south, east, north = bounds
     columns = sorted([(west - grid.c) / grid.a, (east - grid.c) / grid.a])
     rows = sorted([(north - grid.f) / grid.e, (south - grid.f) / grid.e])
     left, top = math.floor(columns[0]) - pad, math.floor(rows[0]) - pad
@@ -88,16 +97,27 @@ def windows(
 
     Longitudes may be counted to 360, and then an area across Greenwich has two parts.
     """
-    turns = (0, -360, 360) if area is not None and _system(place.crs).is_geographic else (0,)
+    for grid, window in _parts_over(place, None if area is None else _bounds_in(area, place.crs)):
+        check_size(bands * window.height * window.width, origin)
+        yield grid, window
+
+
+def meeting(places: Collection[Position], area: Area) -> list[Position]:
+    """The positions that lie over an area, found without opening their files."""
+    bounds = {crs: _bounds_in(area, crs) for crs in {place.crs for place in places}}
+    return [place for place in places if any(_parts_over(place, bounds[place.crs]))]
+
+
+def _parts_over(place: Position, bounds: Bounds | None) -> Iterator[tuple[Affine, Window]]:
+    turns = (0, -360, 360) if bounds and _system(place.crs).is_geographic else (0,)
     rows, columns = place.shape
     for turn in turns:
         grid = Affine.translation(turn, 0) @ place.grid
-        wanted = Window(0, 0, columns, rows) if area is None else window_over(area, grid, place.crs)
+        wanted = _window_around(bounds, grid) if bounds else Window(0, 0, columns, rows)
         top, left = max(wanted.row_off, 0), max(wanted.col_off, 0)
         height = min(wanted.row_off + wanted.height, rows) - top
         width = min(wanted.col_off + wanted.width, columns) - left
         if height > 0 and width > 0:
-            check_size(bands * height * width, origin)
             yield grid, Window(left, top, width, height)
 
 

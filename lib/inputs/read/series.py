@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import geopandas as gpd
@@ -189,7 +190,7 @@ class Sampler:
             raise InputError(f"{layer.path[0].name} has no data for {years[0]} to {years[-1]}.")
         return cls(layer, slices, kind)
 
-    @property
+    @cached_property
     def years(self) -> list[int]:
         """The years that have a slice."""
         return sorted({piece.period[0] for piece in self.slices})
@@ -207,11 +208,24 @@ class Sampler:
 
     def grid(self, area: rasters.Area) -> Raster:
         """The series' own pixels around an area."""
-        return read_series(self.layer, area, self.slices, self.kind)[1]
+        return self._read(area)[1]
 
     def at(self, lonlat: np.ndarray) -> pd.DataFrame:
         """The pixel under each point: points × (year, month)."""
         area = gpd.GeoSeries([shapely.box(*lonlat.min(axis=0), *lonlat.max(axis=0))], crs=WGS84)
-        periods, stack = read_series(self.layer, area, self.slices, self.kind)
+        periods, stack = self._read(area)
         columns = pd.MultiIndex.from_tuples(periods, names=["year", "month"])
         return pd.DataFrame(stack.at(lonlat, WGS84).T, columns=columns)
+
+    def _read(self, area: rasters.Area) -> tuple[list[Period], Raster]:
+        """Only the files that meet the area are opened: a series may have one for every city."""
+        near = rasters.meeting(self._by_position, area)
+        slices = [piece for place in near for piece in self._by_position[place]]
+        return read_series(self.layer, area, slices, self.kind)
+
+    @cached_property
+    def _by_position(self) -> dict[rasters.Position, list[Slice]]:
+        grouped = defaultdict(list)
+        for piece in self.slices:
+            grouped[piece.position].append(piece)
+        return grouped
