@@ -91,8 +91,12 @@ def cells_of(notebook: Path) -> list[dict[str, Any]]:
 
 def parameters_of(notebook: Path) -> dict[str, Parameter]:
     """A notebook's method parameters, by name."""
-    released = json.loads(DEFAULTS.read_text(encoding="utf-8"))
-    return read_parameters(notebook, released.get(notebook.stem, {}))
+    return read_parameters(notebook, released_defaults(notebook.stem))
+
+
+def released_defaults(notebook: str) -> dict[str, Any]:
+    """A notebook's defaults as released, whatever a reader has typed into its cell since."""
+    return json.loads(DEFAULTS.read_text(encoding="utf-8")).get(notebook, {})
 
 
 def read_parameters(notebook: Path, defaults: Mapping[str, Any]) -> dict[str, Parameter]:

@@ -3,6 +3,13 @@
 import math
 from collections.abc import Iterable, Mapping
 
+ALL_CITIES = "All cities"  # names a result that is pooled over cities
+# The break test's verdicts that come without a place.
+SHAPES_IN_WORDS = {
+    "curve": "a bend at no single point",
+    "no evidence": "no evidence of a bend",
+    "too few": "too few data to test",
+}
 MODEL_NAMES = {
     "gw_xgboost": "GW-XGBoost",
     "xgboost": "XGBoost",
@@ -40,6 +47,12 @@ def with_minus(value: float, style: str) -> str:
     return format(value, style).replace("-", "−")
 
 
+def capitalised(label: str) -> str:
+    """A phrase with a capital, for an axis. Names such as 'pH' or 'tree_pct' stay as they are."""
+    first, space, _ = label.partition(" ")
+    return label[0].upper() + label[1:] if space and first.isalpha() and first.islower() else label
+
+
 def significant_digits(value: float) -> str:
     """Three significant figures, with no exponent for a large number: '0.0412' or '1,071'."""
     return with_minus(value, ",.0f" if abs(value) >= 100 else ".3g")
@@ -61,8 +74,12 @@ def round_step(start: float, end: float) -> float:
     return float(f"{max(size * power for size in (1, 2, 5) if size * power <= most * 1.001):g}")
 
 
-def estimate_in_words(value: float, low: float, high: float, unit: str = "") -> str:
+def estimate_in_words(
+    value: float, low: float, high: float, unit: str = "", *, spelt_out: bool = False
+) -> str:
     """A signed value and its interval, with as many decimals as the interval can bear.
+
+    `spelt_out` says what the interval is, for a sentence that must stand alone.
 
     >>> estimate_in_words(0.913, 0.68, 1.14, "°C"), estimate_in_words(-12.3, -31, 6.4)
     ('+0.91 °C (0.68 to 1.14)', '−12 (−31 to 6)')
@@ -71,9 +88,10 @@ def estimate_in_words(value: float, low: float, high: float, unit: str = "") -> 
         return "no estimate"
     scale = max(high - low, abs(value) / 1000) or 1.0
     decimals = max(0, 1 - math.floor(math.log10(scale)))
-    lead = f"{value:+z,.{decimals}f}".replace("-", "−")
-    ends = f"{low:z,.{decimals}f} to {high:z,.{decimals}f}".replace("-", "−")
-    return " ".join(filter(None, [lead, unit, f"({ends})"]))
+    lead = with_minus(value, f"+z,.{decimals}f")
+    ends = " to ".join(with_minus(end, f"z,.{decimals}f") for end in (low, high))
+    interval = f"(95% interval {ends})" if spelt_out else f"({ends})"
+    return " ".join(filter(None, [lead, unit, interval]))
 
 
 def untested(verdicts: Iterable[str]) -> str:

@@ -15,6 +15,7 @@ from lib.audit.recovery import KEYS, marked, read_truth
 from lib.errors import nearest_choice
 from lib.notebook.finished import FinishedStudy
 from lib.notebook.records import fact_names, heat, phenology, risk
+from lib.prose import ALL_CITIES
 from lib.store.stage import Record
 
 _RECORDS = {"heat": heat, "phenology": phenology, "risk": risk}
@@ -88,7 +89,7 @@ def marked_thresholds(obtained: Obtained) -> pd.DataFrame | None:
         return None
     truth = read_truth(study.inputs.truth)
     table = marked(study.table("thresholds").set_index(KEYS), truth)
-    table = table.drop(index=phenology.POOLED, level="group", errors="ignore")
+    table = table.drop(index=ALL_CITIES, level="group", errors="ignore")
     table["spread"] = [_cells(obtained, group)[feature].std() for group, feature in table.index]
     if study.name == "heat":
         return table.assign(rule_break=table["paper_rule"])
@@ -125,7 +126,7 @@ def _thresholds(obtained: Obtained) -> pd.DataFrame:
     """The plots of the paper's own figures, each with the average `slope` of its effect."""
     table = obtained.table("thresholds", _EXPORTS_THRESHOLDS[obtained.study.name])
     table = table.merge(obtained.study.table("effects")[[*KEYS, "slope"]], "left", KEYS)
-    return table[~table["group"].isin([phenology.POOLED, "true hazard"])]
+    return table[~table["group"].isin([ALL_CITIES, "true hazard"])]
 
 
 def _fold_cells(obtained: Obtained) -> dict[str, Any]:

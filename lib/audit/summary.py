@@ -12,9 +12,8 @@ import pandas as pd
 from PIL import Image
 
 from lib.errors import InputError
-from lib.notebook.records.phenology import POOLED
 from lib.project import BOOK, DATA, STUDIES
-from lib.prose import estimate_in_words
+from lib.prose import ALL_CITIES, estimate_in_words
 from lib.store.exports import write_csv
 from lib.store.output import Output
 from lib.store.stage import stages_in
@@ -22,7 +21,7 @@ from lib.store.stage import stages_in
 FIGURES = ["heat-effects", "heat-what-if-1", "effects-forest-1", "heat-fig-6", "phenology-fig-7"]
 FIGURE_WIDTH = 1100  # pixels
 # The studies whose page shows the slopes of one group only.
-SHOWN_GROUP = {"phenology": POOLED, "risk": "hazard"}
+SHOWN_GROUP = {"phenology": ALL_CITIES, "risk": "hazard"}
 
 
 def summary_tables(out: Path) -> dict[str, pd.DataFrame]:

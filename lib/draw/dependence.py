@@ -12,17 +12,13 @@ from numpy.typing import ArrayLike
 
 from lib.draw.style import BLACK, BLUE, GREEN, GREY, RED
 from lib.models.lowess import Curve
-from lib.prose import significant_digits
+from lib.prose import SHAPES_IN_WORDS, significant_digits
 
-_VERDICTS = {
-    "curve": "bends, no single point",
-    "no evidence": "no evidence of a bend",
-    "too few": "too few data to test",
-}
-_CURVE: dict[str, Any] = {"color": BLUE, "linewidth": 1.4}
-_RULE: dict[str, Any] = {"color": RED, "linewidth": 1, "linestyle": "--"}
-_MEAN: dict[str, Any] = {"color": BLACK, "linewidth": 0.8, "linestyle": ":"}
-_BREAK: dict[str, Any] = {"color": GREEN, "alpha": 0.3, "linewidth": 0}
+# A `gid` lets the legend find out what is drawn.
+_CURVE: dict[str, Any] = {"gid": "curve", "color": BLUE, "linewidth": 1.4}
+_RULE: dict[str, Any] = {"gid": "rule", "color": RED, "linewidth": 1, "linestyle": "--"}
+_MEAN: dict[str, Any] = {"gid": "mean", "color": BLACK, "linewidth": 0.8, "linestyle": ":"}
+_BREAK: dict[str, Any] = {"gid": "break", "color": GREEN, "alpha": 0.3, "linewidth": 0}
 
 
 def draw_dependence(
@@ -30,7 +26,7 @@ def draw_dependence(
 ) -> None:
     """The points, the zero line and the smoothed curve."""
     axis.axhline(0, color="0.75", linewidth=0.6, zorder=0)
-    axis.scatter(x, shap, size, color=GREY, alpha=0.45, linewidths=0, rasterized=True)
+    axis.scatter(x, shap, size, color=GREY, alpha=0.45, linewidths=0, rasterized=np.size(x) > 300)
     axis.plot(*curve, **_CURVE)
 
 
@@ -48,12 +44,12 @@ def mark_thresholds(axis: Axes, thresholds: Iterable[float], mean: float | None 
     if left <= mean <= right:
         axis.axvline(mean, **_MEAN)
         return
-    words = f"mean {significant_digits(mean)}".replace("-", "−")
+    words = f"mean {significant_digits(mean)}"
     if mean < left:
         edge, side, text = 0.02, "left", f"← {words}"
     else:
         edge, side, text = 0.98, "right", f"{words} →"
-    axis.text(edge, 0.97, text, ha=side, va="top", size=6, transform=axis.transAxes)
+    axis.text(edge, 0.97, text, ha=side, va="top", size=7, transform=axis.transAxes)
 
 
 def mark_break(axis: Axes, verdict: Any) -> None:
@@ -68,18 +64,19 @@ def verdict_in_words(verdict: Any) -> str:
     """'break at 0.041', 'jump at 12', 'no evidence of a bend' and so on."""
     if verdict.verdict in ("break", "jump"):
         return f"{verdict.verdict} at {significant_digits(verdict.location)}"
-    return _VERDICTS[verdict.verdict]
+    return SHAPES_IN_WORDS[verdict.verdict]
 
 
 def dependence_legend(
     figure: Figure, rule: str, extra: Iterable[Any] = (), mean: str = "Predictor's mean"
 ) -> None:
-    """One legend above the panels. `rule` names the paper's threshold."""
+    """One legend above the panels, of what they show. `rule` names the paper's threshold."""
     handles = [
         Line2D([], [], label="LOWESS", **_CURVE),
         Line2D([], [], label=rule, **_RULE),
         Line2D([], [], label=mean, **_MEAN),
         Patch(label="Break or jump, 95% interval", **_BREAK),
-        *extra,
     ]
+    drawn = {artist.get_gid() for axis in figure.axes for artist in axis.get_children()}
+    handles = [*(handle for handle in handles if handle.get_gid() in drawn), *extra]
     figure.legend(handles=handles, loc="outside upper center", ncols=4)

@@ -31,12 +31,18 @@ def effects_figure(
     response: str,
     labels: Mapping[str, str],
 ) -> Figure:
-    """A panel for each feature's row of `table`, from its curve's table and points."""
+    """A panel for each feature's row of `table`, from its curve's table and points.
+
+    A row that is `two_valued` is a line between two values, with no shape to judge.
+    """
     with _styled(len(curves), 2 if len(curves) == 4 else 3, 2.1) as (figure, axes):
         for position, (axis, name) in enumerate(zip(axes, curves, strict=True)):
             row = table.loc[name]
             draw_effect(axis, *curves[name], shap.get(name))
             _annotate(axis, row, position, labels.get(name, name))
+            if row.two_valued and np.isfinite(row.slope):
+                axis.set_title(axis.get_title("left").partition("\n")[0], size=7.5)
+                axis.set_xticks([row.start, row.end])
         figure.supylabel(f"Effect on {labels.get(response, response)}")
     return figure
 
@@ -90,8 +96,5 @@ def _annotate(axis: Axes, row: Any, position: int, label: str) -> None:
             axis.plot(row[column], 0.04, marker, color=colour, ms=3, transform=where, label=name)
     slope = estimate_in_words(row.slope, row.low, row.high)
     title = f"{lettered(position, f'Slope {slope}')}\n{verdict_in_words(test).capitalize()}"
-    if row.reason.startswith("2 distinct"):  # a line between two values has no shape to judge
-        title = title.partition("\n")[0]
-        axis.set_xticks([row.start, row.end])
     axis.set_title(title, size=7.5)
     axis.set(xlabel=label, xlim=limits)

@@ -1,4 +1,4 @@
-"""A methods paragraph for a paper, built from what one call of `examine` did."""
+"""A methods paragraph for a paper, built from a table of effect curves."""
 
 from importlib.metadata import version
 from typing import NamedTuple
@@ -6,26 +6,33 @@ from typing import NamedTuple
 import pandas as pd
 
 from lib.project import package_version
-from lib.prose import counted, estimate_in_words, interval_in_words, listing, significant_digits
-from lib.thresholds.pooling import ALL_CITIES
+from lib.prose import (
+    ALL_CITIES,
+    SHAPES_IN_WORDS,
+    counted,
+    estimate_in_words,
+    interval_in_words,
+    listing,
+    significant_digits,
+)
 from lib.thresholds.verdicts import LEVEL, SHARP
 from lib.thresholds.whitening import EXACT_UP_TO
 
-_BENDS = {
-    "curve": "a bend with no single sharp point",
-    "no evidence": "no evidence of a bend",
-    "too few": "too few data to test for a bend",
-}
-
 
 class Design(NamedTuple):
-    """What `examine` was given. `clusters` counts the groups of each kind."""
+    """What the curves were fitted to.
+
+    `clusters` counts the groups of each kind, and `level` is the false discovery rate. A predictor
+    that is `two_valued` has a slope, but no shape to judge.
+    """
 
     response: str
     rows: int
     predictors: list[str]
     placed: bool
     clusters: list[int]
+    two_valued: list[str]
+    level: float = LEVEL
 
 
 def methods_paragraph(table: pd.DataFrame, design: Design) -> str:
@@ -59,10 +66,10 @@ def methods_paragraph(table: pd.DataFrame, design: Design) -> str:
         "Bands are simultaneous 95% bands, and a slope is the mean change per unit between the "
         "predictor's 5th and 95th percentiles.",
         "A straight line was tested against two joined lines, allowing for the search over "
-        f"locations, at a Benjamini-Hochberg false discovery rate of {LEVEL:.0%} across the "
-        f"{'cities of each predictor' if by_city else 'predictors'} {source}. That control covers "
-        "straight against bent only. A bend was called a break or a jump only where it fitted "
-        "better than smooth curves.",
+        f"locations, at a Benjamini-Hochberg false discovery rate of {100 * design.level:g}% "
+        f"across the {'cities of each predictor' if by_city else 'predictors'} {source}. That "
+        "control covers straight against bent only. A bend was called a break or a jump only where "
+        "it fitted better than smooth curves.",
     ]
     if by_city:
         source = cite(
@@ -75,7 +82,7 @@ def methods_paragraph(table: pd.DataFrame, design: Design) -> str:
             f"For comparison, a fitted model's Tree SHAP values {source} were smoothed by LOWESS. "
             "Their zero crossings and segmented breakpoints describe that model, and are not tests."
         )
-    described = "; ".join(_result(row) for row in results.itertuples())
+    described = "; ".join(_result(row, design) for row in results.itertuples())
     sentences += [
         f"The slopes, with 95% intervals, were: {described}.",
         "These are associations, not causal effects.",
@@ -107,15 +114,15 @@ def _pooling(cities: pd.DataFrame, source: str) -> str:
     return f"{sentence} Too small to fit, and left out: {listing(has_slope.index[~has_slope])}."
 
 
-def _result(row: "pd.Series") -> str:
+def _result(row: "pd.Series", design: Design) -> str:
     if pd.isna(row.slope):
         return f"{row.feature}, none ({row.reason or 'no city could be fitted'})"
-    if row.reason.startswith("2 distinct"):
+    if row.feature in design.two_valued:
         estimate = estimate_in_words(row.slope, row.low, row.high)
         return f"{row.feature} {estimate}, from its two values alone"
     if row.verdict in SHARP:
         interval = interval_in_words(row.location_low, row.location_high)
         bend = f"a {row.verdict} at {significant_digits(row.location)} ({interval})"
     else:
-        bend = _BENDS[row.verdict]
+        bend = SHAPES_IN_WORDS[row.verdict]
     return f"{row.feature} {estimate_in_words(row.slope, row.low, row.high)}, with {bend}"

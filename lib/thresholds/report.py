@@ -55,6 +55,7 @@ class Report:
         table, response = self.table.set_index("feature"), self._design.response
         if "city" not in table:
             drawn = {name: (curve.table, curve.points) for name, curve in self.curves.items()}
+            table = table.assign(two_valued=table.index.isin(self._design.two_valued))
             return reports.effects_figure(table, drawn, self._shap, response, labels or {})
         pooled = {
             name: (pooled_curve(curves), {city: curve.table for city, curve in curves.items()})
@@ -129,6 +130,7 @@ def examine(
         predictors=[str(name) for name in X if X[name].nunique() > 1],
         placed=xy is not None,
         clusters=labels_of(X, clusters, "clusters").nunique().tolist(),
+        two_valued=[name for name in names if predictors[name].nunique() == 2],
     )
     return Report(table, methods_paragraph(table, design), curves, design, shap)
 

@@ -21,6 +21,7 @@ from lib.inputs.read.modis import FILL
 from lib.inputs.read.rasters import SINUSOIDAL
 from lib.inputs.simulate.fields import flattening, smooth_field
 from lib.project import DATA
+from lib.prose import ALL_CITIES
 from lib.store.exports import write_geotiff
 from lib.trends import mann_kendall
 
@@ -183,7 +184,7 @@ def _truth(cities: dict[str, pd.DataFrame]) -> pd.DataFrame:
     everywhere = pd.concat(cities)
     planted = {"tem_slope": (WARMING_EFFECT, WARMING_BREAK), "pre_slope": (WETTING_EFFECT, np.inf)}
     rows = []
-    for city, pixels in {**cities, "All cities": everywhere}.items():
+    for city, pixels in {**cities, ALL_CITIES: everywhere}.items():
         for feature, (effect, limit) in planted.items():
             x, modelled = pixels[feature], pixels[feature][pixels.modelled]
             fewer = min((x < limit).mean(), (x > limit).mean())

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from lib.models.grouped import Model, Sample
     from lib.thresholds.rules.crossings import CrossingRule, Dependence
 
-POOLED = "All cities"
 # The main model's predictors, as figures name them.
 DRIVERS = {"tem_slope": "Warming (°C a year)", "pre_slope": "Change in precipitation (mm a year)"}
 # A slope of days a year on °C a year is in days per °C.

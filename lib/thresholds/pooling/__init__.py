@@ -3,7 +3,8 @@
 A "city" is any group of rows that shares neither places nor shocks with the other groups.
 """
 
-from lib.thresholds.pooling.cities import ALL_CITIES, cities_table, city_curves
+from lib.prose import ALL_CITIES
+from lib.thresholds.pooling.cities import cities_table, city_curves
 from lib.thresholds.pooling.curves import covered_range, pooled_curve
 from lib.thresholds.pooling.means import (
     Pooled,

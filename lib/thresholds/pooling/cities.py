@@ -10,14 +10,13 @@ from numpy.typing import ArrayLike
 
 from lib.errors import InputError
 from lib.parallel import parallel_map
+from lib.prose import ALL_CITIES
 from lib.thresholds.curve import EffectCurve
 from lib.thresholds.fitting import effect_curve
 from lib.thresholds.pooling.means import random_effects, slopes_of
 from lib.thresholds.pooling.thresholds import common_threshold
 from lib.thresholds.table import aligned, labels_of, metres
 from lib.thresholds.verdicts import LEVEL, verdict_table
-
-ALL_CITIES = "All cities"
 
 
 def city_curves(

@@ -7,21 +7,26 @@ import numpy as np
 import pandas as pd
 
 from lib.models.lowess import Curve, lowess
+from lib.parameters import released_defaults
 
 CURVE_POINTS = 200
 COHERENT = 0.75  # share of an interval over which the curve must stay on one side of zero
+_DEFAULTS = released_defaults("24_phenology_thresholds")
 
 
 @dataclass(frozen=True)
 class CrossingRule:
-    """How crossings are screened. Distances are shares of the predictor's range."""
+    """How crossings are screened. Distances are shares of the predictor's range.
 
-    fraction: float = 0.4
-    merge_distance: float = 0.05
-    support_window: float = 0.05
-    min_support: int = 50
-    secondary_ratio: float = 0.85
-    min_separation: float = 0.15
+    The defaults are those of the notebook that explains the rule.
+    """
+
+    fraction: float = _DEFAULTS["lowess_fraction"]
+    merge_distance: float = _DEFAULTS["merge_distance"]
+    support_window: float = _DEFAULTS["support_window"]
+    min_support: int = _DEFAULTS["min_support"]
+    secondary_ratio: float = _DEFAULTS["secondary_ratio"]
+    min_separation: float = _DEFAULTS["min_separation"]
 
 
 def zero_crossings(curve: Curve) -> np.ndarray:
