@@ -34,7 +34,7 @@ def annual(values: pd.DataFrame, total: bool) -> pd.DataFrame:
     for year in values.columns.unique("year"):
         months = table[:, (year_of == year) & (month_of > 0)]
         if months.shape[1] == 0:  # a yearly layer
-            years[year] = table[:, year_of == year][:, 0]
+            years[year] = values[year, 0].to_numpy()
         elif months.shape[1] < 12:
             years[year] = np.full(len(table), np.nan)
         else:
