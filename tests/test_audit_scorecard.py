@@ -34,6 +34,7 @@ from lib.store.stage import Stage
 
 NUMBERS = read_numbers(DATA / "published" / "numbers.csv")
 TOLERANCES = pd.read_csv(DATA / "audit" / "tolerances.csv", dtype=str)
+VARIABLES = pd.read_csv(DATA / "reference" / "heat-variables.csv", index_col="variable")
 STUDIES = ["heat", "phenology", "risk"]
 SHARES = ["BuiltPct", "GreenPct", "WaterPct"]
 SCORED = NUMBERS.merge(TOLERANCES, "left")
@@ -89,9 +90,20 @@ def obtaining(change, kind="papers"):
     ],
 )
 def test_numbers_are_scored_only_on_the_papers_places(runs, verdict):
-    scored = score_numbers(NUMBERS, TOLERANCES, runs)
+    scored = score_numbers(NUMBERS, TOLERANCES, VARIABLES, runs)
     assert list(scored.verdict) == [verdict] * len(SCORED)
     assert not scored.duplicated(["study", "claim"]).any()
+    assert scored.why.all()
+
+
+def test_a_published_number_is_worded_with_its_meaning_unit_and_reason():
+    runs = obtaining(lambda value: value, "observed")
+    scored = score_numbers(NUMBERS, TOLERANCES, VARIABLES, runs).set_index("published")
+    assert scored.claim["15.6"] == (
+        "Breakpoint of patch density of water (PD_Water) in winter (per 100 ha)"
+    )
+    assert scored.why["15.6"] == "the data are from elsewhere"
+    assert not scored.claim.str.contains(r"gw_xgboost|test_|train_|\bnan\b").any()
 
 
 @pytest.mark.parametrize(
@@ -109,7 +121,7 @@ def test_a_turning_point_at_no_water_is_scored_as_cover():
         "turning_points_scaled": {"hazard": {"WaterPct": 100.0}},
     }
     numbers = NUMBERS[NUMBERS.quantity.str.startswith("turning_point")]
-    scored = score_numbers(numbers, TOLERANCES, {"risk": Run("papers", found)})
+    scored = score_numbers(numbers, TOLERANCES, VARIABLES, {"risk": Run("papers", found)})
     assert list(scored.verdict[scored.verdict != UNTESTED]) == ["reproduced"]
 
 
@@ -251,7 +263,7 @@ def test_the_green_up_rule_is_marked_against_its_change_of_sign_alone(quick_run)
 
 def test_studies_whose_notebooks_were_left_out_test_nothing(tmp_path):
     runs = runs_in(tmp_path)
-    assert set(score_numbers(NUMBERS, TOLERANCES, runs).verdict) == {UNTESTED}
+    assert set(score_numbers(NUMBERS, TOLERANCES, VARIABLES, runs).verdict) == {UNTESTED}
     assert set(judged(runs).verdict) == {UNTESTED}
     assert marked_thresholds(runs["heat"]) is None
 
@@ -259,7 +271,7 @@ def test_studies_whose_notebooks_were_left_out_test_nothing(tmp_path):
 def test_a_misspelt_fact_fails_even_where_its_notebook_was_left_out(tmp_path):
     tolerances = TOLERANCES.replace({"source": {"area_km2": "area_km"}})
     with pytest.raises(KeyError, match=r"no result 'area_km'.*'area_km2'"):
-        score_numbers(NUMBERS, tolerances, runs_in(tmp_path))
+        score_numbers(NUMBERS, tolerances, VARIABLES, runs_in(tmp_path))
 
 
 def test_only_finished_and_current_studies_are_read(tmp_path, monkeypatch):
@@ -307,7 +319,7 @@ def test_the_papers_arithmetic_has_two_slips(quick_run):
 
 def reached(real):
     """The published numbers to which the run has an answer, each with its source."""
-    tested = score_numbers(NUMBERS, TOLERANCES, real).verdict != UNTESTED
+    tested = score_numbers(NUMBERS, TOLERANCES, VARIABLES, real).verdict != UNTESTED
     return SCORED[tested]
 
 

@@ -12,11 +12,12 @@ import pandas as pd
 
 from lib.audit.obtained import Inconclusive, NotTested, Obtained, examined
 from lib.audit.plots import plot_counts
-from lib.prose import MODEL_NAMES, listing
+from lib.prose import MODEL_NAMES, listing, with_minus
 from lib.thresholds.verdicts import BENT, SHARP
 
 Outcome = tuple[str, bool]
 SEASONS = ["summer", "autumn", "winter", "spring"]
+_NAMES = MODEL_NAMES | {"BuiltPct": "built-up", "GreenPct": "green", "WaterPct": "water"}
 
 
 class Claim(NamedTuple):
@@ -49,7 +50,7 @@ def _number(
     path: str, holds: Callable[[float], bool], obtained: Obtained, unit: str = ""
 ) -> Outcome:
     if pd.isna(value := look_up(obtained, path)):
-        raise NotTested(f"These data leave {path} undefined.")
+        raise NotTested("These data leave it undefined.")
     return f"{value:.3g}{unit}".replace("-", "−"), bool(holds(value))
 
 
@@ -79,11 +80,17 @@ def _defined(values: Mapping[str, float]) -> dict[str, float]:
 
 
 def _in_words(values: Mapping[str, float]) -> str:
-    return "; ".join(f"{MODEL_NAMES.get(key, key)} {value:.3g}" for key, value in values.items())
+    return "; ".join(f"{_named(key)} {with_minus(value, '.3g')}" for key, value in values.items())
+
+
+def _named(code: str) -> str:
+    return " × ".join(_NAMES.get(part, part) for part in code.split(" × "))
 
 
 def _by_season(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {season: examined(values, season) for season in SEASONS}
+    if any(season not in values for season in SEASONS):
+        raise NotTested("These data do not have all four seasons.")
+    return {season: values[season] for season in SEASONS}
 
 
 def _by_test(table: pd.DataFrame, verdicts: list[str], needed: int, words: str) -> Outcome:
@@ -210,7 +217,7 @@ def _leads_among_shares(name: str, path: str, obtained: Obtained) -> Outcome:
 def _all_three_break(obtained: Obtained) -> Outcome:
     _require_all_shares(obtained)
     table = obtained["thresholds"].set_index("group").loc[["hazard"]]
-    words = "; ".join(f"{row.feature}: {row.verdict}" for row in table.itertuples())
+    words = "; ".join(f"{_named(row.feature)}: {row.verdict}" for row in table.itertuples())
     return _by_test(table, SHARP, len(table), words)
 
 

@@ -28,7 +28,7 @@ _EXPORTS_THRESHOLDS: dict[str, type] = {
 
 
 class NotTested(Exception):
-    """These data cannot decide a claim: a notebook was left out, or they lack what it is about."""
+    """These data cannot decide a claim. The message is the reason that the scorecard shows."""
 
 
 class Inconclusive(Exception):
@@ -38,7 +38,7 @@ class Inconclusive(Exception):
 def examined(values: Mapping[str, Any], name: str) -> Any:
     """The value for a season, city, zone or predictor, which the user's data need not have."""
     if name not in values:
-        raise NotTested(f"These data have no {name}.")
+        raise NotTested(f"This run did not examine {name}.")
     return values[name]
 
 
@@ -58,7 +58,7 @@ class Obtained:
     def take(self, kind: type[Record]) -> Record:
         """A notebook's record. Nothing that rests on a left-out notebook is tested."""
         if (record := self._take(kind)) is None:
-            raise NotTested(f"No notebook handed on {kind.__name__}.")
+            raise NotTested("The chapter that gives it was left out.")
         return record
 
     def table(self, name: str, exporter: type) -> pd.DataFrame:
@@ -74,7 +74,7 @@ class Obtained:
             hint = nearest_choice(name, [*self._holder, *derived])
             raise KeyError(f"The {self.study.name} study has no result '{name}'. {hint}")
         if (value := getattr(self.take(self._holder[name]), name)) is None:
-            raise NotTested(f"These inputs give no {name}.")
+            raise NotTested("These inputs do not give this result.")
         return value
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from lib.audit.claims import CLAIMS, Claim, Outcome, look_up
 from lib.audit.obtained import Inconclusive, NotTested, Obtained
+from lib.audit.published import claim_in_words
 from lib.audit.rates import wilson
 
 UNTESTED, INCONCLUSIVE = "not tested on these data", "inconclusive"
@@ -19,6 +20,17 @@ VERDICTS = {
 }
 HELD, FAILED = map(list, zip(*VERDICTS.values(), strict=True))
 COLUMNS = ["study", "section", "claim", "published", "obtained", "tolerance", "verdict"]
+# How a page heads the claims of one study.
+HEADERS = {
+    "claim": "Claim",
+    "published": "Published",
+    "verdict": "Verdict",
+    "why": "Reason",
+    "obtained": "This run",
+    "tolerance": "Criterion",
+    "section": "Section",
+}
+_WRONG_DATA = {"simulated": "the data are simulated", "observed": "the data are from elsewhere"}
 NEAR = 0.25  # standard deviations of the predictor
 
 
@@ -37,16 +49,20 @@ def within(obtained: float, published: float, tolerance: str) -> bool:
 
 
 def score_numbers(
-    numbers: pd.DataFrame, tolerances: pd.DataFrame, runs: Mapping[str, Obtained]
+    numbers: pd.DataFrame,
+    tolerances: pd.DataFrame,
+    variables: pd.DataFrame,
+    runs: Mapping[str, Obtained],
 ) -> pd.DataFrame:
-    """Each published number. It is set against the run's only on the papers' own places."""
+    """Each published number, its verdict and `why`. It is scored only on the papers' own places."""
     rows = []
     for row in numbers.merge(tolerances, "left", ["study", "quantity"]).to_dict("records"):
-        obtained, verdict = _judged(partial(_check_number, row), runs.get(row["study"]), ["papers"])
+        check = partial(_check_number, row)
+        obtained, verdict, why = _judged(check, runs.get(row["study"]), ["papers"])
         tolerance = f"±{row['tolerance']}" if row["tolerance"][0].isdigit() else row["tolerance"]
-        about = row["study"], row["section"], row["claim"].format(**row)
-        rows.append((*about, row["value"], obtained, tolerance, verdict))
-    return pd.DataFrame(rows, columns=COLUMNS)
+        about = row["study"], row["section"], claim_in_words(row, variables)
+        rows.append((*about, row["value"], obtained, tolerance, verdict, why))
+    return pd.DataFrame(rows, columns=[*COLUMNS, "why"])
 
 
 def pass_rates(no_effect: pd.DataFrame) -> pd.DataFrame:
@@ -58,25 +74,24 @@ def pass_rates(no_effect: pd.DataFrame) -> pd.DataFrame:
 def score_claims(
     runs: Mapping[str, Obtained], chance: pd.DataFrame, stations: float
 ) -> pd.DataFrame:
-    """Each qualitative claim, and `why` it is inconclusive. Simulated data say nothing about them.
+    """Each qualitative claim, its verdict and `why`. Simulated data say nothing about them.
 
     `chance` is the `pass_rates`. A hazard interpolated from fewer than `stations` decides nothing.
     """
     rows = []
     for claim in CLAIMS:
-        words, verdict = _judged(claim.check, runs.get(claim.study), ["papers", "observed"])
-        why = (
-            ""
-            if verdict == UNTESTED
-            else _doubt(claim, verdict, runs[claim.study], chance, stations)
-        )
+        words, verdict, why = _judged(claim.check, runs.get(claim.study), ["papers", "observed"])
+        if verdict != UNTESTED and (
+            doubt := _doubt(claim, verdict, runs[claim.study], chance, stations)
+        ):
+            verdict, why = INCONCLUSIVE, doubt
         about = claim.study, claim.section, claim.words, "claimed", words, claim.criterion
         passes = (
             "{passes} of {runs}".format(**chance.loc[claim.words])
             if not claim.descriptive
             else "no meaning"
         )
-        rows.append((*about, INCONCLUSIVE if why else verdict, why, passes))
+        rows.append((*about, verdict, why, passes))
     return pd.DataFrame(rows, columns=[*COLUMNS, "why", "passes_with_no_effect"])
 
 
@@ -85,8 +100,6 @@ def _doubt(
 ) -> str:
     if claim.study == "risk" and (count := obtained["hazard_stations"]) and count < stations:
         return f"the hazard is interpolated from {count} stations"
-    if verdict == INCONCLUSIVE:
-        return "the test is too weak here"
     if verdict in HELD and not claim.descriptive and chance["easy"][claim.words]:
         return "data with no effect pass too"
     return ""
@@ -162,17 +175,30 @@ def _check_number(row: Mapping[str, str], obtained: Obtained) -> Outcome:
 
 def _judged(
     check: Callable[[Obtained], Outcome], obtained: Obtained | None, kinds: list[str]
-) -> tuple[str, str]:
-    """What a check obtained, and its verdict. Only these `kinds` of data can earn one."""
-    if obtained is None or obtained.kind not in kinds:
-        return "", UNTESTED
+) -> tuple[str, str, str]:
+    """What a check obtained, its verdict, and why. Only these `kinds` of data can earn one."""
+    if obtained is None:
+        return "", UNTESTED, "this run has not scored the study"
+    if obtained.kind not in kinds:
+        return "", UNTESTED, _WRONG_DATA[obtained.kind]
     try:
         words, holds = check(obtained)
-    except NotTested:
-        return "", UNTESTED
+    except NotTested as lacking:
+        reason = str(lacking).rstrip(".")
+        return "", UNTESTED, reason[0].lower() + reason[1:]
     except Inconclusive as undecided:
-        return str(undecided), INCONCLUSIVE
-    return words, _verdict(obtained.kind, holds)
+        return str(undecided), INCONCLUSIVE, "the test is too weak here"
+    return (
+        words,
+        _verdict(obtained.kind, holds),
+        f"it {'meets' if holds else 'misses'} the criterion",
+    )
+
+
+def cells_as_shown(claims: pd.DataFrame) -> dict[str, str]:
+    """The cells that a page words otherwise than the CSV file: negative numbers, and blanks."""
+    values = {*claims["published"], *claims["obtained"]}
+    return {"": "–"} | {value: f"−{value[1:]}" for value in values if value.startswith("-")}
 
 
 def _verdict(kind: str, holds: bool) -> str:

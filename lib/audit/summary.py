@@ -12,14 +12,22 @@ import pandas as pd
 from PIL import Image
 
 from lib.errors import InputError
+from lib.inputs.case.load import load_case
 from lib.project import BOOK, DATA, STUDIES
 from lib.prose import ALL_CITIES, estimate_in_words
 from lib.store.exports import write_csv
 from lib.store.output import Output
 from lib.store.stage import stages_in
 
-FIGURES = ["heat-effects", "heat-what-if-1", "effects-forest-1", "heat-fig-6", "phenology-fig-7"]
-FIGURE_WIDTH = 1100  # pixels
+FIGURES = [
+    "audit-idea",  # for the front page of every book, also one without the audit
+    "heat-effects",
+    "heat-what-if-1",
+    "effects-forest-1",
+    "heat-fig-6",
+    "phenology-fig-7",
+]
+FIGURE_WIDTH = 1300  # pixels
 # The studies whose page shows the slopes of one group only.
 SHOWN_GROUP = {"phenology": ALL_CITIES, "risk": "hazard"}
 
@@ -28,8 +36,13 @@ def summary_tables(out: Path) -> dict[str, pd.DataFrame]:
     """The slopes, their chapters' own headlines, and the scorecard's counts and claims."""
     _observed_run(out)
     tables = out / "tables"
+    case = load_case("observed")
     headlines = [
-        {"study": stage.study, "headline": stage.record()["headline"]}
+        {
+            "study": stage.study,
+            "data": case.label_of(stage.study),
+            "headline": stage.record()["headline"],
+        }
         for stage in stages_in(Output(out))
         if f"tables/{stage.study}-effects.csv" in stage.files()
     ]

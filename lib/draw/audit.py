@@ -16,7 +16,6 @@ from lib.draw.style import (
     GREEN,
     GREY,
     ORANGE,
-    PALE,
     PURPLE,
     RED,
     SKY,
@@ -47,7 +46,7 @@ def draw_three_curves(
         axis.axvline(mean, ymax=0.72, color=colour, linestyle=":", linewidth=1)
     axis.set_xlabel("Predictor (SD)")
     axis.margins(y=0.15)
-    axis.legend(loc="upper left", fontsize=6.5, handlelength=1.2, frameon=True, edgecolor="none")
+    axis.legend(loc="upper left", fontsize=7, handlelength=1.2, frameon=True, edgecolor="none")
 
 
 def three_rules_panels(titles: Sequence[str]) -> tuple[Figure, list[Axes]]:
@@ -72,7 +71,7 @@ def draw_requirement(axis: Axes, rows: pd.DataFrame, scale: float = 1) -> None:
     value, error = (scale * rows[column].to_numpy() for column in ("value", "se"))
     row, scenarios = pd.factorize(rows["scenario"])
     within = rows.groupby("scenario")["value"]
-    levels = row + 0.7 * ((within.cumcount() + 0.5) / within.transform("size") - 0.5).to_numpy()
+    levels = -row - 0.7 * ((within.cumcount() + 0.5) / within.transform("size") - 0.5).to_numpy()
     met = rows["met"].to_numpy()
     colours = np.where(met, BLUE, RED).tolist()
     axis.hlines(levels, value - 2 * error, value + 2 * error, color=colours, linewidth=0.5)
@@ -83,7 +82,8 @@ def draw_requirement(axis: Axes, rows: pd.DataFrame, scale: float = 1) -> None:
     in_view = [*axis.get_xlim(), 0.9 * bound, 1.1 * bound]
     axis.axvspan(least, most, color=GREEN, alpha=0.13, linewidth=0, label="Required range")
     axis.set_xlim(min(in_view), min(max(in_view), 101))
-    axis.set_yticks(range(len(scenarios)), scenarios)
+    axis.locator_params(axis="x", nbins=4)
+    axis.set_yticks(-np.arange(len(scenarios)), scenarios)
 
 
 def draw_report_bars(axis: Axes, rows: pd.DataFrame) -> list[BarContainer]:
@@ -93,7 +93,7 @@ def draw_report_bars(axis: Axes, rows: pd.DataFrame) -> list[BarContainer]:
     """
     percent = 100 * rows[["reported", "low", "high", "called_break"]]
     is_test = percent["called_break"].notna().to_numpy()
-    levels = np.arange(len(rows)) + 0.7 * pd.factorize(rows.index.get_level_values(0))[0]
+    levels = -np.arange(len(rows)) - 0.7 * pd.factorize(rows.index.get_level_values(0))[0]
     bars = [
         axis.barh(levels[~is_test], percent["reported"][~is_test], 0.7, color=RED),
         axis.barh(levels[is_test], percent["called_break"][is_test], 0.7, color=GREEN),
@@ -102,23 +102,36 @@ def draw_report_bars(axis: Axes, rows: pd.DataFrame) -> list[BarContainer]:
     axis.hlines(levels, percent["low"], percent["high"], color=BLACK, linewidth=0.8)
     for level, value, end in zip(levels, percent["reported"], percent["high"], strict=True):
         axis.text(end + 3, level, f"{value:.0f}", va="center", size=7)
-    axis.set(xlim=(0, 122), xticks=[0, 50, 100])
+    axis.spines["bottom"].set_bounds(0, 100)
+    axis.set(xlim=(0, 128), xticks=[0, 50, 100])
     axis.set_yticks(levels, [f"{paper}: {method}" for paper, method in rows.index])
     return bars
 
 
-def verdict_bars(counts: pd.DataFrame) -> Figure:
-    """A bar for each row, from its counts of claims that hold, fail, are open or are untested."""
-    figure, (axis,) = panels(1, 1, 0.25 * len(counts) + 0.4)
-    shares = 100 * counts.div(counts.sum(axis=1), axis=0)
-    starts = shares.cumsum(axis=1) - shares
-    inks = [(BLUE, "white"), (ORANGE, "black"), (GREY, "black"), (PALE, "black")]
-    for outcome, (colour, ink) in zip(counts.columns, inks, strict=True):
-        bars = axis.barh(counts.index, shares[outcome], 0.7, starts[outcome], color=colour)
-        bars.set_label(outcome.capitalize())
-        labels = [str(count) if count else "" for count in counts[outcome]]
-        axis.bar_label(bars, labels, label_type="center", color=ink, size=7)
-    axis.set(xlim=(0, 100), xlabel="Share of the claims (%)")
-    axis.invert_yaxis()
-    figure.legend(loc="outside upper center", ncols=4)
+def verdict_chart(counts: pd.DataFrame) -> Figure:
+    """A line for each (study, claim), marked under its verdict: held, failed or inconclusive.
+
+    A line that stands for several claims shows their `counts`.
+    """
+    studies = counts.index.get_level_values(0)
+    levels = -np.arange(len(counts)) - 1.5 * pd.factorize(studies)[0]
+    figure, (axis,) = panels(1, 1, 0.155 * (2 - levels[-1]))
+    axis.hlines(levels, -0.5, 2.5, color="0.88", linewidth=0.6, zorder=0)
+    single = (counts.sum(axis=1) == 1).to_numpy()
+    marks = [("o", BLUE), ("X", RED), ("D", GREY)]
+    for column, (marker, colour) in enumerate(marks):
+        found = counts.iloc[:, column].to_numpy()
+        at = levels[single & (found > 0)]
+        axis.plot(np.full(len(at), column), at, marker, color=colour, markersize=6, mew=0)
+        for level, count in zip(levels[~single], found[~single], strict=True):
+            axis.text(column, level, count, ha="center", va="center", size=7.5, backgroundcolor="w")
+    for study in studies.unique():
+        top = levels[studies == study].max() + 1
+        axis.text(-0.55, top, study, ha="right", va="center", weight="bold")
+    totals = [f"{verdict}\n({total})" for verdict, total in counts.sum().items()]
+    axis.set_xticks(range(len(marks)), totals, size=8)
+    axis.set_yticks(levels, counts.index.get_level_values(1), size=7.5)
+    axis.set(xlim=(-0.5, 2.5), ylim=(levels[-1] - 0.7, 1.2))
+    axis.tick_params(length=0, labeltop=True, labelbottom=False)
+    axis.spines[:].set_visible(False)
     return figure
