@@ -14,7 +14,7 @@ concurrency:
 jobs:
   build:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -22,10 +22,22 @@ jobs:
           python-version: "3.12"
           cache: pip
           cache-dependency-path: requirements.lock
-      - run: python bootstrap.py run_all.py
+      - run: python bootstrap.py run_all.py observed
+      - run: python bootstrap.py run_all.py simulated
+      # Only here is each book sure to have the other beside it, so only here are they linked.
+      - name: Put the simulated book inside the observed one
+        run: |
+          cp -r build/observed/book build/site
+          cp -r build/simulated/book build/site/simulated
+          link() {
+            grep -q '<!-- the other book -->' "$1"
+            sed -i "s|<!-- the other book -->|<p><a href=\"$2\">$3</a></p>|" "$1"
+          }
+          link build/site/index.html simulated/index.html "Read the same book on simulated data, where the truth is known."
+          link build/site/simulated/index.html ../index.html "Read the same book on real data."
       - uses: actions/upload-pages-artifact@v3
         with:
-          path: build/simulated/book
+          path: build/site
 
   publish:
     needs: build
