@@ -10,6 +10,7 @@ import nbformat
 from lib.inputs.case.load import Case
 from lib.project import BOOK, python_command
 from lib.run.book import chapters
+from lib.run.book.glossary import link_terms
 from lib.run.book.templates import render
 from lib.store.output import emptied, files_under
 from lib.store.stage import Stage
@@ -18,7 +19,9 @@ from lib.store.stage import Stage
 def _add_chapter(stage: Stage, source: Path) -> dict[str, Any]:
     """Write a notebook's page and its downloadable exhibits. Returns what other pages say of it."""
     notebook = chapters.read_notebook(stage.executed)
-    nbformat.write(chapters.as_chapter(notebook), source / "notebooks" / stage.executed.name)
+    nbformat.write(
+        link_terms(chapters.as_chapter(notebook)), source / "notebooks" / stage.executed.name
+    )
     record = stage.record()
     for name, path in stage.files().items():
         if not name.startswith("notebooks/"):

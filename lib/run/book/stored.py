@@ -11,7 +11,10 @@ from lib.project import BOOK, STUDIES, notebooks_of
 from lib.run.book.templates import render
 
 COMMAND = "python -m lib.run.book.stored"
-PAGES = [BOOK / "manual" / "parameters.md", BOOK / "manual" / "case-keys.md", BOOK / "observed.md"]
+PAGES = [
+    BOOK / f"{name}.md"
+    for name in ("manual/parameters", "manual/case-keys", "observed", "course", "bibliography")
+]
 
 
 def defaults_text() -> str:

@@ -8,8 +8,9 @@ from typing import Any
 import jinja2
 
 from lib.parameters import all_parameters
-from lib.project import DATA, PAPER_STUDIES, STUDIES
+from lib.project import DATA, PAPER_STUDIES, STUDIES, notebooks_of, package_version
 from lib.run.book import reference
+from lib.run.book.claims import unscored_claims
 
 
 def as_text(value: object) -> str:
@@ -42,5 +43,8 @@ def render(template: Path, **context: Any) -> str:
         parameters=all_parameters,
         rows=_rows,
         reference=reference,
+        unscored_claims=unscored_claims,
+        notebooks={path.stem[:2]: path.stem for study in STUDIES for path in notebooks_of(study)},
+        version=package_version(),
         **context,
     )

@@ -1,0 +1,140 @@
+"""The front page, the lists of claims, the course and the glossary's links."""
+
+import re
+import shlex
+import subprocess
+from html import unescape
+
+import nbformat
+import pandas as pd
+import pytest
+import yaml
+from bs4 import BeautifulSoup
+
+from lib.audit.published import read_numbers
+from lib.audit.scorecard import FAILED, HELD, INCONCLUSIVE, UNTESTED
+from lib.inputs.case.load import load_case
+from lib.project import BOOK, DATA, ROOT
+from lib.run.book.glossary import entries, link_terms
+from lib.run.book.templates import render
+from lib.run.cli import parser
+from lib.run.plan import make_plan, typed_value
+
+NUMBERS = read_numbers(DATA / "published" / "numbers.csv")
+
+
+def front_page(case, *studies):
+    pages = {
+        study: [{"page": f"notebooks/{study}", "number": "10", "headline": "Found."}]
+        for study in studies
+    }
+    run = {"quick": False, "failed": {}, "unreachable": {}}
+    return unescape(render(BOOK / "index.md.jinja", case=case, run=run, pages=pages))
+
+
+def table_rows(html):
+    rows = BeautifulSoup(html, "html.parser").select("tbody tr")
+    return [[cell.get_text().replace("−", "-") for cell in row.select("td")] for row in rows]
+
+
+def test_the_front_page_gives_each_papers_own_title_and_numbers(shared):
+    page = front_page(load_case("simulated"), "effects")
+    for paper in (shared / "papers").iterdir():
+        title = paper.read_text(encoding="utf-8").splitlines()[0]
+        assert title.replace("’", "'") in page
+    assert all(claim in page for claim in ("0.683", "0.81 days", "20% built-up", "audit-idea.png"))
+
+
+@pytest.mark.parametrize(
+    ("case", "studies", "data", "scored"),
+    [
+        ("simulated", ["heat", "audit"], "simulated data", False),
+        ("observed", ["heat", "audit"], "real data", False),
+        ("papers", ["heat"], "real data", False),
+        ("papers", ["heat", "audit"], "real data", True),
+    ],
+)
+def test_the_front_page_says_what_its_data_can_show(case, studies, data, scored):
+    page = front_page(load_case(case), *studies)
+    assert f"built from **{data}**" in page
+    assert ("neither reproduced nor refuted" in page) != scored
+    assert ("claims.md" in page) != ("audit" in studies)
+    assert ("**Urban heat, Seoul.**" in page) != (case == "observed")  # stored, unless just run
+
+
+def test_a_case_that_is_partly_simulated_says_which_part():
+    case = load_case("observed").model_copy(update={"risk": load_case("simulated").risk})
+    assert "except for climate risk, where the data are simulated" in front_page(
+        case, "heat", "risk"
+    )
+
+
+def test_a_book_without_the_audit_lists_every_published_number():
+    rows = table_rows(render(BOOK / "claims.md.jinja", pages={"heat": []}))
+    assert set(NUMBERS.value) <= {row[1] for row in rows}
+    assert {row[2] for row in rows} == {"not tested on these data"}
+
+
+@pytest.mark.parametrize("run", ["quick_run", "observed_run"])
+def test_the_scorecard_page_has_every_claim_with_its_value_verdict_and_reason(run, request):
+    out = request.getfixturevalue(run)
+    page = (out / "book" / "notebooks" / "44_audit_scorecard.html").read_text(encoding="utf-8")
+    shown = {tuple(row[:3]) for row in table_rows(page) if len(row) > 3 and row[3] != "–"}
+    card = pd.read_csv(out / "tables" / "scorecard.csv", dtype=str)
+    claims = card[card.section != "planted truth"][["claim", "published", "verdict"]]
+    assert len(claims) > len(NUMBERS) and set(claims.itertuples(index=False, name=None)) <= shown
+
+
+def test_the_published_site_links_its_two_books(quick_run, observed_run, tmp_path):
+    workflow = yaml.safe_load((ROOT / ".github/workflows/book.yml").read_text(encoding="utf-8"))
+    *_, join, upload = workflow["jobs"]["build"]["steps"]
+    for name, out in {"simulated": quick_run, "observed": observed_run}.items():
+        (book := tmp_path / "build" / name / "book").mkdir(parents=True)
+        (book / "index.html").write_bytes((out / "book" / "index.html").read_bytes())
+    subprocess.run(["bash", "-e", "-c", join["run"]], cwd=tmp_path, check=True)
+    for page, data, other in [
+        ("index.html", "real data", "simulated/index.html"),
+        ("simulated/index.html", "simulated data", "../index.html"),
+    ]:
+        soup = BeautifulSoup((tmp_path / upload["with"]["path"] / page).read_bytes(), "html.parser")
+        assert f"built from {data}" in soup.get_text()
+        assert soup.select(f"article a[href='{other}']")
+
+
+def test_the_commands_of_the_course_are_valid():
+    course = (BOOK / "course.md").read_text(encoding="utf-8")
+    commands = re.findall(r"^python bootstrap.py run_all.py(.*)", course, re.MULTILINE)
+    assert len(commands) > 5
+    for command in commands:
+        request = parser().parse_args(shlex.split(command))
+        assert make_plan(request).studies
+        label, *values = request.sweep or [""]
+        assert len({typed_value(label, value) for value in values}) == len(values)
+
+
+def linked(*texts):
+    cells = [nbformat.v4.new_markdown_cell(text) for text in texts]
+    return [cell.source for cell in link_terms(nbformat.v4.new_notebook(cells=cells)).cells]
+
+
+def test_a_term_is_linked_once_under_any_of_its_names():
+    assert linked("GW-XGBoost gives SHAP\nvalues.", "SHAP again, and the SVF.") == [
+        "{term}`GW-XGBoost <GW-XGBoost>` gives {term}`SHAP values <SHAP value>`.",
+        "SHAP again, and the {term}`SVF <Sky view factor>`.",
+    ]
+
+
+def test_headings_code_formulas_links_and_everyday_words_are_left_alone():
+    text = "# NDVI\n`NDVI`, $\\text{VIF}$, [AUC](a.md) and\n$$\nRMSE\n$$\nIn this case, far less."
+    assert linked(text, "It is `too few`.") == [text, "It is {term}`too few <Too few>`."]
+
+
+def test_the_glossary_has_every_verdict():
+    shapes = ["break", "jump", "curve", "no evidence", "too few"]
+    assert {*shapes, *HELD, *FAILED, INCONCLUSIVE, UNTESTED} <= entries().keys()
+
+
+def test_the_citation_is_that_of_the_citation_file():
+    record = yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))
+    citation = f"{record['authors'][0]['name']}. *{record['title']}*, version {record['version']}."
+    assert citation in (BOOK / "bibliography.md").read_text(encoding="utf-8")
