@@ -4,6 +4,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from mapclassify import FisherJenks
 from scipy.stats import entropy
 
 from lib.errors import InputError
@@ -52,6 +53,14 @@ def test_jenks_equals_an_exhaustive_search(seed):
         key=lambda cuts: sum(len(part) * part.var() for part in np.split(values, cuts)),
     )
     assert jenks_breaks(values[::-1], 3).tolist() == values[[best[0] - 1, best[1] - 1, -1]].tolist()
+
+
+@pytest.mark.parametrize("classes", [2, 5, 9])
+def test_jenks_equals_mapclassify(classes):
+    rng = np.random.default_rng(classes)
+    for values in (rng.gamma(2, size=1000), rng.poisson(9, 300), np.arange(100)):
+        values = (values - values.mean()) / values.std()
+        assert jenks_breaks(values, classes).tolist() == FisherJenks(values, classes).bins.tolist()
 
 
 def test_jenks_of_many_normal_values_is_the_known_optimal_quantiser():

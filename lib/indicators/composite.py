@@ -100,8 +100,6 @@ def jenks_breaks(values: ArrayLike, classes: int = 5) -> np.ndarray:
 
     The search is quadratic, so over 3,000 values it runs on that many evenly spaced ranks.
     """
-    from mapclassify import FisherJenks  # slow to import
-
     ranked = np.sort(np.asarray(values, dtype=float))
     if len(ranked) > JENKS_VALUES:
         ranked = ranked[np.linspace(0, len(ranked) - 1, JENKS_VALUES).round().astype(int)]
@@ -110,9 +108,31 @@ def jenks_breaks(values: ArrayLike, classes: int = 5) -> np.ndarray:
         raise InputError(
             f"The index takes {distinct} distinct values, too few for {classes} classes."
         )
-    # mapclassify sums squares in single precision, which is safe only near zero.
-    centred = (ranked - ranked.mean()) / ranked.std()
-    return ranked[np.searchsorted(centred, FisherJenks(centred, classes).bins)]
+    return ranked[_class_ends((ranked - ranked.mean()) / ranked.std(), classes)]
+
+
+def _class_ends(ranked: np.ndarray, classes: int) -> list[int]:
+    """Fisher's search for the last position of each class, among sorted values near zero.
+
+    It finds the classes of mapclassify's `FisherJenks`, which takes seconds to compile in every
+    process. Like that, it sums in single precision.
+    """
+    x = ranked.astype("float32")
+    sizes = np.arange(1, len(x) + 1, dtype="float32")
+    # The least sum of squares of the values up to each position, in 1, 2, ... classes, and how
+    # many of them the last class then holds.
+    least = np.zeros((classes, len(x)), "float32")
+    held = np.ones((classes, len(x)), int)
+    for end in range(1, len(x)):
+        backwards = x[end::-1]
+        within = (backwards**2).cumsum() - backwards.cumsum() ** 2 / sizes[: end + 1]
+        totals = least[:-1, :end] + within[end - 1 :: -1]  # by the end of the class before
+        least[0, end], least[1:, end] = within[-1], totals.min(axis=1)
+        held[1:, end] = end - totals.argmin(axis=1)
+    ends = [len(x) - 1]
+    for number in range(classes - 1, 0, -1):
+        ends.insert(0, ends[0] - held[number, ends[0]])
+    return ends
 
 
 def classify(values: ArrayLike, breaks: ArrayLike) -> np.ndarray:
