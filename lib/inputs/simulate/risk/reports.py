@@ -1,5 +1,6 @@
 """Three-hourly weather reports with given long-term indicators, in the encoding of ISD-Lite."""
 
+import gzip
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -25,11 +26,12 @@ def _level_reached_on(values: np.ndarray, days: float) -> float:
 def _wet_days(dates: pd.DatetimeIndex, spell: float, rng: np.random.Generator) -> np.ndarray:
     """Wet days such that a month's longest dry run is `spell` days on average."""
     wetness, position = _persistent(len(dates), 0.45, rng), np.arange(len(dates))
-    starts, low, high = np.flatnonzero(dates.day == 1), -3.0, 3.0
+    day = dates.day.to_numpy()
+    starts, low, high = np.flatnonzero(day == 1), -3.0, 3.0
     for _ in range(20):
         wet = wetness > (middle := (low + high) / 2)
-        run = np.minimum(position - np.maximum.accumulate(np.where(wet, position, -1)), dates.day)
-        longest = np.maximum.reduceat(np.asarray(run), starts).mean()
+        run = np.minimum(position - np.maximum.accumulate(np.where(wet, position, -1)), day)
+        longest = np.maximum.reduceat(run, starts).mean()
         low, high = (middle, high) if longest < spell else (low, middle)
     return wet
 
@@ -90,6 +92,8 @@ def with_gaps(
 
 def write_isd_lite(reports: pd.DataFrame, folder: Path, station: str) -> None:
     """One compressed file a year, under NOAA's names."""
+    layout = "%4d %02d %02d %02d" + "%6d" * 8 + "\n"
     for year, rows in reports.groupby(0):
-        layout = "%4d %02d %02d %02d" + "%6d" * 8
-        np.savetxt(folder / f"{station}-99999-{year}.gz", rows.to_numpy(), layout)
+        text = layout * len(rows) % tuple(rows.to_numpy().ravel().tolist())
+        packed = gzip.compress(text.encode(), compresslevel=1, mtime=0)
+        (folder / f"{station}-99999-{year}.gz").write_bytes(packed)
