@@ -7,7 +7,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection, PatchCollection, PolyCollection
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
@@ -54,11 +54,23 @@ def map_outlines(axis: Axes, shapes: Any, colour: str = "0.2", width: float = 0.
     axis.autoscale_view()
 
 
+def map_shapes(axis: Axes, shapes: Any, **look: Any) -> None:
+    """Fill a few polygons, which may have holes, in given colours."""
+    patches = [PathPatch(_path(shape)) for shape in shapes.geometry.values]
+    axis.add_collection(PatchCollection(patches, **look))
+    axis.autoscale_view()
+
+
 def map_holes(axis: Axes, area: Any) -> None:
     """Hatch the area from behind, so that the hatching shows wherever no cell covers it."""
-    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area.geometry.values)))
-    paths = [Path(shapely.get_coordinates(ring), closed=True) for ring in rings]
-    axis.add_artist(PathPatch(Path.make_compound_path(*paths), lw=0, zorder=-1, **_HATCHED))
+    axis.add_artist(PathPatch(_path(area.geometry.values), lw=0, zorder=-1, **_HATCHED))
+
+
+def _path(polygons: Any) -> Path:
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(polygons)))
+    return Path.make_compound_path(
+        *(Path(shapely.get_coordinates(ring), closed=True) for ring in rings)
+    )
 
 
 def gap_keys(holes: str = "", empty: str = "") -> list[Patch]:
