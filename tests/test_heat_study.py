@@ -82,6 +82,28 @@ def test_the_papers_predictors_are_kept_and_planted_ones_beat_the_noise(quick_ru
     assert water["Landsat, summer"].corr(water["land cover"]) > 0.8
 
 
+def test_table_2_does_not_pool_the_seasons(quick_run):
+    cells = table(quick_run, "predictors")
+    listed = table(quick_run, "table-2").set_index("variable")
+    assert set(listed.index[listed.response != "all"]) == {"NDVI", "Albedo", "ET"}
+    medians = cells.groupby("response").ET.median()
+    assert listed["median"]["ET"] == pytest.approx(medians[listed.response["ET"]])
+    seasonal = table(quick_run, "seasonal-predictors").query("variable == 'ET'")
+    assert seasonal.set_index("response")["median"].to_dict() == pytest.approx(medians.to_dict())
+
+
+def test_the_abstracts_threshold_stands_beside_the_runs_own(quick_run, observed_run):
+    for out, responses in [(quick_run, ["winter"]), (observed_run, ["August", "September"])]:
+        beside = table(out, "published-thresholds")
+        assert len(beside.groupby(["season", "feature"])) == 12
+        sky = beside.query("feature == 'SVF'").set_index("group")
+        assert list(sky.index) == responses and (sky.published_breakpoint == 0.683).all()
+        own = table(out, "thresholds").query("feature == 'SVF'").set_index("group")
+        np.testing.assert_allclose(sky.delta_bic, own.delta_bic[responses])
+        assert "winter threshold of 0.683 (0.662 to 0.752) in SVF" in page(out, 14)
+        assert "neither reproduces nor refutes the paper" in page(out, 14)
+
+
 def test_seoul_has_two_responses_and_ten_predictors_and_the_local_model_loses(observed_run):
     r2 = table(observed_run, "scores").pivot(index="response", columns="model", values="r2")
     assert (len(r2), len(table(observed_run, "table-2"))) == (2, 10)

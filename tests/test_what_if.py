@@ -7,12 +7,13 @@ import pytest
 import shapely
 
 from lib.audit.scenarios import FEATURE, simulate
+from lib.errors import InputError
 from lib.indicators.levers import is_lever
 from lib.indicators.regridding import regridded
 from lib.models.adjustment import held_fixed
 from lib.prose import round_step
 from lib.thresholds import effect_curve
-from lib.thresholds.what_if import among_peers, first_apart, summed_change, what_if
+from lib.thresholds.what_if import among_peers, checked_steps, first_apart, summed_change, what_if
 
 SETTINGS = ["smooth fields", "correlated predictors", "skewed predictors", "zero-heavy predictors"]
 SHAPES = ["straight", "broken", "curved"]
@@ -64,6 +65,22 @@ def test_a_value_beyond_the_data_has_no_number_and_a_new_combination_is_unsuppor
     assert cells.supported[~lake & (X.trees < 40)].all()
     assert cells.change[cells.supported].mean() == pytest.approx(-0.5, abs=0.05)
     assert among_peers(X[["trees"]], "trees", 10).equals(~beyond)
+
+
+@pytest.mark.parametrize(
+    "levers, steps, message",
+    [
+        (["tree"], [], "nearest valid choice is 'trees'"),
+        (["trees"], [5, 5], "needs one step"),
+        (["trees"], [0], "other than 0"),
+        (["trees", "water"], [5, -11], "-11 is more than the whole range of water, 10"),
+    ],
+)
+def test_a_lever_or_step_that_cannot_be_taken_is_refused(levers, steps, message):
+    X = pd.DataFrame({"trees": [0, 60], "water": [0, 10]})
+    assert checked_steps(X, ["water"], [-10]).to_dict() == {"water": -10}
+    with pytest.raises(InputError, match=message):
+        checked_steps(X, levers, steps)
 
 
 def test_a_twin_is_not_credited_with_the_effect_of_the_one_that_was_dropped():

@@ -30,7 +30,7 @@ def choices_figure(table: pd.DataFrame, published: Mapping[str, float] | None = 
     labels = [f"{choice}: {option}" if option else choice for choice, option in rows]
     axes[0].set_yticks(range(len(rows)), labels)
     axes[0].set_ylim(len(rows) - 0.5, -0.5)
-    legend_of_drawn(figure)
+    legend_of_drawn(figure, markerscale=1)
     return figure
 
 
@@ -44,8 +44,13 @@ def _mark_options(axis: Axes, options: pd.DataFrame) -> None:
             0.02, level, "none", color=GREY, va="center", transform=axis.get_yaxis_transform()
         )
     default = options["default"].eq(True)
-    kinds = [(options[default], BLACK, "D", "As run"), (options[~default], BLUE, "o", "Otherwise")]
+    kinds = [
+        (options[default], BLACK, "D", "As run"),
+        (options[~default], BLUE, "o", "Another choice"),
+    ]
     for shown, colour, marker, label in kinds:
+        if shown["value"].isna().all():
+            continue
         if "low" in shown:
             axis.hlines(shown.index, shown["low"], shown["high"], color=colour, linewidth=1)
         axis.plot(shown["value"], shown.index, marker, color=colour, label=label)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from lib.draw.style import BLUE, GREY, ORANGE
 from lib.models.lowess import Curve
@@ -15,7 +16,7 @@ def draw_effect(
     """An `EffectCurve`'s table and points. The view is the curve's range and nine points in ten."""
     if table.empty:
         axis.text(0.5, 0.5, "No curve", ha="center", color=GREY, transform=axis.transAxes)
-        axis.set(xticks=[], yticks=[])
+        axis.tick_params(bottom=False, left=False, labelbottom=False, labelleft=False)
         return
     start, end = table["x"].iloc[[0, -1]]
     margin = 0.03 * (end - start)
@@ -34,10 +35,26 @@ def draw_effect(
     if shap is not None:
         draw_shap(axis, shap)
         heights += list(np.interp(table["x"], *shap))
-    low, high = np.nanmin(heights), np.nanmax(heights)
-    room = 0.08 * (high - low) or 1.0
-    axis.set(xlim=(start - margin, end + margin), ylim=(low - room, high + room))
+    axis.set_xlim(start - margin, end + margin)
+    _take_in(axis, np.nanmin(heights), np.nanmax(heights))
     axis.locator_params(nbins=5)
+
+
+def view_bulk(axis: Axes, x: ArrayLike, y: ArrayLike) -> None:
+    """View points from their 1st to their 99th percentile, so that no outlier sets a scale."""
+    start, end = np.nanquantile(np.asarray(x, float), [0.01, 0.99])
+    if start < end:
+        axis.set_xlim(start - 0.04 * (end - start), end + 0.04 * (end - start))
+    _take_in(axis, *np.nanquantile(np.asarray(y, float), [0.01, 0.99]))
+    axis.locator_params(nbins=4)
+
+
+def _take_in(axis: Axes, low: float, high: float) -> None:
+    """Set the vertical view. Where panels share it, it grows to hold them all."""
+    room = 0.08 * (high - low)
+    ends = [low - room, high + room, *([] if axis.get_autoscaley_on() else axis.get_ylim())]
+    if min(ends) < max(ends):
+        axis.set_ylim(min(ends), max(ends))
 
 
 def draw_shap(axis: Axes, shap: Curve) -> None:
@@ -45,7 +62,7 @@ def draw_shap(axis: Axes, shap: Curve) -> None:
     axis.plot(*shap, color=ORANGE, linewidth=1.3, linestyle=(0, (4, 1.5)), label="SHAP curve")
 
 
-def legend_of_drawn(figure: Figure, columns: int = 4) -> None:
+def legend_of_drawn(figure: Figure, columns: int = 4, markerscale: float = 2) -> None:
     """One legend above the panels, with each labelled thing that any of them shows."""
     entries = {
         label: handle
@@ -53,6 +70,5 @@ def legend_of_drawn(figure: Figure, columns: int = 4) -> None:
         for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        figure.legend(
-            entries.values(), entries, loc="outside upper center", ncols=columns, markerscale=2
-        )
+        place = "outside upper center"
+        figure.legend(entries.values(), entries, loc=place, ncols=columns, markerscale=markerscale)

@@ -27,12 +27,16 @@ def importance_bars(
     heights = [rows * (0.135 * max(map(len, rankings.values())) + 0.7), 0.24 * len(rankings) + 1.2]
     figure = plt.figure(figsize=(WIDTH, sum(heights)))
     top, bottom = figure.subfigures(2, height_ratios=heights)  # type: ignore[misc]
+    longest = max(ranking.max() for ranking in rankings.values())
     for position, (name, ranking) in enumerate(rankings.items()):
         axis, upwards = top.add_subplot(rows, columns, position + 1), ranking[::-1]
         axis.barh(upwards.index, upwards, color=list(category[upwards.index].map(colours)))
         for feature in ranking.index.intersection(list(dropped[name])):
-            axis.text(0, feature, " dropped by screening", size=6.5, va="center", color="0.35")
+            axis.text(0, feature, " dropped by screening", size=7, va="center", color="0.35")
         axis.set(title=lettered(position, name), xlabel=f"Mean |SHAP value| ({unit})")
+        axis.set_xlim(0, 1.03 * longest)
+        axis.locator_params(axis="x", nbins=5)
+        axis.tick_params(axis="y", length=0)
         axis.margins(y=0.01)
     strip = bottom.subplots()
     _stacked_shares(strip, shares, colours)
@@ -44,20 +48,22 @@ def importance_bars(
 def rank_panels(tables: Mapping[str, pd.DataFrame], unit: str, most: int = 10) -> Figure:
     """A panel for each table of `rank_intervals`: its leaders, against the noise floor."""
     rows = min(most, max(map(len, tables.values())))
-    figure, axes = panels(len(tables), 2, 0.16 * rows + 0.7)
+    figure, axes = panels(len(tables), 2, 0.16 * rows + 0.7, sharex=True)
     for position, (axis, (name, table)) in enumerate(zip(axes, tables.items(), strict=True)):
         top, levels = table.head(most), range(min(most, len(table)))
         colours = [BLUE if above else GREY for above in top.above_floor]
         axis.axvspan(0, top.floor.iloc[0], color=PALE, lw=0, label="Noise floor")
         axis.hlines(levels, top.low, top.high, colors=colours, label="95% of the refits")
         axis.scatter(top.importance, levels, s=14, c=colours, zorder=3, label="Median")
-        axis.set_yticks(levels, top.index)
-        axis.set(xlim=(0, None), ylim=(len(top) - 0.4, -0.6), xlabel=f"Mean |SHAP value| ({unit})")
+        spans = zip(top.index, top.rank_low, top.rank_high, strict=True)
+        names = [f"{name} ({a})" if a == b else f"{name} ({a}–{b})" for name, a, b in spans]
+        axis.set_yticks(levels, names)
+        axis.tick_params(left=False, labelbottom=True)
+        axis.set(ylim=(len(top) - 0.4, -0.6), xlabel=f"Mean |SHAP value| ({unit})")
         axis.set_title(lettered(position, name) if len(tables) > 1 else name)
-        spans = zip(top.rank_low, top.rank_high, strict=True)
-        ranks = axis.secondary_yaxis("right")
-        ranks.set_ticks(levels, [f"{a}" if a == b else f"{a}–{b}" for a, b in spans])
-        ranks.set_ylabel("Rank")
+    axes[0].set_xlim(left=0)
+    axes[0].locator_params(axis="x", nbins=5)
+    figure.supylabel("Predictor (95% range of its rank)")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
 

@@ -1,13 +1,34 @@
 """What an effect curve expects in each cell if one predictor were changed by a step."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from lib.errors import InputError, check_predictors
 from lib.thresholds.curve import EffectCurve
 
 PEERS = 50
 COMPANIONS = 5  # with many more predictors, no cell is much like any other
+
+
+def checked_steps(X: pd.DataFrame, levers: Sequence[str], steps: Sequence[float]) -> pd.Series:
+    """The step that the user gave each lever, or no rows if the steps are left to the run."""
+    check_predictors("heat.what_if_predictors", levers, X.columns)
+    if steps and (len(steps) != len(levers) or 0 in steps):
+        raise InputError(
+            "heat.what_if_steps needs one step, other than 0, for each of heat.what_if_predictors."
+        )
+    given = pd.Series(dict(zip(levers, steps, strict=False)), dtype=float)
+    ranges = (X.max() - X.min())[given.index]
+    if (too_large := given.abs() > ranges).any():
+        name = too_large.idxmax()
+        raise InputError(
+            f"heat.what_if_steps: {given[name]:g} is more than the whole range of {name}, "
+            f"{ranges[name]:.3g}."
+        )
+    return given
 
 
 def among_peers(X: pd.DataFrame, feature: str, step: float) -> pd.Series:

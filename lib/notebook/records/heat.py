@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,11 @@ class HeatCells:
     area_km2: float = fact()
     cell_metres: float = fact()
     zero_cells: int = fact()
+
+    @property
+    def decimals(self) -> int:
+        """How many decimals a table gives to numbers in the responses' unit."""
+        return max(0, 2 - math.floor(math.log10(self.observed.std().max() or 1)))
 
     def distance(self, metres: float, in_paper: float) -> float:
         """A distance as it was set or, if it is still the paper's, scaled to these cells."""
