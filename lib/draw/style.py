@@ -50,18 +50,3 @@ def lettered(position: int, title: str = "") -> str:
     """A panel's title, led by (a), (b) and so on."""
     lead, letter = divmod(position, 26)
     return f"({ascii_lowercase[lead - 1] if lead else ''}{ascii_lowercase[letter]}) {title}".strip()
-
-
-def save_figure(figure: Figure, paths: list[Path], label: str) -> None:
-    """Write the figure to each path, with the kind of data along its foot."""
-    # Below the canvas, where it can meet no label or legend; the saved box takes it in.
-    figure.text(0.995, -0.004, label, ha="right", va="top", fontsize=6.5, color="0.35")
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")  # laid out once, not again for each format
-    for legend in figure.legends:  # or it would follow the saved box's edge, onto the label
-        anchor = legend.get_bbox_to_anchor().transformed(figure.transFigure.inverted())
-        legend.set_bbox_to_anchor(anchor.frozen(), figure.transFigure)
-    box = figure.get_tightbbox().padded(0.05)
-    for path in paths:
-        undated = {"CreationDate": None} if path.suffix == ".pdf" else {}
-        figure.savefig(path, bbox_inches=box, metadata=undated)

@@ -13,7 +13,7 @@ import pandas as pd
 from IPython.display import DisplayHandle
 from matplotlib.figure import Figure
 
-from lib.draw.style import save_figure
+from lib.draw.saving import save_figure
 from lib.errors import InputError
 from lib.inputs.case.load import Case
 from lib.inputs.prepare import prepare_inputs
@@ -105,15 +105,15 @@ class Study:
 
     def figure(self, figure: Figure, name: str, caption: str, alt: str, label: str = "") -> None:
         """Save a figure as PNG and PDF, and show it. `label` replaces the case's kind of data."""
-        paths = [self._public("figures", f"{name}.{suffix}") for suffix in ("png", "pdf")]
+        png, pdf = [self._public("figures", f"{name}.{suffix}") for suffix in ("png", "pdf")]
         label = label or self.label
         if self.plain:  # simulated data is called so wherever it goes
             label = "Simulated" if "simulat" in label.lower() else ""
-        save_figure(figure, paths, label)
+        save_figure(figure, png, pdf, label)
         plt.close(figure)
-        self._publish(*paths)
-        number = self._exhibit("Figure", paths[0].stem, caption)
-        show.figure(paths[0], show.caption(number, name, caption), alt)
+        self._publish(png, pdf)
+        number = self._exhibit("Figure", png.stem, caption)
+        show.figure(png, show.caption(number, name, caption), alt)
 
     def export(self, table: pd.DataFrame, name: str, prefixed: bool = True) -> None:
         """Save a table as CSV without showing it, or as Parquet if the name ends so.

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from lib.draw.style import BLUE, panels, save_figure, use_style
+from lib.draw.saving import save_figure
+from lib.draw.style import BLUE, panels, use_style
 from lib.errors import InputError
 from lib.run.plan import Plan, studies_in, typed_value
 from lib.run.whole import bring_up_to_date
@@ -72,4 +73,4 @@ def _draw(results: pd.DataFrame, folder: Path, data_label: str) -> None:
         axis.plot(results.index, results[name], "o-", color=BLUE)
         axis.set_title(fill(name.replace("_", " "), 24))
     figure.supxlabel(str(results.index.name))
-    save_figure(figure, [folder / "comparison.png", folder / "comparison.pdf"], data_label)
+    save_figure(figure, folder / "comparison.png", folder / "comparison.pdf", data_label)
