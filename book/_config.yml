@@ -7,19 +7,22 @@ execute:
   stderr_output: remove
 parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath]
-sphinx:
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
+sphinx:  # the extensions are listed in lib/run/book/compiler.py
   config:
+    html_context: {default_mode: auto}
+    html_use_index: false
+    html_domain_indices: false
+    templates_path: [_templates]
+    html_additional_pages: {search: search.html}
     autodoc_typehints: none  # they would link to other libraries' manuals, which needs a network
     default_role: code
     napoleon_custom_sections: [[Attributes, params_style], [Columns, params_style]]
-    html_extra_path: [extra]
     html_title: Urban Thresholds
     html_copy_source: false
     myst_heading_anchors: 3
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
-    exclude_patterns: [extra, _build]
+    exclude_patterns: [_build]
     html_theme_options:
       use_download_button: false
       use_fullscreen_button: false

@@ -134,13 +134,14 @@ def run(plan: Plan) -> None:
 
         home = output.private / "book"
         prose = [file_checksum(path) for path in files_under(BOOK).values()]
+        prose += [file_checksum(path) for study in STUDIES for path in notebooks_of(study)]
         results = [results_digest(study) for study in stages.values()]
         # The API page shows the docstrings of what its first example imports.
         api = code_digest((BOOK / "manual" / "api.md").read_text(encoding="utf-8"))
         key = digest(results, provenance, prose, api, module_digest(build_book.__module__))
         if plan.book and read_json(home / "key.json") != key:
             print("Building the book ...", flush=True)
-            build_book(plan.case, stages, provenance, home)
+            build_book(plan.case, stages, provenance, home, plan.jobs)
             write_json(home / "key.json", key)
         has_book = read_json(home / "key.json") == key
         if has_book:

@@ -1,15 +1,18 @@
 """Assemble the book's sources and compile them."""
 
+import base64
+import json
 import shutil
 import subprocess
+from importlib.metadata import distribution
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 from typing import Any
-
-import nbformat
 
 from lib.inputs.case.load import Case
 from lib.project import BOOK, python_command
-from lib.run.book import chapters
+from lib.run.book import chapters, compiler
+from lib.run.book.downloads import downloads_of, file_list, write_downloads
 from lib.run.book.glossary import link_terms
 from lib.run.book.templates import render
 from lib.store.output import emptied, files_under
@@ -17,28 +20,38 @@ from lib.store.stage import Stage
 
 
 def _add_chapter(stage: Stage, source: Path) -> dict[str, Any]:
-    """Write a notebook's page and its downloadable exhibits. Returns what other pages say of it."""
-    notebook = chapters.read_notebook(stage.executed)
-    nbformat.write(
-        link_terms(chapters.as_chapter(notebook)), source / "notebooks" / stage.executed.name
-    )
+    """Write a notebook's page. Returns what other pages say of it."""
+    notebook, files = chapters.read_notebook(stage.executed), downloads_of(stage)
+    chapter = link_terms(chapters.as_chapter(notebook, stage.notebook, files))
+    (source / "notebooks" / stage.executed.name).write_text(json.dumps(chapter), encoding="utf-8")
     record = stage.record()
-    for name, path in stage.files().items():
-        if not name.startswith("notebooks/"):
-            (source / "extra" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, source / "extra" / name)
-    about = {"title": chapters.title_of(notebook), "choices": chapters.choices_in(notebook)}
-    place = {"page": f"notebooks/{stage.notebook}", "number": stage.notebook[:2]}
-    return place | {"exhibits": {}} | about | record
+    about = {
+        "page": f"notebooks/{stage.notebook}",
+        "number": stage.notebook[:2],
+        "title": chapters.title_of(notebook),
+        "choices": chapters.choices_in(notebook),
+        "numbers": record.get("figures", {}) | record.get("tables", {}),
+        "downloads": file_list(files, to_root=""),
+    }
+    return {"exhibits": {}} | about | record
+
+
+def _add_datatables(static: Path) -> None:
+    """Take the library for long tables from itables, without importing that and its samples."""
+    bundle = Path(str(distribution("itables").locate_file("itables/html/dt_bundle")))
+    shutil.copyfile(bundle.with_suffix(".css"), static / "datatables.css")
+    # A page on disk may not load a module from a file, but may from the module's own text.
+    module = base64.b64encode(bundle.with_suffix(".js").read_bytes()).decode()
+    script = f'window.dataTables = import("data:text/javascript;base64,{module}");'
+    (static / "datatables.js").write_text(script, encoding="utf-8")
 
 
 def build_book(
-    case: Case, stages: dict[str, list[Stage]], provenance: dict[str, Any], home: Path
+    case: Case, stages: dict[str, list[Stage]], provenance: dict[str, Any], home: Path, jobs: int
 ) -> None:
     """Leave the finished pages in `home/site`. A warning from the compiler is an error."""
-    source = emptied(home) / "source"
+    source, site = emptied(home) / "source", emptied(home / "site")
     (source / "notebooks").mkdir(parents=True)
-    (source / "extra").mkdir()
     pages = {name: [_add_chapter(stage, source) for stage in stages[name]] for name in stages}
     page_of = {
         name: page for study in pages.values() for page in study for name in page["exhibits"]
@@ -51,12 +64,14 @@ def build_book(
         template.with_suffix("").write_text(text, encoding="utf-8")
         template.unlink()
 
-    command = [*python_command("from jupyter_book.cli.main import main; main()"), "build"]
-    options = ["--quiet", "--warningiserror", "--keep-going", "--nitpick"]
-    result = subprocess.run([*command, *options, str(source)], capture_output=True, text=True)
-    if result.returncode:
+    code = f"from {compiler.__name__} import compile_pages; compile_pages(*sys.argv[1:])"
+    command = [*python_command(code), str(source), str(site), str(jobs)]
+    with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True) as compiling:
+        write_downloads([stage for study in stages.values() for stage in study], provenance, site)
+        messages = compiling.communicate()[0]
+    if compiling.returncode:
         raise ChildProcessError(
-            f"Jupyter Book failed:\n{result.stderr.partition('Traceback')[0] or result.stderr}"
+            f"Jupyter Book failed:\n{messages.partition('Traceback')[0].strip() or messages}"
         )
-    (source / "_build" / "html").rename(home / "site")
+    _add_datatables(site / "_static")
     shutil.rmtree(source)

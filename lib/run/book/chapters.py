@@ -6,8 +6,10 @@ from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
+from PIL import Image
 
 from lib.parameters import RUN_SETTINGS
+from lib.run.book.downloads import Download, file_list
 
 _FOLDED = {"code_prompt_show": "Show a solution", "code_prompt_hide": "Hide the solution"}
 
@@ -28,22 +30,46 @@ def choices_in(notebook: NotebookNode) -> list[str]:
 
 def read_notebook(path: Path) -> NotebookNode:
     """A notebook without the cell in which papermill wrote this machine's paths."""
-    notebook = nbformat.read(path, 4)
+    notebook = nbformat.v4.reads(path.read_text(encoding="utf-8"))  # papermill has validated it
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in _tags(cell)]
     return notebook
 
 
-def _figure(about: dict[str, str]) -> NotebookNode:
-    file = f"../figures/{about['name']}"
-    html = (
+def _figure(about: dict[str, str], files: list[Download]) -> str:
+    """The image's size keeps the page from jumping when it loads."""
+    stem = f"figures/{about['name']}"
+    with Image.open(next(file.path for file in files if file.name == f"{stem}.png")) as image:
+        size = f'width="{image.width}" height="{image.height}" loading="lazy"'
+    return (
         f'<figure class="exhibit tex2jax_ignore mathjax_ignore" id="{about["name"]}">'
-        f'<a href="{file}.png"><img src="{file}.png" alt="{escape(about["alt"])}"></a>'
-        f'<figcaption>{about["caption"]} <a href="{file}.pdf">PDF</a></figcaption></figure>'
+        f'<a href="../{stem}.png"><img src="../{stem}.png" {size} alt="{escape(about["alt"])}"></a>'
+        f'<figcaption>{about["caption"]} <span class="source">'
+        f'<a href="../{stem}.png" download>PNG</a> '
+        f'<a href="../{stem}.pdf">PDF</a></span></figcaption></figure>'
     )
-    return nbformat.v4.new_output("display_data", {"text/html": html})
 
 
-def as_chapter(notebook: NotebookNode) -> NotebookNode:
+def _as_published(output: NotebookNode, files: list[Download]) -> NotebookNode:
+    """An output that points at the book's own files."""
+    if "figure" in output.get("metadata", {}):
+        output.update(data={"text/html": _figure(output.metadata.figure, files)}, metadata={})
+    elif "text/html" in output.get("data", {}):
+        links = {f"../{file.name}": file.link("../") for file in files}
+        output.data["text/html"] = re.sub(
+            r'<a href="([^"]+)" download>.*?</a>',
+            lambda link: links.get(link[1], link[0]),
+            output.data["text/html"],
+        )
+    return output
+
+
+def _markdown(name: str, source: str) -> NotebookNode:
+    return nbformat.from_dict(
+        {"cell_type": "markdown", "id": name, "metadata": {}, "source": source}
+    )
+
+
+def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> NotebookNode:
     """Captioned figures, folded solutions and boxed choices, up to where the notebook stopped."""
     cells = []
     for original in notebook.cells:
@@ -64,13 +90,16 @@ def as_chapter(notebook: NotebookNode) -> NotebookNode:
         if cell.cell_type == "code":
             stopped = any(output.output_type == "error" for output in cell.outputs)
             cell.outputs = [
-                _figure(output.metadata.figure)
-                if "figure" in output.get("metadata", {})
-                else output
+                _as_published(output, files)
                 for output in cell.outputs
                 if output.output_type != "error" and "caption" not in output.get("metadata", {})
             ]
             if stopped:
                 break
+    links = f'<a href="{name}.ipynb" download>this notebook</a>'
+    if listed := file_list(files, to_root="../"):
+        cells.append(_markdown("take-home", f"## Take home\n\n{listed}"))
+        links += ' and <a href="#take-home">its results</a>'
+    cells.insert(1, _markdown("offer", f'<p class="source">Download: {links}</p>'))
     metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
-    return nbformat.v4.new_notebook(cells=cells, metadata=metadata)
+    return nbformat.from_dict({**notebook, "cells": cells, "metadata": metadata})

@@ -1,0 +1,53 @@
+"""Jupyter Book's part of the build, in a process of its own. Also the book's Sphinx extension."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+# In place of Jupyter Book's own list, whose live-code script fails on every page.
+_EXTENSIONS = [
+    "myst_nb",
+    "jupyter_book",
+    "sphinx_book_theme",
+    "sphinx_comments",  # unused, but Jupyter Book sets its options
+    "sphinx_copybutton",
+    "sphinx_design",
+    "sphinx_external_toc",
+    "sphinx-mathjax-offline",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    __name__,
+]
+
+
+def setup(app: Any) -> dict[str, bool]:
+    """Called by Sphinx, after the other extensions."""
+    from lib.run.book.search import replace_index
+
+    replace_index(app)
+    # These two act only once all pages are read, but do not say so, which forbids several jobs.
+    for name in ("sphinx_multitoc_numbering", "sphinx-mathjax-offline"):
+        app.extensions[name].parallel_read_safe = True
+    return {"parallel_read_safe": True, "parallel_write_safe": True}
+
+
+def compile_pages(source: str, site: str, jobs: str) -> None:
+    """Exit with 1 on any warning. Jupyter Book's command line cannot use several cores."""
+    # jsonschema does without this optional package, whose import takes two seconds.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    from jupyter_book.sphinx import build_sphinx
+    from sphinx.util.console import nocolor
+
+    nocolor()
+    settings = {
+        "extensions": _EXTENSIONS,
+        "external_toc_path": Path(source, "_toc.yml").as_posix(),
+        "latex_individualpages": False,
+        "nitpicky": True,
+    }
+    failure = build_sphinx(
+        source, site, path_config=Path(source, "_config.yml"), noconfig=True,
+        confoverrides=settings, doctreedir=Path(source, "_build"), jobs=int(jobs),
+        quiet=True, warningiserror=True, keep_going=True,
+    )  # fmt: skip
+    sys.exit(1 if failure else 0)
