@@ -22,8 +22,6 @@ from lib.store.stage import Stage
 def _add_chapter(stage: Stage, source: Path) -> dict[str, Any]:
     """Write a notebook's page. Returns what other pages say of it."""
     notebook, files = chapters.read_notebook(stage.executed), downloads_of(stage)
-    chapter = link_terms(chapters.as_chapter(notebook, stage.notebook, files))
-    (source / "notebooks" / stage.executed.name).write_text(json.dumps(chapter), encoding="utf-8")
     record = stage.record()
     about = {
         "page": f"notebooks/{stage.notebook}",
@@ -33,6 +31,8 @@ def _add_chapter(stage: Stage, source: Path) -> dict[str, Any]:
         "numbers": record.get("figures", {}) | record.get("tables", {}),
         "downloads": file_list(files, to_root=""),
     }
+    chapter = chapters.as_chapter(link_terms(notebook), stage.notebook, files)
+    (source / "notebooks" / stage.executed.name).write_text(json.dumps(chapter), encoding="utf-8")
     return {"exhibits": {}} | about | record
 
 
