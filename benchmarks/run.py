@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
@@ -15,15 +16,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--geoxgboost", help="the Python of an environment that has geoxgboost")
+    parser.add_argument("--earlier", type=Path, help="a checkout to compare the book's time with")
     request = parser.parse_args()
     parts: dict[str, Callable[[], object]] = {
         "trends": trends.main,
         "mgcv": threadpool_limits.wrap(1)(effect_curve.against_mgcv),
         "break-test": threadpool_limits.wrap(1)(effect_curve.at_scale),
         "local-models": lambda: local_models.main(request.geoxgboost),
-        "book": whole_runs.book,
-        "quick": whole_runs.quick,
-        "studies": lambda: [whole_runs.study(study) for study in STUDIES],
+        "book": lambda: whole_runs.book(request.earlier),
         "cities": whole_runs.cities,
         "scale": lambda: [whole_runs.scale(study) for study in STUDIES],
     }

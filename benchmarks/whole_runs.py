@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import psutil
 
-RUN_ALL = Path(__file__).resolve().parents[1] / "run_all.py"
+ROOT = Path(__file__).resolve().parents[1]
 
 
 class Cost(NamedTuple):
@@ -25,11 +25,11 @@ class Cost(NamedTuple):
         return f"{self.seconds:.0f} s, {self.cpu_seconds:.0f} CPU s, {self.gigabytes:.2f} GB"
 
 
-def measure(*arguments: object, jobs: int = 2) -> Cost:
+def measure(*arguments: object, jobs: int = 2, checkout: Path = ROOT) -> Cost:
     """Run the command line, and look at its processes four times a second."""
     start, peak = time.monotonic(), 0
     used: dict[int, float] = {}
-    command = [sys.executable, RUN_ALL, "--jobs", jobs, *arguments]
+    command = [sys.executable, checkout / "run_all.py", "--jobs", jobs, *arguments]
     run = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     while run.poll() is None:
         with suppress(psutil.NoSuchProcess):
@@ -42,20 +42,25 @@ def measure(*arguments: object, jobs: int = 2) -> Cost:
     return Cost(time.monotonic() - start, sum(used.values()), peak / 1e9)
 
 
-def book(out: Path | None = None) -> None:
-    """The whole default book, an unchanged rerun of it, and each study's share."""
+def book(earlier: Path | None = None, out: Path | None = None) -> None:
+    """The default book, an unchanged rerun and the quick book, beside an earlier checkout's."""
     with TemporaryDirectory() as scratch:
-        folder = out or Path(scratch)
-        print(f"Default book: {measure('--out', folder)}")
-        print(f"Unchanged rerun: {measure('--out', folder)}")
-        for name, notebook in json.loads((folder / "run.json").read_text())["notebooks"].items():
-            print(f"  {name}: {notebook['seconds']:.0f} s")
-
-
-def quick() -> None:
-    """The whole book with --quick."""
-    with TemporaryDirectory() as folder:
-        print(f"Quick book: {measure('--quick', '--out', folder)}")
+        full, quick = (out or Path(scratch)) / "default", (out or Path(scratch)) / "quick"
+        costs = {
+            "Default book": measure("--out", full),
+            "Unchanged rerun": measure("--out", full),
+            "Quick book": measure("--quick", "--out", quick),
+        }
+        before = earlier and measure("--out", Path(scratch) / "earlier", checkout=earlier)
+        for name, cost in costs.items():
+            share = f", {cost.seconds / before.seconds:.0%} of the earlier time" if before else ""
+            print(f"{name}: {cost}{share}")
+        if before:
+            print(f"The earlier default book: {before}")
+        runs = [json.loads((folder / "run.json").read_text()) for folder in (full, quick)]
+        for name in runs[0]["notebooks"]:
+            default_s, quick_s = (run["notebooks"][name]["seconds"] for run in runs)
+            print(f"  {name}: {default_s:.0f} s, quick {quick_s:.0f} s")
 
 
 def study(name: str, size: float = 1, jobs: int = 2) -> Cost:
