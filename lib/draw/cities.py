@@ -1,142 +1,196 @@
-"""Figures that compare many cities."""
+"""Figures that compare many cities, with a panel or a row for each."""
 
+import math
 from collections.abc import Mapping, Sequence
 from textwrap import fill
-from typing import Any
 
-import geopandas as gpd
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from lib.draw.maps import HALO, finish_map, map_cells
-from lib.draw.style import BLACK, BLUE, GREY, ORANGE, PALE, PALETTE, WIDTH, panels
-from lib.geo.cities import local_crs
+from lib.draw.style import BLACK, BLUE, GREY, ORANGE, WIDTH
+from lib.prose import significant_digits
 
-MARKERS = "osD^vXph"
+FEW_CITIES = 12
+
+
+def shortened(name: str, longest: int = 24) -> str:
+    """A name that fits beside a panel."""
+    return name if len(name) <= longest else name[: longest - 1] + "…"
+
+
+def grid_columns(count: int) -> int:
+    """Up to four columns, chosen so that the rows are full."""
+    if count == 4:
+        return 2
+    return 4 if count in (7, 8) or count > FEW_CITIES else min(count, 3)
 
 
 def city_panels(
-    cities: Sequence[str], height: float, columns: int = 5
+    cities: Sequence[str], heights: ArrayLike, x_label: str, y_label: str
 ) -> tuple[Figure, dict[str, Axes]]:
-    """A panel for each city. `height`, in inches, and `columns` apply when there are many."""
-    many = len(cities) > 12
-    few = 2 if len(cities) == 4 else 4 if len(cities) in (7, 8) else 3  # so that rows are full
-    size = (columns, height) if many else (few, 1.5 * height)
-    figure, axes = panels(len(cities), *size)
-    for city, axis in zip(cities, axes, strict=True):
-        axis.set_title(city)
-    return figure, dict(zip(cities, axes, strict=True))
+    """A panel for each city, under room for a legend. All show the same range of `heights`.
 
-
-def label_outer_panels(axes: Sequence[Axes]) -> None:
-    """Tick labels at the left and the foot only. Far faster than sharing many axes."""
-    columns = len({axis.get_position().x0 for axis in axes})
-    for position, axis in enumerate(axes):
-        at_foot = position >= len(axes) - columns
-        axis.tick_params(labelleft=position % columns == 0, labelbottom=at_foot)
-
-
-def city_maps(
-    cells: gpd.GeoDataFrame, values: ArrayLike, notes: pd.Series | None = None, **colours: Any
-) -> tuple[Figure, PolyCollection]:
-    """One map a city, each at its own scale, and their shared colour scale.
-
-    `notes` has a few words for each city, which follow its name.
+    The margins are fixed, since finding them for so many panels takes seconds.
     """
-    figure, axes = city_panels(list(cells.city.cat.categories), 1.25)
-    figure.set_layout_engine("constrained", h_pad=0.07)
-    for city, axis in axes.items():
-        inside = (cells.city == city).to_numpy()
-        shapes = cells.geometry[inside]
-        scale = map_cells(
-            axis, shapes.to_crs(local_crs(shapes)), np.asarray(values)[inside], **colours
-        )
-        axis.set_title("")
-        finish_map(axis)
-        axis.set_title(city if notes is None else f"{city}: {notes[city]}", loc="center", y=1)
-    return figure, scale
+    columns = grid_columns(len(cities))
+    rows, panel = math.ceil(len(cities) / columns), 0.72 if len(cities) > FEW_CITIES else 1.4
+    top, gap, foot = 0.65, 0.42, 0.5  # inches
+    height = top + rows * panel + (rows - 1) * gap + foot
+    figure = plt.figure(figsize=(WIDTH, height), layout="none")
+    grid = figure.add_gridspec(
+        rows, columns, left=0.095, right=0.985, top=1 - top / height, bottom=foot / height,
+        hspace=gap / panel, wspace=0.035 * columns,
+    )  # fmt: skip
+    axes = {}
+    for position, city in enumerate(cities):
+        axis = axes[city] = figure.add_subplot(grid[position], ylim=heights)
+        axis.set_title(shortened(city, 80 // columns), size=8, y=1)
+        axis.locator_params(nbins=3)
+        axis.yaxis.set_visible(position % columns == 0)
+    figure.supxlabel(x_label, y=0.05 / height)
+    figure.supylabel(y_label, x=0.005)
+    return figure, axes
 
 
-def city_class_maps(
-    cells: gpd.GeoDataFrame,
-    classes: pd.Series,
-    colours: Sequence[str],
-    missing: str,
-    shares: pd.Series,
-) -> Figure:
-    """One map a city of a categorical series, titled with the city's value in `shares`.
-
-    `missing` names the cells that the series leaves out.
-    """
-    notes = shares.map(lambda share: "no data" if pd.isna(share) else f"{share:.0%}")
-    codes = classes.cat.codes.reindex(cells.index)
-    figure, _ = city_maps(
-        cells, codes, notes, cmap=ListedColormap(colours), clim=(-0.5, len(colours) - 0.5)
-    )
-    key = zip([*colours, PALE], [*classes.cat.categories, missing], strict=True)
-    handles = [Patch(fc=colour, ec="0.6", lw=0.4, label=label) for colour, label in key]
-    grid = figure.axes[0].get_gridspec()
-    room = grid is not None and grid.nrows * grid.ncols - len(figure.axes) >= 4
-    figure.legend(handles=handles, loc="lower right" if room else "outside lower center", ncols=3)
-    return figure
+def usual_range(ranges: ArrayLike) -> tuple[float, float]:
+    """Limits that hold zero and nine in ten of some (low, high) pairs, with a margin."""
+    lows, highs = np.transpose(ranges)
+    low = min(0, np.quantile(lows, 0.1, method="lower"))
+    high = max(0, np.quantile(highs, 0.9, method="higher"))
+    margin = 0.15 * (high - low) or 1.0
+    return low - margin, high + margin
 
 
 def city_rows(
     cities: Sequence[str], columns: int, height: float = 0.16
 ) -> tuple[Figure, list[Axes]]:
     """Panels side by side that share one row a city, the first city on top."""
-    size = WIDTH, 1.2 + height * len(cities)
-    figure, axes = plt.subplots(1, columns, figsize=size, sharey=True, squeeze=False)
-    axes[0, 0].set(yticks=range(len(cities)), yticklabels=cities, ylim=(len(cities) - 0.4, -0.6))
-    for axis in axes[0]:
-        axis.grid(axis="y", color="0.93")
+    size, rows = (WIDTH, 1.2 + height * len(cities)), range(len(cities))
+    figure, (axes,) = plt.subplots(1, columns, figsize=size, squeeze=False)
+    for axis in axes:
+        across = axis.get_yaxis_transform()
+        axis.hlines(rows, 0, 1, "0.9", linewidth=0.5, zorder=0.5, transform=across)
+        axis.set(yticks=[], ylim=(len(cities) - 0.4, -0.7))
         axis.locator_params(axis="x", nbins=6)
-        axis.set_axisbelow(True)
-        axis.tick_params(axis="y", length=0)
-    return figure, list(axes[0])
+    axes[0].set_yticks(rows, cities)
+    axes[0].tick_params(axis="y", length=0)
+    return figure, list(axes)
+
+
+def _ridges(axis: Axes, x: np.ndarray, heights: np.ndarray, colour: str, label: str = "") -> None:
+    """A filled curve in each row, from `heights` between 0 and 1 as rows × x."""
+    outlines = [
+        np.column_stack([[x[0], *x, x[-1]], row + 0.4 - 0.9 * np.array([0, *curve, 0])])
+        for row, curve in enumerate(heights)
+    ]
+    axis.add_collection(PolyCollection(outlines, color=colour, linewidth=0, label=label))
+    axis.set_xlim(x[0], x[-1])
+
+
+def _histograms(samples: Sequence[ArrayLike], edges: np.ndarray) -> np.ndarray:
+    """Rows × bins, each row scaled to its own peak."""
+    counts = np.array([np.histogram(sample, edges)[0] for sample in samples])
+    return counts / counts.max(axis=1, keepdims=True).clip(1)
+
+
+def _steps(edges: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.repeat(edges, 2)[1:-1], np.repeat(heights, 2, axis=1)
+
+
+def draw_densities(axis: Axes, samples: Sequence[pd.Series], smoothing: float) -> None:
+    """In each row a Gaussian kernel density, scaled to its own peak, with a dot at the mean."""
+    from scipy.ndimage import gaussian_filter1d
+
+    low, high = pd.concat(samples).quantile([0.001, 0.999])
+    margin = 0.08 * (high - low) or 1.0
+    edges, step = np.linspace(low - margin, high + margin, 401, retstep=True)
+    heights = _histograms(samples, edges)
+    for row, sample in enumerate(samples):
+        width = smoothing * np.nan_to_num(sample.std()) * len(sample) ** -0.2  # Scott's rule
+        curve = gaussian_filter1d(heights[row], max(width / step, 0.5), mode="constant")
+        heights[row] = curve / (curve.max() or 1)
+    _ridges(axis, edges[1:] - step / 2, heights, BLUE, "Density of the cells")
+    means, rows = [sample.mean() for sample in samples], np.arange(len(samples))
+    axis.plot(means, rows + 0.1, "o", mfc="white", color=BLACK, ms=3, mew=0.6, label="Mean")
+
+
+def draw_resamples(axis: Axes, shifts: pd.DataFrame, intervals: pd.DataFrame, reach: float) -> None:
+    """In each row a histogram of a row of `shifts` within ±`reach`, over its interval."""
+    edges, rows = np.linspace(-reach, reach, 82), np.arange(len(shifts)) + 0.4
+    heights = _histograms([row[np.isfinite(row)] for row in shifts.to_numpy()], edges)
+    axis.axvline(0, color=BLACK, linewidth=0.6, linestyle="--", label="Reported threshold")
+    _ridges(axis, *_steps(edges, 0.85 * heights), BLUE, "Resampled thresholds")
+    low, high = intervals.to_numpy().T
+    axis.hlines(rows, low, high, color=ORANGE, linewidth=1.5, label="95% interval")
+    for beyond, end, arrow in [(low < -reach, -reach, "<"), (high > reach, reach, ">")]:
+        axis.plot(np.full(beyond.sum(), 0.98 * end), rows[beyond], arrow, color=ORANGE)
 
 
 def sign_bars(axis: Axes, negative: pd.Series, positive: pd.Series, totals: pd.Series) -> None:
     """In each row, two counts as percentages of a total, from either end. Names label them."""
-    rows = range(len(totals))
+    rows = np.arange(len(totals))
     left, right = (100 * negative / totals).fillna(0), (100 * positive / totals).fillna(0)
-    axis.barh(rows, left, color=BLUE, label=negative.name)
-    axis.barh(rows, right, left=100 - right, color=ORANGE, label=positive.name)
-    for row, total in enumerate(totals):
-        axis.text(102, row, f"{total:,}", size=7, va="center")
-    axis.set(xlim=(0, 115), xticks=range(0, 101, 25))
+    if negative.any():
+        axis.barh(rows, left, color=BLUE, label=negative.name)
+    if positive.any():
+        axis.barh(rows, right, left=100 - right, color=ORANGE, label=positive.name)
+    axis.set(xlim=(0, 100), xticks=range(0, 101, 25))
 
 
-def sign_histograms(axis: Axes, values: pd.Series, rows: pd.Series) -> None:
+def sign_histograms(axis: Axes, samples: Sequence[pd.Series]) -> None:
     """In each row a histogram, scaled to its own peak and coloured by sign.
 
     The axis holds 99% of the values, so that a few outliers cannot flatten the rest.
     """
     axis.axvline(0, color=GREY, linewidth=0.6)
+    values = pd.concat(samples)
     if not values.any():
         return
     low, high = np.clip(values.quantile([0.005, 0.995]), [-np.inf, 0], [0, np.inf])
     width = (high - low) / 40 or 1.0
     edges = width * np.arange(np.floor(low / width) - 1, np.ceil(high / width) + 2)
-    for row, sample in values.groupby(rows):
-        counts, base = np.histogram(sample, edges)[0], np.float64(row) + 0.42
-        for colour, side in ((BLUE, edges[:-1] < 0), (ORANGE, edges[:-1] >= 0)):
-            tops = base - 0.85 * side * counts / max(counts.max(), 1)
-            axis.stairs(tops, edges, baseline=base, fill=True, color=colour, linewidth=0)
+    heights = _histograms(samples, edges)
+    for colour, side in ((BLUE, edges[:-1] < 0), (ORANGE, edges[:-1] >= 0)):
+        _ridges(axis, *_steps(edges, side * heights), colour)
+
+
+def mark_pairs(axis: Axes, pairs: pd.DataFrame) -> None:
+    """In each row two joined markers, named by their columns.
+
+    A value far from all the others is written at the edge, so that it cannot squeeze them.
+    """
+    rows, values = np.arange(len(pairs)), pairs.stack().dropna()
+    first, last = values.quantile([0.1, 0.9])
+    far = 3 * (last - first) if len(values) >= 20 and last > first else np.inf
+    usual = values[values.between(first - far, last + far)]
+    low, high = usual.min(), usual.max()
+    if len(usual) < len(values):
+        low, high = low - 0.1 * (high - low), high + 0.1 * (high - low)
+    shown = pairs.clip(low, high)
+    axis.hlines(rows, shown.min(axis=1), shown.max(axis=1), color=GREY, linewidth=0.8)
+    for name, marker, colour, face in zip(pairs, "os", [BLUE, ORANGE], [BLUE, "none"], strict=True):
+        inside = pairs[name].where(pairs[name].between(low, high))
+        axis.plot(inside, rows, marker, color=colour, mfc=face, label=name)
+        for row in rows[pairs[name].notna() & inside.isna()]:
+            value = pairs[name].iloc[row]
+            arrow, side, offset = (">", "right", -5) if value > high else ("<", "left", 5)
+            axis.plot(shown[name].iloc[row], row, arrow, color=colour)
+            axis.annotate(
+                significant_digits(value), (shown[name].iloc[row], row), (offset, 0),
+                textcoords="offset points", ha=side, va="center", size=7,
+                bbox={"fc": "white", "lw": 0, "pad": 0.5},
+            )  # fmt: skip
 
 
 def mark_zones(axes: Sequence[Axes], zones: pd.Series) -> None:
     """Shade the rows of every other zone, and name the zones at the right. One value a row."""
     rows = pd.Series(range(len(zones))).groupby(zones.to_numpy(), sort=False).agg(["min", "max"])
     for axis in axes:
-        axis.grid(False)
         for first, last in rows.to_numpy()[1::2]:
             axis.axhspan(first - 0.5, last + 0.5, color="0.95", linewidth=0, zorder=0)
     names = axes[-1].secondary_yaxis("right")
@@ -150,68 +204,3 @@ def mark_series(axis: Axes, points: Mapping[str, tuple[ArrayLike, ArrayLike]]) -
     styles = [("o", BLACK, BLACK, 3), ("s", ORANGE, "none", 5), ("^", BLUE, "none", 5)]
     for (name, xy), (marker, edge, face, size) in zip(points.items(), styles, strict=False):
         axis.plot(*xy, marker, color=edge, mfc=face, markersize=size, label=name)
-
-
-def city_densities(
-    curves: Axes, bars: Axes, values: pd.Series, cities: pd.Series, smoothing: float
-) -> None:
-    """A density curve for each city, and beside them bars of its count, which serve as the key."""
-    import seaborn as sns  # slow to import
-
-    by_city = dict(list(values.groupby(cities, observed=True)))
-    for row, sample in enumerate(by_city.values()):
-        colour, line = PALETTE[row % 7], ["-", "--", ":"][row // 7 % 3]
-        if sample.nunique() > 1:
-            sns.kdeplot(sample, bw_adjust=smoothing, color=colour, linestyle=line, ax=curves)
-        bars.bar_label(
-            bars.barh(row, len(sample), color=colour), fmt="{:,.0f}", padding=5, size=6.5
-        )
-        bars.plot(0, row, "s", color=colour, markersize=5, clip_on=False, zorder=3)
-    bars.set_yticks(range(len(by_city)), list(by_city))
-    bars.set_ylim(max(3, len(by_city)) - 0.4, -0.6)
-    bars.margins(x=0.3)
-
-
-def bootstrap_histograms(
-    axis: Axes,
-    draws: dict[str, np.ndarray],
-    intervals: dict[str, pd.Series],
-    reported: float,
-    spread: float,
-) -> None:
-    """Two resamplings of a threshold, by the unit resampled, with their intervals underneath."""
-    reach = pd.Series(np.append(list(intervals.values()), reported))
-    margin = 0.3 * (reach.max() - reach.min()) + 0.01 * spread
-    bins = np.linspace(reach.min() - margin, reach.max() + margin, 31)
-    for unit, colour, level in zip(draws, [BLUE, ORANGE], [-0.1, -0.24], strict=True):
-        heights, _ = np.histogram(draws[unit][np.isfinite(draws[unit])], bins)
-        axis.stairs(heights / max(heights.max(), 1), bins, fill=colour == BLUE, color=colour)
-        label = f"Resampling {unit}s, 95% interval"
-        axis.plot(intervals[unit], [level, level], "|-", color=colour, label=label)
-    axis.axvline(reported, color=BLACK, linewidth=1, linestyle="--", label="Reported threshold")
-    axis.locator_params("x", nbins=2)
-    axis.set_ylim(-0.36, 1.05)
-
-
-def mark_cities(axis: Axes, cities: pd.DataFrame) -> None:
-    """A named point for each `city` at its `lon` and `lat`, with a symbol for each `zone`."""
-    for number, (zone, members) in enumerate(cities.groupby("zone", observed=True)):
-        marker, colour = MARKERS[number % 8], PALETTE[number % 8]
-        axis.scatter(
-            members.lon, members.lat, 34, colour, marker=marker, label=zone, ec="w", lw=0.4
-        )
-    span = np.ptp(axis.get_xlim())
-    for city in cities.itertuples():
-        # The name goes on a side with no close neighbour, or else above.
-        east, north = cities.lon - city.lon, (cities.lat - city.lat).abs()
-        close = east[(north < span / 60) & (east.abs() < span / 9)]
-        if (close > 0).any() and (close < 0).any():
-            offset, side = (0, 7), "center"
-        elif (close > 0).any():
-            offset, side = (-4, 0), "right"
-        else:
-            offset, side = (4, 0), "left"
-        axis.annotate(
-            city.city, (city.lon, city.lat), offset, textcoords="offset points",
-            size=6.5, ha=side, va="center", path_effects=HALO,
-        )  # fmt: skip

@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from lib.draw.cities import shortened
 from lib.draw.style import BLACK, BLUE, GREY, ORANGE, RED
 
 NAMED_CITIES = 50  # with more, only every so many are named
-LONGEST_NAME = 24
 
 
 def forest_height(cities: int) -> float:
@@ -19,11 +19,31 @@ def forest_height(cities: int) -> float:
     return 1.0 + 0.14 * min(cities, NAMED_CITIES)
 
 
-def draw_forest(axis: Axes, table: pd.DataFrame, order: pd.Index | None = None) -> None:
+def forest_limits(*tables: pd.DataFrame) -> tuple[float, float]:
+    """A range that holds zero, and the pooled row and the usual cities of each `cities_table`."""
+    ends = [0.0]
+    for table in tables:
+        cities, pooled = table.iloc[:-1].dropna(subset="slope"), table.iloc[-1]
+        if len(cities):
+            usual = 1.5 * (cities["high"] - cities["low"]).median()
+            first, last = cities["slope"].quantile([0.1, 0.9])
+            ends.append(max(cities["low"].min(), 2 * first - last - usual))
+            ends.append(min(cities["high"].max(), 2 * last - first + usual))
+            ends += list(pooled[["low", "high", "new_low", "new_high"]].dropna())
+    return min(ends), max(ends)
+
+
+def draw_forest(
+    axis: Axes,
+    table: pd.DataFrame,
+    order: pd.Index | None = None,
+    limits: tuple[float, float] | None = None,
+) -> None:
     """A `cities_table`: each city's slope and interval, and its last, pooled row as a diamond.
 
     Cities run from the least slope down to the greatest. Panels that share their names pass the
-    same `order`. An interval far wider than the rest runs off the panel.
+    same `order`, and those that share a scale the same `limits`. An interval far wider than the
+    rest runs off the panel.
     """
     cities, pooled = table.iloc[:-1], table.iloc[-1]
     cities = cities.loc[cities["slope"].dropna().sort_values().index if order is None else order]
@@ -43,14 +63,8 @@ def draw_forest(axis: Axes, table: pd.DataFrame, order: pd.Index | None = None) 
     heights = foot + every * np.array([0, 0.45, 0, -0.45])
     axis.fill(corners, heights, color=BLACK, linewidth=0.5, zorder=3, label="Mean, with interval")
     _name_rows(axis, cities.index, {foot: table.index[-1]})
-    if cities["slope"].notna().any():
-        usual = 1.5 * (cities["high"] - cities["low"]).median()
-        shown = [0, *cities["slope"], *cities["low"], *cities["high"]]
-        kept = pooled[["low", "high", "new_low", "new_high"]].astype(float)
-        first, last = cities["slope"].quantile([0.1, 0.9])
-        first, last = min(0, 2 * first - last - usual), max(0, 2 * last - first + usual)
-        low, high = np.clip([np.nanmin(shown), np.nanmax(shown)], first, last)
-        low, high = min(low, kept.min()), max(high, kept.max())
+    low, high = limits or forest_limits(table)
+    if low < high:
         axis.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
         for beyond, end, arrow in [
             (cities.slope < low, low, "<"),
@@ -128,8 +142,3 @@ def _name_rows(axis: Axes, cities: pd.Index, more: dict[float, str]) -> None:
     axis.spines["left"].set_visible(False)
     axis.set_ylim(max(names) + every, -0.8 * every)
     axis.locator_params(axis="x", nbins=5)
-
-
-def shortened(name: str) -> str:
-    """A name that fits beside a panel."""
-    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"

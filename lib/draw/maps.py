@@ -143,13 +143,18 @@ def _frame(axis: Axes, title: str, room_for_scale: bool) -> None:
     axis.yaxis.set_visible(False)
 
 
+def scale_length(width: float) -> tuple[float, str]:
+    """A round length for the scale bar of a map so many metres wide, and its words."""
+    power = 10 ** np.floor(np.log10(width / 3))
+    length = max(step * power for step in (1, 2, 5) if step * power <= width / 3)
+    return length, f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
+
+
 def _scale_bar(axis: Axes) -> None:
     (west, east), (south, north) = axis.get_xlim(), axis.get_ylim()
-    power = 10 ** np.floor(np.log10((east - west) / 3))
-    length = max(step * power for step in (1, 2, 5) if step * power <= (east - west) / 3)
+    length, text = scale_length(east - west)
     start, level = west + 0.04 * (east - west), south + 0.05 * (north - south)
     axis.plot([start, start + length], [level, level], color="0.2", lw=1.5, solid_capstyle="butt")
-    text = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
     axis.annotate(
         text, (start + length, level), (3, 0), textcoords="offset points", size=7, va="center"
     )
@@ -177,6 +182,11 @@ def _degree_ticks(axis: Axes, crs: Any, side: Literal["x", "y"]) -> None:
         axis.yaxis.set_visible(True)
         axis.set_yticks(places, [_latitude(tick) for tick in ticks], rotation=90, va="center")
     axis.tick_params(side, color="0.6", labelcolor="0.3", pad=1.5)
+
+
+def place_in_words(lon: float, lat: float) -> str:
+    """'39.1°N 117.2°E'."""
+    return f"{_latitude(round(lat, 1))} {_longitude(round(lon, 1))}"
 
 
 def _longitude(degrees: float, _: Any = None) -> str:

@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
 # The main model's predictors, as figures name them.
 DRIVERS = {"tem_slope": "Warming (°C a year)", "pre_slope": "Change in precipitation (mm a year)"}
+# Each trend in climate, as sentences name it.
+RATES = {
+    "tem_slope": "warming",
+    "pre_slope": "precipitation",
+    "vpd_slope": "vapour pressure deficit",
+}
 # A slope of days a year on °C a year is in days per °C.
 SLOPE_UNITS = {"tem_slope": "days per °C", "pre_slope": "days per mm"}
 # The column of a truth file that a zero crossing estimates, under the scopes that have one.
