@@ -74,6 +74,15 @@ def round_step(start: float, end: float) -> float:
     return float(f"{max(size * power for size in (1, 2, 5) if size * power <= most * 1.001):g}")
 
 
+def decimals_for(width: float) -> int:
+    """The decimals that give two digits of an interval's width.
+
+    >>> decimals_for(0.046), decimals_for(37)
+    (3, 0)
+    """
+    return max(0, 1 - math.floor(math.log10(width))) if 0 < width < math.inf else 1
+
+
 def estimate_in_words(
     value: float, low: float, high: float, unit: str = "", *, spelt_out: bool = False
 ) -> str:
@@ -86,8 +95,7 @@ def estimate_in_words(
     """
     if math.isnan(value):
         return "no estimate"
-    scale = max(high - low, abs(value) / 1000) or 1.0
-    decimals = max(0, 1 - math.floor(math.log10(scale)))
+    decimals = decimals_for(max(high - low, abs(value) / 1000))
     lead = with_minus(value, f"+z,.{decimals}f")
     ends = " to ".join(with_minus(end, f"z,.{decimals}f") for end in (low, high))
     interval = f"(95% interval {ends})" if spelt_out else f"({ends})"

@@ -79,6 +79,16 @@ def test_one_planted_response_gives_each_city_its_own_threshold(quick_run):
     assert straight.paper_rule.corr(straight.predictor_mean) > 0.9
 
 
+def test_the_papers_thresholds_stand_beside_each_runs(quick_run, observed_run):
+    simulated = table(quick_run, "published-thresholds", index_col="city")
+    reported = table(quick_run, "thresholds", index_col=["feature", "group"]).paper_rule
+    assert simulated.loc["Harbin", ["tem_published", "pre_published"]].tolist() == [0.0507, 0.4565]
+    np.testing.assert_array_equal(simulated.pre_obtained, reported["pre_slope"][simulated.index])
+    observed = table(observed_run, "published-thresholds", index_col="city")
+    assert len(observed) == 31 + len(COUNTS)
+    assert observed.pre_published.count() == 31 and observed.pre_published[[*COUNTS]].isna().all()
+
+
 def test_each_open_choice_moves_only_what_it_can(quick_run):
     choices = table(quick_run, "open-choices").groupby(["quantity", "choice"]).value.first()
     slope, median = (

@@ -22,7 +22,7 @@ from lib.geo.cities import local_crs
 
 MARKERS = "osD^vXph"
 METRES_A_DEGREE = 111_200
-ATLAS_COLUMNS, ATLAS_ROW = 6, 1.22  # a row's height, in widths of a column
+ATLAS_COLUMNS, ATLAS_ROW = 7, 1.3  # a row's height, in widths of a column
 
 
 def mark_cities(axis: Axes, cities: pd.DataFrame) -> None:
@@ -68,11 +68,11 @@ def class_maps(
     missing: str,
     shares: pd.Series,
 ) -> Figure:
-    """One map a city of a categorical series, titled with the city's value in `shares`.
+    """One map a city of a categorical series, labelled with the city's value in `shares`.
 
     `missing` names the cells that the series leaves out.
     """
-    notes = {city: f": {share:.0%}" for city, share in shares.dropna().items()}
+    notes = {city: f"{share:.0%}" for city, share in shares.dropna().items()}
     codes = classes.cat.codes.reindex(cells.index)
     look = {"cmap": ListedColormap(colours), "clim": (-0.5, len(colours) - 0.5)}
     figure, _ = _city_maps(cells, codes, notes, **look)
@@ -99,14 +99,15 @@ def _city_maps(
     if len(cities) > FEW_CITIES:
         return _atlas(cities, values, notes, **colours)
     columns = grid_columns(len(cities))
-    figure, axes = panels(len(cities), columns, min(4.5, 0.9 * WIDTH / columns))
+    figure, axes = panels(len(cities), columns, min(4.5, 1.05 * WIDTH / columns))
     for axis, (city, shapes) in zip(axes, cities.items(), strict=True):
         crs = local_crs(shapes)
         scale = map_cells(axis, shapes.to_crs(crs), values[shapes.index], **colours)
         # Frames of one shape line up, whatever the shapes of the cities.
         middle, half = axis.viewLim.get_points().mean(axis=0), axis.viewLim.size.max() / 2
         axis.set(xlim=middle[0] + [-half, half], ylim=middle[1] + [-half, half])
-        finish_map(axis, shortened(str(city)) + notes.get(city, ""), crs=crs)
+        finish_map(axis, shortened(str(city), 18), crs=crs)
+        axis.set_title(notes.get(city, ""), loc="right", y=1)
     return figure, scale
 
 
@@ -121,14 +122,16 @@ def _atlas(
     for position, (city, shapes) in enumerate(cities.items()):
         row, left = divmod(position, ATLAS_COLUMNS)
         top = -row * ATLAS_ROW
-        shrunk, centre, metres = _in_square(shapes, np.array([left + 0.5, top - 0.66]), 0.8)
+        shrunk, centre, metres = _in_square(shapes, np.array([left + 0.5, top - 0.7]), 0.8)
         moved.append(shrunk)
-        title = shortened(str(city), 14) + notes.get(city, "")
+        title = shortened(str(city), 15)
         axis.text(left + 0.06, top - 0.07, title, size=8, va="center", in_layout=False)
-        axis.text(left + 0.06, top - 0.18, place_in_words(*centre), **small)
+        axis.text(left + 0.06, top - 0.21, place_in_words(*centre), **small)
         length, words = scale_length(metres)
-        bars.append([(left + 0.06, top - 1.11), (left + 0.06 + length / metres, top - 1.11)])
-        axis.text(left + 0.09 + length / metres, top - 1.11, words, **small)
+        bars.append([(left + 0.06, top - 1.18), (left + 0.06 + length / metres, top - 1.18)])
+        axis.text(left + 0.09 + length / metres, top - 1.18, words, **small)
+        if city in notes:
+            axis.text(left + 0.94, top - 1.18, notes[city], ha="right", **small | {"color": "k"})
     shapes = pd.concat(moved)
     scale = map_cells(axis, shapes, values[shapes.index], **colours)
     axis.add_collection(LineCollection(bars, colors="0.2", linewidths=1.2, capstyle="butt"))
