@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import matplotlib
 import nbformat
 import pandas as pd
+import pypdfium2
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -190,6 +191,22 @@ def test_nothing_built_on_the_old_value_remains(reader):
     reader.run("16_planning")
     reader.run("44_scorecard")
     assert pd.read_csv(reader.out / "tables" / "scorecard.csv").used[0] == 5000
+
+
+def test_plain_figures_are_drawn_anew_and_still_say_simulated(reader, run_all):
+    def foot():
+        content = (reader.out / "figures" / "heat-fig-9.pdf").read_bytes()
+        return pypdfium2.PdfDocument(content)[0].get_textpage().get_text_bounded()
+
+    assert foot() == "Simulated data (quick run)"
+    assert run_all(*RUN, "--plain-figures", cwd=reader.folder).returncode == 0
+    assert foot() == "Simulated"
+    kernel = reader.run("16_planning")
+    assert foot() == "Simulated data (quick run)"
+    exec(f"study.plain = True\n{PLANNING}", kernel)
+    assert foot() == "Simulated"
+    tables = [html for html in reader.page if "<table" in html]
+    assert ["Table 16.1." in html for html in tables] == [True, True]  # a cell run again keeps it
 
 
 def test_the_readers_own_and_edited_files_stay(reader):

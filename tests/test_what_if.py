@@ -182,6 +182,6 @@ def test_seoul_gets_slopes_and_places_whose_files_are_linked_from_the_book(obser
     assert shapely.contains_xy(places.geometry, places.longitude, places.latitude).all()
     assert not {"EV", "Dist_M"} & set(table(observed_run, "what-if").feature)
     page = (observed_run / "book/notebooks/16_heat_planning.html").read_text(encoding="utf-8")
-    for name in ("gis/heat-places.gpkg", "tables/heat-places.csv"):
+    for name in ("gis/heat-places.observed.gpkg", "tables/heat-places.observed.csv"):
         assert f'href="../{name}"' in page and (observed_run / "book" / name).exists()
     assert page.index("What if: A ") < page.index('id="the-hot-cells"')

@@ -35,6 +35,8 @@ document.addEventListener("DOMContentLoaded", () => {
     return parseFloat(plain.replace(bound, "")) * (bound.test(plain) ? 0.99 : 1);
   }
 
+  const target = document.getElementById(location.hash.slice(1));
+
   function page(box, DataTable) {
     const table = box.querySelector("table");
     const rows = [...table.tBodies[0].rows];
@@ -48,7 +50,7 @@ document.addEventListener("DOMContentLoaded", () => {
       };
       return { type: numeric ? "num" : "string", render };
     });
-    const sought = location.hash === `#${box.closest(".exhibit").id}`;
+    const sought = target?.contains(box);
     const paged = new DataTable(table, {
       columns,
       order: [],
@@ -83,7 +85,7 @@ document.addEventListener("DOMContentLoaded", () => {
   script.onload = async () => {
     const { default: DataTable } = await window.dataTables;
     for (const box of long) page(box, DataTable);
-    document.getElementById(location.hash.slice(1))?.scrollIntoView({ behavior: "instant" });
+    target?.scrollIntoView({ behavior: "instant" });
   };
   document.head.prepend(style, script); // before book.css, which has the last word
 });
