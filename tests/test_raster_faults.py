@@ -19,11 +19,12 @@ from lib.inputs.case.heat import HeatInputs, LandCover
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.case.phenology import Climate
 from lib.inputs.read.climate import annual_climate, climate_samplers
+from lib.inputs.read.known_columns import kind_of_raster
 from lib.inputs.read.land_cover import coarseness
 from lib.inputs.read.population import read_density
 from lib.inputs.read.rasters import SINUSOIDAL, read_raster
 from lib.inputs.read.series import Sampler, list_slices, read_series
-from lib.inputs.read.thermal import check_temperatures, response_kind
+from lib.inputs.read.thermal import check_temperatures, response_kind, study_area
 from lib.store.fingerprints import with_sidecars
 
 UTM, WEST, NORTH = "EPSG:32650", 500_000, 4_000_000
@@ -105,6 +106,7 @@ def test_declared_climate_units_are_converted_once(tmp_path, name, stored, unit,
         (0.002, "m", {}, "units: m/day"),
         (0.002, "m", {"scale": 1000}, "units: m/day"),
         (2e-5, "kg m-2 s-1", {"scale": 86400}, "does not turn that into mm"),
+        (2, "mm (daily mean)", {}, "cannot be converted to mm"),
         (60, "W m-2", {}, "cannot be converted to mm"),
     ],
 )
@@ -180,6 +182,10 @@ def test_unsigned_bytes_and_geotiff_tags_are_believed(tmp_path):
         ("elevation", 1500 + 8 * NOISE, 0, {}),
         ("canopy", 20 * NOISE, 255, {}),
         ("canopy", 20 * NOISE, 101, {}),
+        ("canopy", 40 * NOISE, 99, {}),
+        ("ndvi", 9000 * NOISE - 1500, -3000, {"scale": 0.0001}),
+        ("elevation", 100 + 900 * NOISE, -128, {}),
+        (kind_of_raster("tree cover (%)"), 100 * NOISE, 110, {}),
         (None, 180 + 40 * NOISE, 32762, {"scale": 0.1}),
     ],
 )
@@ -361,6 +367,23 @@ def test_an_undeclared_unit_is_not_taken_for_the_cases(tmp_path, unit, stored):
         values_of(tif(tmp_path / "a.tif", stored + NOISE), response_kind(unit))
     with pytest.raises(InputError, match="another unit"):
         check_temperatures(stored + NOISE, "summer", unit)
+
+
+def test_the_tags_of_a_float_raster_are_believed(tmp_path):
+    tags = {"UNIT": "feet", "valid_max": "200"}
+    path = tif(tmp_path / "a.tif", with_code(80 * NOISE, 210), tags=tags)
+    np.testing.assert_allclose(values_of(path, "canopy"), with_code(24.384 * NOISE, np.nan), 1e-5)
+    tif(path, 25 + NOISE, tags={"valid_range": "150, 400"})  # left over from kelvin
+    assert values_of(path, "temperature") == pytest.approx(25 + NOISE)
+
+
+def test_a_smeared_code_and_a_raster_outside_its_system_are_refused(tmp_path):
+    smeared = np.where(np.arange(20) == 3, -9999 * NOISE, with_code(25 + NOISE, -9999))
+    with pytest.raises(InputError, match="resampled"):
+        values_of(path := tif(tmp_path / "a.tif", smeared, nodata=-9999))
+    tif(path, 25 + NOISE, grid=Affine(100, 0, 13e6, 0, -100, 4.7e6))
+    with pytest.raises(InputError, match="Web Mercator"):
+        study_area(HeatInputs(responses={"summer": path}, dem=path))
 
 
 def test_a_response_is_read_in_the_cases_unit(tmp_path):

@@ -217,6 +217,29 @@ def test_heights_in_feet_are_converted_or_asked_about(grid, tmp_path):
         np.testing.assert_allclose(footprints.height, 3.048 * footprints.floors)
 
 
+@pytest.mark.parametrize(("lon", "lat"), [(13.4, 52.5), (-74, 40.7), (2.35, 48.85), (-43.2, -22.9)])
+def test_swapped_degrees_show_where_they_leave_the_land(grid, tmp_path, lon, lat):
+    grid = grid.assign(X=lon + grid.id // 8 / 100, Y=lat + grid.id % 8 / 100)
+    grid.to_csv(path := tmp_path / "a.csv")
+    assert len(read(path, crs=4326).cells) == 64
+    with pytest.raises(InputError, match="look swapped"):
+        read(path, x="Y", y="X", crs=4326)
+    with pytest.raises(ValueError, match="swap them"):
+        read(path, x="Latitude", y="Longitude", crs=4326)
+
+
+def test_a_dbf_is_read_and_archives_and_other_formats_are_named(grid, tmp_path):
+    inner = save_shapes(squares(grid), tmp_path / "a.zip")
+    assert_same(read(tmp_path / "loose/inner/a.dbf"), grid)
+    nested = shutil.make_archive(tmp_path / "nested", "zip", tmp_path, inner.name)
+    for reader in (read, lambda path: read_polygons(VectorLayer(path=path))):
+        with pytest.raises(InputError, match="Unpack it"):
+            reader(nested)
+    grid.to_feather(path := tmp_path / "a.feather")
+    with pytest.raises(InputError, match="Save it as CSV"):
+        read(path)
+
+
 def test_an_excel_97_workbook(root):
     table = read(root / "tests/data/cells.xls")
     assert sorted(table.predictors["lst"].BD) == [1.5 * row for row in range(36)]

@@ -1,11 +1,13 @@
 """Coordinate systems: choose one in metres, and catch coordinates that are not what they claim."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pyproj import CRS, Geod, Transformer
+from pyproj.exceptions import CRSError
 
 from lib.errors import InputError
 
@@ -118,6 +120,9 @@ def degrees_outside(point: ArrayLike, crs: Any) -> float:
     lon, lat = transform_xy(np.atleast_2d(point), crs, WGS84)[0]
     if not np.isfinite([lon, lat]).all():
         return np.inf
+    if not crs.area_of_use and (named := crs.to_json_dict().get("id")):
+        with suppress(CRSError):  # a file's own text gives only the system's number
+            crs = CRS.from_authority(named["authority"], named["code"])
     if not (crs.is_projected and crs.area_of_use):
         return 0
     west, south, east, north = crs.area_of_use.bounds

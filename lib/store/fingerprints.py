@@ -21,7 +21,7 @@ _PLAIN_IMPORT = re.compile(r"\bimport +(.*)")
 
 _SIDECARS = {
     ".dbf", ".shx", ".prj", ".cpg", ".csvt", ".dat", ".map", ".id", ".mid", ".xsd", ".gfs",
-    ".hdr", ".tfw", ".tifw", ".wld", ".tab", ".xml", ".aux", ".msk",
+    ".hdr", ".tfw", ".tifw", ".tiffw", ".wld", ".tab", ".xml", ".aux", ".msk",
 }  # fmt: skip
 # GDAL is not asked about these, because opening a large table as a raster reads all of it.
 _SELF_CONTAINED = {

@@ -182,6 +182,10 @@ class PlacedTable(TableLayer):
     def _both_coordinates(self) -> "PlacedTable":
         if (self.x is None) != (self.y is None) or (self.x and self.x == self.y):
             raise ValueError("give two different columns as 'x' and 'y'")
+        if re.fullmatch(
+            r"(.*[ _])?lat(itude)?\|(.*[ _])?(lon|lng).*", f"{self.x}|{self.y}".lower()
+        ):
+            raise ValueError("'x' is the longitude and 'y' the latitude, so swap them")
         return self
 
 

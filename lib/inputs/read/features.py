@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
-from zipfile import BadZipFile, ZipFile
 
 import geopandas as gpd
 import pandas as pd
@@ -18,20 +17,11 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84
 from lib.inputs.case.layers import TableLayer, VectorLayer
+from lib.inputs.read.archives import refuse_packed, zipped_files
 from lib.inputs.read.encodings import wrong_encoding
 
-GDAL_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".gml"}
-PARQUET_SUFFIXES = {".parquet", ".geoparquet"}
-
-
-def zipped_files(path: Path) -> list[PurePosixPath]:
-    """The files in a zip archive, without those that macOS adds."""
-    try:
-        with ZipFile(path) as archive:
-            files = [PurePosixPath(item.filename) for item in archive.filelist if not item.is_dir()]
-    except BadZipFile:
-        raise InputError(f"{path.name} is no zip archive, or is cut short.") from None
-    return [file for file in files if not file.name.startswith(".")]
+GDAL_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".gml", ".sqlite"}
+PARQUET_SUFFIXES = {".parquet", ".geoparquet", ".pq", ".parq"}
 
 
 def _zipped_vectors(path: Path) -> list[PurePosixPath]:
@@ -41,7 +31,8 @@ def _zipped_vectors(path: Path) -> list[PurePosixPath]:
 
 def is_for_gdal(path: Path) -> bool:
     """Whether a table is the fields of a vector file that GDAL opens."""
-    return path.suffix.lower() in GDAL_SUFFIXES or bool(_zipped_vectors(path))
+    lone = path.name.lower().endswith((".dbf", ".gdb.zip"))  # in a zip, a .dbf is a shapefile's
+    return lone or path.suffix.lower() in GDAL_SUFFIXES or bool(_zipped_vectors(path))
 
 
 def _geo_metadata(path: Path) -> dict[str, Any]:
@@ -59,6 +50,8 @@ def _reading(layer: TableLayer | VectorLayer) -> Iterator[None]:
     except UnicodeError:
         raise wrong_encoding(layer) from None
     except (DataSourceError, DataLayerError, pyarrow.ArrowException) as error:
+        if not is_for_gdal(layer.path):
+            refuse_packed(layer.path)
         raise InputError(f"{layer.path.name} cannot be read as a vector file: {error}") from None
 
 

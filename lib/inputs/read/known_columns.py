@@ -10,15 +10,16 @@ from lib.inputs.case.heat import PredictorTable
 from lib.inputs.read.missing import QUANTITIES, Quantity
 from lib.inputs.read.zero_masks import zeros_stand_out
 
+_SHARE = r"%|pct|percent\w*|share|frac\w*"
 # Patterns for whole words. The first that fits decides, and None sets no limit.
 _RANGES = {
-    r"change\w*|delta|diff\w*|anom\w*|trend|growth|gain|loss|log|ln|sum|z|dist\w*": None,
+    r"change\w*|delta|diff\w*|anom\w*|trend|growth|gain|loss|log|ln|sum|z|slope|dist\w*": None,
     r"ndvi|ndbi|m?ndwi|ndmi": QUANTITIES["ndvi"],
     r"albedo": Quantity(-0.001, 1.001),
     r"svf|sky view": Quantity(-0.001, 1.001),
-    r"%|pct|percent\w*|share|frac\w*|pland|bd|bcr|isa|fvc|tcc|cover|coverage": QUANTITIES["share"],
-    r"height|bh|far|floors|area|popd?|population|density": QUANTITIES["amount"],
-    r"canopy|imperv\w*": QUANTITIES["share"],
+    f"{_SHARE}|pland|bd|bcr|isa|fvc|tcc": QUANTITIES["share"],
+    r"height|bh|far|floors|area|m2|ha|popd?|population|density": QUANTITIES["amount"],
+    r"cover|coverage|canopy|imperv\w*": QUANTITIES["share"],
 }
 
 
@@ -31,6 +32,15 @@ def range_of(name: str) -> Quantity | None:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
     fitting = (key for key in _RANGES if re.search(rf"(?<![a-z])({key})(?![a-z])", words))
     return _RANGES.get(next(fitting, ""))
+
+
+def kind_of_raster(name: str) -> Quantity | None:
+    """The limits of a further raster whose name says that it is a share.
+
+    >>> kind_of_raster("trees cover (%)").high, kind_of_raster("canopy (m)")
+    (100.001, None)
+    """
+    return range_of(name) if re.search(_SHARE, name.lower()) else None
 
 
 def on_two_scales(values: pd.Series) -> bool:

@@ -15,7 +15,7 @@ from lib.geo.grids import MAX_CELLS
 from lib.inputs.case.phenology import MAX_CITIES, PanelTable
 from lib.inputs.read.cities import NO_ZONE
 from lib.inputs.read.climate import DESERT, PLAUSIBLE, refuse_implausible
-from lib.inputs.read.places import checked_places
+from lib.inputs.read.places import checked_places, refuse_swapped_degrees
 from lib.inputs.read.tables import read_table
 from lib.inputs.read.units import conversion
 from lib.inputs.read.zero_masks import zeros_stand_out
@@ -113,6 +113,7 @@ def read_panel(table: PanelTable) -> Panel:
             raise InputError(
                 f"{origin}: the cells of {city} lie over 10 degrees apart. Are some swapped?"
             )
+        refuse_swapped_degrees(city_cells[["lon", "lat"]].to_numpy(), f"{origin}, {city}")
         shapes[city_cells.index] = _squares(city_cells)
     cities = cells[["zone", "city"]].drop_duplicates().sort_values(["zone", "city"])
     cells = with_city_order(gpd.GeoDataFrame(cells, geometry=shapes, crs=WGS84), cities)

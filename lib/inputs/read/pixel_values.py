@@ -74,6 +74,8 @@ def physical(
             stored, origin, _REMEDY, quantity,
             scale=np.mean(scale), offset=np.mean(offset), real=layer.measured,
         )  # fmt: skip
+        if kind != "amount":
+            _refuse_stray_ends(stored, layer, origin, np.mean(scale))
     stored *= scale
     stored += offset
     return stored
@@ -173,6 +175,29 @@ def _zero_is_a_mask(stored: np.ndarray, kind: Kind, quantity: Quantity) -> bool:
     if quantity.near_zero == np.inf:
         return False
     return zeros_stand_out(stored) or (len(stored) > 2 and always_zero(stored).any())
+
+
+def _refuse_stray_ends(stored: np.ndarray, layer: RasterLayer, origin: str, scale: float) -> None:
+    """Stop at codes that no list holds, as MODIS's -3000, and at those that resampling has smeared.
+
+    Real pixels thin out towards either end of their range, and do not heap up beyond a gap.
+    """
+    values, counts = np.unique(stored[~np.isnan(stored)], return_counts=True)
+    if len(values) < 20:
+        return
+    values = values.astype(float)
+    for ranked, often in [(values, counts), (values[::-1], counts[::-1])]:
+        gap, tail, spread = np.abs(ranked[[0, 11, -1]] - ranked[1])
+        crowded = often[0] >= 5 * often[1:12].max() and gap > spread / 10
+        heaped = often[0] >= 10 and gap > 2 * tail and (crowded or gap > spread)
+        if heaped and ranked[0].is_integer() and round(ranked[0] * scale, 6) not in (0, 1, 100):
+            _refuse(ranked[:1], layer, origin)
+    low, high = np.quantile(values, [0.25, 0.9])
+    if low >= 0 and values[0] < -50 * high and values[0] not in layer.measured:
+        raise InputError(
+            f"{origin} falls to {values[0]:g}, far below the rest, as when a code for no data is "
+            "resampled with its neighbours. Mask the code first, and resample again."
+        )
 
 
 def _refuse_false_classes(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:

@@ -6,7 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from pyproj import Geod
+from pyproj import CRS, Geod
 from scipy.spatial import KDTree
 
 from lib.errors import InputError
@@ -21,6 +21,7 @@ from lib.geo.coordinates import (
 from lib.geo.grids import centres
 from lib.inputs.case.layers import PlacedTable
 from lib.inputs.read.features import own_shapes
+from lib.project import DATA
 
 FAR_KM = 50
 
@@ -52,6 +53,23 @@ def checked_places(places: pd.DataFrame, crs: Any, origin: str, together: bool) 
     return xy
 
 
+def refuse_swapped_degrees(lonlat: np.ndarray, origin: str) -> None:
+    """Stop at a place in the open sea or Antarctica that is on land with its degrees swapped."""
+    lon, lat = np.median(lonlat, axis=0)
+    if abs(lon) > 80:
+        return
+    land = gpd.read_parquet(DATA / "reference" / "land.parquet").geometry.to_numpy()
+    here, swapped = (
+        y > -60 and shapely.dwithin(land, shapely.Point(x, y), reach).any()
+        for x, y, reach in [(lon, lat, 0.5), (lat, lon, 0.1)]
+    )
+    if swapped and not here:
+        raise InputError(
+            f"{origin}: nobody lives at longitude {lon:.2f}, latitude {lat:.2f}. The two look "
+            "swapped. For an island too small for the world map, give projected coordinates."
+        )
+
+
 def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
     """A shape, `x` and `y` in a metric system for each row that `read_table` gave, on its index.
 
@@ -74,6 +92,8 @@ def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
     if (blank := np.isnan(xy).any(axis=1)).any():
         raise InputError(f"{origin}, row {frame.index[blank.argmax()]} has no coordinates.")
     xy = checked_places(pd.DataFrame(xy, frame.index), crs, origin, together=True)
+    if CRS(crs).is_geographic:
+        refuse_swapped_degrees(xy, origin)
     metric = metric_crs([xy.min(axis=0), xy.max(axis=0)], crs)
     xy = transform_xy(xy, crs, metric).round(3)
     if (repeats := pd.DataFrame(xy, frame.index).duplicated()).any():

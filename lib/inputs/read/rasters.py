@@ -20,6 +20,7 @@ from lib.errors import InputError
 from lib.geo.coordinates import transformer
 from lib.geo.raster import Raster
 from lib.inputs.case.layers import RasterLayer
+from lib.inputs.read.archives import refuse_packed
 from lib.inputs.read.pixel_values import Declared, Kind, physical, valid_range
 from lib.inputs.read.units import Period
 
@@ -49,6 +50,7 @@ def opened(path: Path) -> Iterator[rasterio.DatasetReader]:
         with dataset:
             yield dataset
     except RasterioIOError as error:
+        refuse_packed(path)
         raise InputError(f"{path.name} cannot be read as a raster: {error}") from None
 
 
@@ -168,7 +170,9 @@ def declared_unit(source: rasterio.DatasetReader, band: int, heights: bool = Fal
     """A band's unit. That of `heights` may also stand in the coordinate system."""
     axes = _system(source.crs.to_wkt()).axis_info if heights and source.crs else []
     vertical = next((axis.unit_name for axis in axes if axis.direction == "up"), "")
-    return source.units[band - 1] or _tags(source, band).get("units") or vertical
+    tags = _tags(source, band)
+    keys = ["units", "unit", *(["vertical_units", "z_units", "zunits"] if heights else [])]
+    return source.units[band - 1] or next((tags[key] for key in keys if key in tags), vertical)
 
 
 def _read_stored(
@@ -194,7 +198,14 @@ def _read_stored(
         with suppress(ValueError):
             if (scale == 1).all() and 0 < (factor := float(shared.get("scale_factor", 1))) < 1:
                 scale, offset = np.array(factor), np.array(float(shared.get("add_offset", 0)))
-    return stored, Declared(scale, offset, declared_unit(source, bands[0], kind == "elevation"))
+    elif "scale_factor" not in (tags := _tags(source, bands[0])):
+        low, high = valid_range(tags)
+        invalid = (stored < low) | (stored > high)
+        if invalid.sum() < np.isfinite(stored).sum():  # or else the range is of an earlier unit
+            stored[invalid] = np.nan
+    return stored, Declared(
+        scale, offset, declared_unit(source, bands[0], kind in ("elevation", "canopy"))
+    )
 
 
 def read_bands(

@@ -22,8 +22,9 @@ from python_calamine import CalamineError
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import TableLayer
+from lib.inputs.read.archives import PACKED_SUFFIXES, zipped_files
 from lib.inputs.read.encodings import decoded, refuse_guessed_text, wrong_encoding
-from lib.inputs.read.features import PARQUET_SUFFIXES, is_for_gdal, read_fields, zipped_files
+from lib.inputs.read.features import PARQUET_SUFFIXES, is_for_gdal, read_fields
 from lib.inputs.read.missing import refuse_codes
 from lib.inputs.read.typed_values import decimal_mark, to_dates, to_numbers
 
@@ -70,7 +71,11 @@ def read_table(
         raw, typed = _load(table, {header_key(header) for header in headers.values()})
     except InputError:
         raise
-    except UnicodeError:
+    except UnicodeError as error:
+        if b"\0\0\0" in getattr(error, "object", b"")[:1000]:  # no text has these
+            raise InputError(
+                f"{origin} is in no format that is read. Save it as CSV, Excel or Parquet."
+            ) from None
         raise wrong_encoding(table) from None
     except _DAMAGED as error:
         raise InputError(f"{origin} cannot be read as a table: {error}".strip()) from None
@@ -242,7 +247,8 @@ def _unpacked(path: Path) -> IO[bytes]:
     if path.suffix.lower() != ".zip":
         return _UNPACKERS.get(path.suffix.lower(), open)(path, "rb")
     files = zipped_files(path)
-    if len(files) != 1 or files[0].suffix.lower() in WORKBOOK_SUFFIXES | PARQUET_SUFFIXES:
+    binary = WORKBOOK_SUFFIXES | PARQUET_SUFFIXES | PACKED_SUFFIXES
+    if len(files) != 1 or files[0].suffix.lower() in binary:
         raise InputError(f"{path.name} must hold one text table or a vector file. Unpack it.")
     with ZipFile(path) as archive:
         return archive.open(str(files[0]))

@@ -32,7 +32,10 @@ _PRESSURES = {
 _DAYS = {"s|sec|second": 1 / 86400, "h|hr|hour": 1 / 24, "d|day": 1}
 _MONTHS = {"mo|mon|month": 1, "a|y|yr|year|annum": 12}
 _AREAS = {"km-?2|sqkm|squarekilomet(er|re)": 1e6, "ha|hectare": 1e4, "m-?2": 1}
-_FILLERS = r"degrees?|deg|°|º|(above|a\.?m?\.?s\.?l|msl).*|(of)?water(equivalent)?|\(.*\)|[\s_.*^]"
+_FILLERS = (
+    r"degrees?|deg|°|º|(above|a\.?m?\.?s\.?l|msl).*|(of)?water(equivalent)?|[\s_.*^]"
+    r"|\((?!.*(da[yi]|hour|sec|[x×*]10)).*\)"  # a remark, unless it names a rate or a factor
+)
 
 
 def _plain(unit: str) -> str:
