@@ -1,10 +1,12 @@
 """Summarise a raster over polygons, by the exact area that each pixel shares with each polygon."""
 
+import json
 from collections.abc import Mapping
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from exactextract import exact_extract
 from exactextract.raster import NumPyRasterSource
 from scipy import sparse
@@ -14,10 +16,10 @@ from lib.geo.raster import Raster
 
 def overlaps(raster: Raster, zones: gpd.GeoSeries | gpd.GeoDataFrame) -> sparse.csr_array:
     """Zones × pixels: the share of each pixel that lies in each zone."""
-    shapes = gpd.GeoDataFrame(geometry=zones.geometry.to_crs(raster.crs).values)
-    source = NumPyRasterSource(
-        np.ones(raster.shape, np.uint8), *raster.bounds, srs_wkt=shapes.crs.to_wkt()
-    )
+    # As GeoJSON from shapely, since exactextract is slow to convert a GeoDataFrame itself.
+    texts = shapely.to_geojson(zones.geometry.to_crs(raster.crs).values)
+    shapes = [{"type": "Feature", "geometry": json.loads(text)} for text in texts]
+    source = NumPyRasterSource(np.ones(raster.shape, np.uint8), *raster.bounds)
     pixels = exact_extract(source, shapes, ["cell_id", "coverage"], output="pandas")
     starts = np.cumsum([0, *map(len, pixels["cell_id"])])
     parts = np.concatenate(pixels["coverage"].tolist()), np.concatenate(pixels["cell_id"].tolist())
