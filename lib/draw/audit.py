@@ -122,7 +122,7 @@ def verdict_chart(counts: pd.DataFrame) -> Figure:
     for column, (marker, colour) in enumerate(marks):
         found = counts.iloc[:, column].to_numpy()
         at = levels[single & (found > 0)]
-        axis.plot(np.full(len(at), column), at, marker, color=colour, markersize=6, mew=0)
+        axis.plot(np.full(len(at), column), at, marker, color=colour, markersize=6, mew=0, zorder=4)
         for level, count in zip(levels[~single], found[~single], strict=True):
             axis.text(column, level, count, ha="center", va="center", size=7.5, backgroundcolor="w")
     for study in studies.unique():
