@@ -67,7 +67,7 @@ class Canvas:
         figure, left, right = self._panels(values, **colours)
         bar = left.inset_axes((1.02, 0.2, 0.03, 0.6))
         figure.colorbar(left.images[0], cax=bar, label=label, ticks=MaxNLocator(5, steps=[1, 2, 5]))
-        keys = [] if stations is None else [mark_stations(left, stations)]
+        keys = [] if stations is None else mark_stations(left, stations)
         if right:
             groups = pd.Series(np.asarray(values)).groupby(self.district.to_numpy())
             mean = groups.mean().sort_values().tail(MAX_NAMES)
@@ -165,10 +165,13 @@ def outlined_raster(
     return image
 
 
-def mark_stations(axis: Axes, stations: pd.DataFrame, label: str = "Baseline station") -> Artist:
-    """White triangles at `x` and `y`, on a finished map. Returns their entry for a legend."""
+def mark_stations(
+    axis: Axes, stations: pd.DataFrame, label: str = "Baseline station"
+) -> list[Artist]:
+    """White triangles at `x` and `y` on a finished map, and a legend's entry if any is in view."""
+    shown = stations[stations.x.between(*axis.get_xlim()) & stations.y.between(*axis.get_ylim())]
     look: dict[str, Any] = {"mfc": "white", "mec": "black", "mew": 0.5, "ms": 4, "zorder": 6}
-    return axis.plot(stations.x, stations.y, "^", label=label, **look)[0]
+    return [*axis.plot(shown.x, shown.y, "^", label=label, **look)] if len(shown) else []
 
 
 def raster_maps(

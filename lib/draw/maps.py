@@ -165,7 +165,7 @@ def _degree_ticks(axis: Axes, crs: Any, side: Literal["x", "y"]) -> None:
     """Mark where a few round meridians meet the lower edge, or parallels the left one."""
     along = "xy".index(side)
     edge = np.tile(axis.viewLim.p0, (9, 1))
-    edge[:, along] = np.linspace(*axis.viewLim.get_points()[:, along], 9)
+    edge[:, along] = np.linspace(axis.viewLim.p0, axis.viewLim.p1, 9)[:, along]
     degrees = np.unwrap(transform_xy(edge, crs, WGS84)[:, along], period=360)
     # Short of the corners, where a label would meet the next panel's.
     low, high = np.quantile(degrees, [0.1, 0.9])

@@ -89,5 +89,6 @@ def probability_triangle(
         probability, DIVERGING, clim=(0, 1), extent=extent, origin="lower", aspect="auto"
     )
     possible = Polygon([(0, 0), (room, 0), (0, room)], fc="none", ec="0.4", lw=0.6)
-    image.set_clip_path(axis.add_artist(possible))
+    axis.add_artist(possible)
+    image.set_clip_path(possible)
     return image
