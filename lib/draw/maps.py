@@ -171,7 +171,7 @@ def _degree_ticks(axis: Axes, crs: Any, side: Literal["x", "y"]) -> None:
     low, high = np.quantile(degrees, [0.1, 0.9])
     ticks = np.array(MaxNLocator(3, steps=[1, 2, 5]).tick_values(low, high))
     ticks = ticks[(low <= ticks) & (ticks <= high)]
-    if side == "x" and len(ticks) > 2 and axis.bbox.width < 2 * axis.figure.dpi:
+    if len(ticks) > 2 and axis.bbox.size[along] < 2 * axis.figure.dpi:
         ticks = ticks[::2]  # in under two inches, three labels would touch
     order = np.argsort(degrees)
     places = np.interp(ticks, degrees[order], edge[order, along])

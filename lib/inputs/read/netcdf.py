@@ -89,7 +89,7 @@ def _periods(data: xr.Dataset, time: xr.DataArray) -> list[Period]:
     ends = data[bounds].transpose(time.name, ...).values if bounds in data else time.values[:, None]
     if months := {"month": 1, "year": 12}.get(step.strip().lower().removesuffix("s")):
         # cftime counts in months only where they are all alike.
-        year, month, *_ = *start.split()[0].split("-"), 1
+        year, month = f"{start.split()[0]}-1".split("-")[:2]
         counts, unit = months * ends.mean(axis=1) + 0.01, f"months since {year}-{month}-01"
         dates = cftime.num2date(counts, unit, "360_day")
         return [(date.year, date.month if months == 1 else 0) for date in dates]

@@ -174,7 +174,7 @@ def _zero_is_a_mask(stored: np.ndarray, kind: Kind, quantity: Quantity) -> bool:
         return zeros_have_no_shore(stored)
     if quantity.near_zero == np.inf:
         return False
-    return zeros_stand_out(stored) or (len(stored) > 2 and always_zero(stored).any())
+    return zeros_stand_out(stored) or (len(stored) > 2 and bool(always_zero(stored).any()))
 
 
 def _refuse_stray_ends(stored: np.ndarray, layer: RasterLayer, origin: str, scale: float) -> None:
@@ -215,5 +215,5 @@ def _refuse_false_classes(codes: np.ndarray, layer: RasterLayer, origin: str) ->
 def _refuse(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:
     if shown := ", ".join(f"{code:.9g}" for code in np.setdiff1d(codes, layer.measured)[:10]):
         raise InputError(
-            f"{origin} holds {shown}, a usual code for no data. {advice(_REMEDY, shown)}"
+            f"{origin} holds {shown}, which looks like a code for no data. {advice(_REMEDY, shown)}"
         )
