@@ -38,7 +38,8 @@ def city_panels(
     The margins are fixed, since finding them for so many panels takes seconds.
     """
     columns = grid_columns(len(cities))
-    rows, panel = math.ceil(len(cities) / columns), 0.72 if len(cities) > FEW_CITIES else 1.4
+    rows = math.ceil(len(cities) / columns)
+    panel = 0.72 if len(cities) > FEW_CITIES else 1.4 if columns > 2 else 2.2
     top, gap, foot = 0.65, 0.42, 0.5  # inches
     height = top + rows * panel + (rows - 1) * gap + foot
     figure = plt.figure(figsize=(WIDTH, height), layout="none")

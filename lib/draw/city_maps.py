@@ -104,7 +104,7 @@ def _city_maps(
         crs = local_crs(shapes)
         scale = map_cells(axis, shapes.to_crs(crs), values[shapes.index], **colours)
         # Frames of one shape line up, whatever the shapes of the cities.
-        middle, half = axis.viewLim.get_points().mean(axis=0), axis.viewLim.size.max() / 2
+        middle, half = axis.viewLim.get_points().mean(axis=0), max(axis.viewLim.size) / 2
         axis.set(xlim=middle[0] + [-half, half], ylim=middle[1] + [-half, half])
         finish_map(axis, shortened(str(city), 18), crs=crs)
         axis.set_title(notes.get(city, ""), loc="right", y=1)
@@ -127,11 +127,11 @@ def _atlas(
         title = shortened(str(city), 15)
         axis.text(left + 0.06, top - 0.07, title, size=8, va="center", in_layout=False)
         axis.text(left + 0.06, top - 0.21, place_in_words(*centre), **small)
-        length, words = scale_length(metres)
+        length, words = scale_length(0.7 * metres)
         bars.append([(left + 0.06, top - 1.18), (left + 0.06 + length / metres, top - 1.18)])
         axis.text(left + 0.09 + length / metres, top - 1.18, words, **small)
         if city in notes:
-            axis.text(left + 0.94, top - 1.18, notes[city], ha="right", **small | {"color": "k"})
+            axis.text(left + 0.94, top - 1.18, notes[city], ha="right", va="center", size=7)
     shapes = pd.concat(moved)
     scale = map_cells(axis, shapes, values[shapes.index], **colours)
     axis.add_collection(LineCollection(bars, colors="0.2", linewidths=1.2, capstyle="butt"))

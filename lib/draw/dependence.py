@@ -26,7 +26,7 @@ def draw_dependence(
 ) -> None:
     """The points, the zero line and the smoothed curve."""
     axis.axhline(0, color="0.75", linewidth=0.6, zorder=0)
-    axis.scatter(x, shap, size, color=GREY, alpha=0.45, linewidths=0, rasterized=np.size(x) > 300)
+    axis.scatter(x, shap, size, color=GREY, alpha=0.45, linewidths=0, rasterized=np.size(x) > 2000)
     axis.plot(*curve, **_CURVE)
 
 
