@@ -191,16 +191,20 @@ def visit(quick_run, browser):
     assert not errors
 
 
-TABLES = ".scrolls, .pst-scrollable-table-container"
-# Each table that is too wide says so and keeps its row names in view, which leave room for more.
-TABLES_ARE_READABLE = f"""() => [...document.querySelectorAll("{TABLES}")].every(box => {{
-    const hinted = box.previousElementSibling?.matches(".scroll-hint:not([hidden])") ?? false;
-    if (box.scrollWidth <= box.clientWidth + 1) return !hinted;
-    box.scrollLeft = 1000;
-    const name = box.querySelector("tbody td").getBoundingClientRect();
-    const fixed = Math.abs(name.left - box.getBoundingClientRect().left) < 3;
-    return hinted && fixed && name.width < 0.7 * box.clientWidth;
-}})"""
+# A table that is too wide must say so, and keep its row names in view with room for more.
+UNREADABLE_TABLES = """async () => {
+    await window.dataTables;
+    for (const frame of [1, 2, 3]) await new Promise(requestAnimationFrame);
+    const boxes = document.querySelectorAll(".scrolls, .pst-scrollable-table-container");
+    return [...boxes].filter(box => {
+        const hinted = box.previousElementSibling?.matches(".scroll-hint:not([hidden])");
+        if (box.scrollWidth <= box.clientWidth + 1) return hinted;
+        box.scrollLeft = 1000;
+        const name = box.querySelector("tbody td").getBoundingClientRect();
+        const fixed = Math.abs(name.left - box.getBoundingClientRect().left) < 3;
+        return !(hinted && fixed && name.width < 0.7 * box.clientWidth);
+    }).map(box => box.closest("[id]").id);
+}"""
 
 
 def test_every_page_works_from_disk_at_both_widths(quick_run, visit):
@@ -215,8 +219,12 @@ def test_every_page_works_from_disk_at_both_widths(quick_run, visit):
             formulas += count
         for width in (1280, 390):
             tab.set_viewport_size({"width": width, "height": 850})
-            tab.wait_for_function(f"/* {page.name} at {width} */ ({TABLES_ARE_READABLE})()")
+            assert not tab.evaluate(UNREADABLE_TABLES), f"{page.name} at {width} px"
             assert tab.evaluate("document.documentElement.scrollWidth") <= width, page.name
+        assert tab.evaluate(
+            "[...document.querySelectorAll('td.number')]"
+            ".every(cell => getComputedStyle(cell).textAlign == 'right')"
+        ), page.name
         wide += tab.locator(".wide").count()
         if page.stem in ("parameters", "case-keys"):
             assert not tab.locator(".wide").count(), page.name
@@ -225,10 +233,10 @@ def test_every_page_works_from_disk_at_both_widths(quick_run, visit):
 
 def test_a_long_table_is_whole_and_can_be_filtered_and_sorted(quick_run, visit):
     tab = visit("notebooks/44_audit_scorecard.html")
-    claims = len(pd.read_csv(quick_run / "tables" / "scorecard.csv"))
-    expect(tab.locator("#scorecard .dt-info")).to_contain_text(f"1 to 20 of {claims} rows")
-    tab.locator("#scorecard input[type=search]").fill("0.683")
-    expect(tab.locator("#scorecard tbody tr")).to_contain_text(["SVF"])
+    claims = len(pd.read_csv(quick_run / "tables" / "audit-claims-phenology.csv"))
+    expect(tab.locator("#audit-claims-phenology .dt-info")).to_contain_text(f"20 of {claims} rows")
+    tab.locator("#audit-claims-heat input[type=search]").fill("0.683")
+    expect(tab.locator("#audit-claims-heat tbody tr")).to_have_text([re.compile("SVF")])
 
     tab = visit("notebooks/22_phenology_trends.html")
     table = tab.locator("#phenology-table-s2")
@@ -252,9 +260,9 @@ def test_search_finds_cells_and_numbers_and_puts_prose_before_code(visit):
     assert not visit("search.html?q=<img src=x> (").locator("#search-results li").count()
 
     tab = visit("search.html?q=0.683")
-    tab.locator("#search-results a[href*='44_audit_scorecard'][href$='#scorecard']").first.click()
-    expect(tab.locator("#scorecard .dt-info")).to_contain_text("filtered")
-    expect(tab.locator("#scorecard tr", has_text="0.683").first).to_be_in_viewport()
+    tab.locator("#search-results a[href$='#audit-claims-heat']").first.click()
+    expect(tab.locator("#audit-claims-heat .dt-info")).to_contain_text("filtered")
+    expect(tab.locator("#audit-claims-heat tr", has_text="0.683").first).to_be_in_viewport()
 
 
 def test_a_phone_reaches_pages_and_sections_through_the_drawers(visit):
