@@ -26,5 +26,4 @@ sphinx:  # the extensions are listed in lib/run/book/compiler.py
     html_theme_options:
       use_download_button: false
       use_fullscreen_button: false
-      home_page_in_toc: true
       navbar_persistent: []  # the sidebar has the search box

@@ -20,11 +20,23 @@ _EXTENSIONS = [
 ]
 
 
+def _list_parts(app: Any, environment: Any) -> None:
+    """Give the sidebar's template each part's caption, with its pages and their titles."""
+    contents = app.config.external_site_map
+    parts = [("", [contents.root.docname])]
+    parts += [(part.caption, part.files()) for part in contents.root.subtrees]
+    titles = {page: contents[page].title or environment.titles[page].astext() for page in contents}
+    app.config.html_context["parts"] = [
+        (caption, [(page, titles[page]) for page in pages]) for caption, pages in parts
+    ]
+
+
 def setup(app: Any) -> dict[str, bool]:
     """Called by Sphinx, after the other extensions."""
     from lib.run.book.search import replace_index
 
     replace_index(app)
+    app.connect("env-updated", _list_parts)
     # These two act only once all pages are read, but do not say so, which forbids several jobs.
     for name in ("sphinx_multitoc_numbering", "sphinx-mathjax-offline"):
         app.extensions[name].parallel_read_safe = True
