@@ -184,4 +184,4 @@ def test_seoul_gets_slopes_and_places_whose_files_are_linked_from_the_book(obser
     page = (observed_run / "book/notebooks/16_heat_planning.html").read_text(encoding="utf-8")
     for name in ("gis/heat-places.observed.gpkg", "tables/heat-places.observed.csv"):
         assert f'href="../{name}"' in page and (observed_run / "book" / name).exists()
-    assert page.index("What if: A ") < page.index('id="the-hot-cells"')
+    assert page.index("What if: A ") < page.index(">what_if_predictors<")

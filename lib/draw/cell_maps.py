@@ -157,7 +157,7 @@ def change_maps(
     for axis, table in zip(axes, shown.values(), strict=False):
         unsure = cells.loc[table.index[(table["low"] < 0) & (table["high"] > 0)]]
         if len(unsure):
-            dots = axis.scatter(unsure["x"], unsure["y"], size, BLACK, lw=0, rasterized=True)
+            dots = axis.scatter(unsure["x"], unsure["y"], size, BLACK, lw=0)
             dots.set_label("95% interval includes 0")
             key = [dots]
     if _empty_key(cells, layers, "any"):

@@ -24,7 +24,7 @@ def draw_effect(
     axis.axhline(0, color="0.75", linewidth=0.6, zorder=0)
     axis.scatter(
         shown["x"], shown["adjusted"], 5 if len(shown) < 700 else 2.5, color=GREY, alpha=0.4,
-        linewidths=0, rasterized=True, label="Adjusted data",
+        linewidths=0, label="Adjusted data",
     )  # fmt: skip
     axis.fill_between(
         table["x"], table["low"], table["high"], color=BLUE, alpha=0.22, linewidth=0,

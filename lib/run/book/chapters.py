@@ -96,6 +96,8 @@ def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> Note
             ]
             if stopped:
                 break
+    # A cell tagged `lead` must run after the parameters, but is read before them.
+    cells[1:] = sorted(cells[1:], key=lambda cell: "lead" not in _tags(cell))
     links = f'<a href="{name}.ipynb" download>this notebook</a>'
     if listed := file_list(files, to_root="../"):
         cells.append(_markdown("take-home", f"## Take home\n\n{listed}"))
