@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -111,7 +112,9 @@ def value_maps(
         place = axis.inset_axes((1.03, 0.08, 0.04, 0.76))
         bar = figure.colorbar(scale, place, extend=_beyond(scale, values), ticks=MaxNLocator(4))
         bar.ax.set_title(unit, size=7)
-    _finish(figure, axes, cells, area, layers, columns, _empty_key(cells, layers, "No value"))
+    _finish(
+        figure, axes, cells, area, layers, columns, _empty_key(cells, layers, "Cell with no value")
+    )
     return figure
 
 
@@ -121,7 +124,7 @@ def comparable_maps(
     layers: Mapping[str, pd.Series],
     columns: int,
     label: str,
-    empty: str = "No value",
+    empty: str = "Cell with no value",
 ) -> Figure:
     """A lettered map for each title, all on one scale: from 0, or around 0 if signs differ."""
     figure, axes = map_panels(area, len(layers), columns)
@@ -157,9 +160,8 @@ def change_maps(
     for axis, table in zip(axes, shown.values(), strict=False):
         unsure = cells.loc[table.index[(table["low"] < 0) & (table["high"] > 0)]]
         if len(unsure):
-            dots = axis.scatter(unsure["x"], unsure["y"], size, BLACK, lw=0)
-            dots.set_label("95% interval includes 0")
-            key = [dots]
+            axis.scatter(unsure["x"], unsure["y"], size, BLACK, lw=0)
+            key = [Line2D([], [], ls="", marker=".", color=BLACK, label="95% interval includes 0")]
     if _empty_key(cells, layers, "any"):
         key += swatches({"Step not supported by the data": _UNSUPPORTED})
     _finish(figure, axes, cells, area, layers, columns, key)
@@ -231,7 +233,9 @@ def places_map(
     number: dict[str, Any] = {"color": "white", "size": 7, "weight": "bold", "zorder": 7}
     for spot in spots.itertuples():
         axis.text(spot.x, spot.y, str(spot.rank), ha="center", va="center_baseline", **number)
-    key += _empty_key(cells, {label: values}, "No value") + outline_with_holes([axis], cells, area)
+    key += _empty_key(cells, {label: values}, "Cell with no value") + outline_with_holes(
+        [axis], cells, area
+    )
 
     districts = districts_of(cells)
     map_outlines(axis, districts, width=0.7)
