@@ -33,3 +33,14 @@ def test_figures_are_fit_for_print(tmp_path, title, truetype):
     with Image.open(tmp_path / "a.png") as image:
         assert image.info["dpi"] == pytest.approx((300, 300), abs=0.1)
         assert image.width == pytest.approx(4 * 300, rel=0.03)
+
+
+def test_a_figure_with_chinese_text_keeps_its_legend_above_the_panels(tmp_path):
+    with plt.rc_context():
+        use_style()
+        figure = Figure((4, 2))
+        axis = figure.subplots()
+        axis.plot([0, 1], label="天津")
+        legend = figure.legend(loc="outside upper center")
+        save_figure(figure, tmp_path / "a.png", tmp_path / "a.pdf", "Simulated data")
+        assert legend.get_window_extent().y0 > axis.bbox.y1

@@ -70,5 +70,5 @@ def legend_of_drawn(figure: Figure, columns: int = 4, markerscale: float = 2) ->
         for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        place = "outside upper center"
-        figure.legend(entries.values(), entries, loc=place, ncols=columns, markerscale=markerscale)
+        look = {"ncols": columns, "markerscale": markerscale}
+        figure.legend(entries.values(), entries, loc="outside upper center", **look)

@@ -37,7 +37,9 @@ def _laid_out(figure: Figure) -> Bbox:
 
 def _as_pdf(figure: Figure, box: Bbox, font_type: int) -> bytes:
     file = BytesIO()
-    with mpl.rc_context({"pdf.fonttype": font_type}), patch.object(subset, "Options", _GlyphsOnly):
+    # Saving restores the style's layout engine, which would move the axes in a second save.
+    settings: dict[Any, Any] = {"pdf.fonttype": font_type, "figure.constrained_layout.use": False}
+    with mpl.rc_context(settings), patch.object(subset, "Options", _GlyphsOnly):
         figure.savefig(
             file, format="pdf", dpi=DPI, bbox_inches=box, metadata={"CreationDate": None}
         )
