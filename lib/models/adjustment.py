@@ -2,15 +2,14 @@
 
 import pandas as pd
 
-from lib.models.screening import screened_beside, vif
+from lib.models.screening import filled_with, screened_beside, vif
 
 DETERMINED = 50  # at this variance inflation, the others explain 98% of a predictor
 
 
 def twins(X: pd.DataFrame, feature: str, max_correlation: float) -> list[str]:
     """The other predictors that are too correlated with `feature` to pass screening beside it."""
-    filled = X.fillna(X.median())
-    alike = filled.drop(columns=feature).corrwith(filled[feature]).abs()
+    alike = filled_with(X.median(), X).corr()[feature].drop(feature).abs()
     return list(alike.index[alike > max_correlation])
 
 
@@ -25,7 +24,7 @@ def held_fixed(
     """
     held = screened_beside(X, feature, max_correlation, max_vif)
     returning = X[[name for name in twins(X, feature, max_correlation) if name not in held]]
-    held = returning.fillna(returning.median()).join(held)
+    held = filled_with(returning.median(), returning).join(held)
     while vif(held)[feature] > DETERMINED:
         others = sorted(held.columns.drop(feature))
         left = pd.Series({name: vif(held.drop(columns=name))[feature] for name in others})

@@ -11,6 +11,16 @@ from numpy.typing import ArrayLike
 Settings = Mapping[str, Any]
 
 
+# XGBoost asks its C library for the columns' names and types in every round, which takes a tenth
+# of a small fit. These two say at once that there are none.
+class _UnnamedRows(xgboost.DMatrix):
+    feature_names = feature_types = None
+
+
+class _UnnamedBooster(xgboost.Booster):
+    feature_names = feature_types = None
+
+
 def booster_settings(
     trees: int, max_depth: int, learning_rate: float, min_child_weight: float, l2: float, seed: int
 ) -> Settings:
@@ -39,17 +49,18 @@ def fit_booster(
     """
     options = dict(settings) | {"nthread": 1}
     trees = options.pop("n_estimators")
-    data = xgboost.DMatrix(X.to_numpy(np.float32), y, weight=weights, nthread=1)
-    booster = xgboost.Booster(options, [data])
+    data = _UnnamedRows(X.to_numpy(np.float32), y, weight=weights, nthread=1)
+    growing = _UnnamedBooster(options, [data])
     for tree in range(trees):
-        booster.update(data, tree, gradients)
-    # Named only now, since XGBoost would compare the names in every round.
+        growing.update(data, tree, gradients)
+    booster = growing[:]  # an ordinary Booster with the same trees
     booster.feature_names = [str(name) for name in X.columns]
     return booster
 
 
 def predict(booster: xgboost.Booster, X: pd.DataFrame, trees: int = 0) -> np.ndarray:
     """Values, or a classifier's probabilities, from the first `trees` trees or from all."""
-    rows = X.rename(columns=str)[booster.feature_names].to_numpy(np.float32)
+    place = {str(name): position for position, name in enumerate(X.columns)}
+    rows = X.take([place[name] for name in booster.feature_names or []], axis=1).to_numpy("float32")
     values = booster.inplace_predict(rows, iteration_range=(0, trees), validate_features=False)
     return values.astype(float)

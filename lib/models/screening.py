@@ -23,7 +23,13 @@ class Screen:
 
     def apply(self, X: pd.DataFrame) -> pd.DataFrame:
         """The kept columns of any rows, with their gaps filled."""
-        return X[self.kept].fillna(self.medians)
+        return filled_with(self.medians, X)
+
+
+def filled_with(medians: pd.Series, X: pd.DataFrame) -> pd.DataFrame:
+    """The columns that `medians` names, with them in the gaps. `fillna` is slow on wide tables."""
+    values = X[medians.index].to_numpy(float)
+    return pd.DataFrame(np.where(np.isnan(values), medians, values), X.index, medians.index)
 
 
 def varies(values: pd.DataFrame | pd.Series) -> pd.Series:
@@ -50,7 +56,7 @@ def screen(
     if not usable.any():
         raise InputError("No predictor varies among the training cells.")
     medians = train.loc[:, usable].median()
-    filled = train.loc[:, usable].fillna(medians)
+    filled = filled_with(medians, train)
 
     r = np.abs(np.atleast_2d(np.corrcoef(filled, rowvar=False))).round(9)
     np.fill_diagonal(r, 0)
@@ -88,7 +94,7 @@ def screened_beside(
 def vif(X: pd.DataFrame) -> pd.Series:
     """Variance inflation factors over the complete rows: huge if collinear, NaN if constant."""
     X = X.dropna()
-    varying = X.loc[:, X.nunique() > 1]
+    varying = X.loc[:, (X.to_numpy() != X.to_numpy()[:1]).any(axis=0)]
     if varying.empty:
         return pd.Series(np.nan, X.columns)
     # The diagonal of the inverse correlation matrix, with a floor in place of a zero eigenvalue.

@@ -92,6 +92,7 @@ class _Provisioner(LocalProvisioner):
 
     async def kill(self, restart: bool = False) -> None:
         _stop(self.process.pid)
+        self.process.join()
 
 
 def kernel_settings(environment: dict[str, str]) -> dict[str, Any]:

@@ -118,7 +118,6 @@ def _refuse_losses(plan: Plan) -> None:
 
 def run(plan: Plan) -> None:
     """Run the notebooks, build the book, and only then replace what the output folder holds."""
-    from lib.run.book.build import build_book
     from lib.run.provenance import describe
 
     output = plan.output
@@ -138,8 +137,10 @@ def run(plan: Plan) -> None:
         results = [results_digest(study) for study in stages.values()]
         # The API page shows the docstrings of what its first example imports.
         api = code_digest((BOOK / "manual" / "api.md").read_text(encoding="utf-8"))
-        key = digest(results, provenance, prose, api, module_digest(build_book.__module__))
+        key = digest(results, provenance, prose, api, module_digest("lib.run.book.build"))
         if plan.book and read_json(home / "key.json") != key:
+            from lib.run.book.build import build_book  # slow to import
+
             print("Building the book ...", flush=True)
             build_book(plan.case, stages, provenance, home, plan.jobs)
             write_json(home / "key.json", key)
