@@ -9,6 +9,7 @@ import sys
 
 import nbformat
 import pandas as pd
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -26,12 +27,17 @@ class Total:
     total: int = fact()
 study = open_study({name!r}, globals())"""
 FIRST = """study.hand_on(Total(factor * len(study.inputs.panel.path.read_text())))
+import pandas
+pandas.left_by_the_first_notebook = True
 study.conclude("Done.")"""
-SECOND = """import time, pathlib, pandas as pd
+SECOND = """import os, time, pathlib, pandas as pd
 if mode == "fail":
     1 / 0
 if mode == "exit":
     raise SystemExit(0)
+if mode == "die":
+    os.kill(os.getpid(), 9)
+assert not hasattr(pd, "left_by_the_first_notebook")
 if mode == "wait" and pathlib.Path("hold").exists():
     study.announce("waiting")
     time.sleep(120)
@@ -137,6 +143,7 @@ def test_failures_interrupts_and_rivals_leave_the_last_results(project):
     message = project.run("-p", "phenology.mode", "fail", status=1)
     assert "21_second.ipynb failed" in message and "ZeroDivisionError" in message
     assert "ended before" in project.run("-p", "phenology.mode", "exit", status=1)
+    assert "Python was killed" in project.run("-p", "phenology.mode", "die", status=1)
 
     (project.folder / "hold").touch()
     waiting = ["-p", "phenology.mode", "wait", "-p", "phenology.extra", "10"]
@@ -144,11 +151,20 @@ def test_failures_interrupts_and_rivals_leave_the_last_results(project):
         process = project.start(*waiting)
         assert any("waiting" in line for line in process.stdout)
         assert "Another run" in project.run(status=2)
+        family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(stop)
         assert process.wait(60) == status
+        left = psutil.wait_procs(family, timeout=20)[1]
+        assert family and all(child.status() == psutil.STATUS_ZOMBIE for child in left)
         assert project.published() == good
     (project.folder / "hold").unlink()
     assert (project.executed(*waiting), project.total) == (["21_second"], 16)
+
+
+def test_kernels_start_where_they_cannot_be_copied(project, monkeypatch):
+    (deep := project.folder / ("long" * 30)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(deep))
+    assert (project.executed(), project.total) == (list(PARAMETERS), 6)
 
 
 def test_default_value_on_the_command_line_beats_the_case(project):

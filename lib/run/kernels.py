@@ -10,6 +10,7 @@ import sys
 import threading
 from contextlib import suppress
 from multiprocessing import forkserver
+from tempfile import gettempdir
 from typing import Any
 
 import psutil
@@ -19,8 +20,10 @@ from jupyter_client.provisioning import LocalProvisioner
 
 from lib.project import LIB
 
-# Elsewhere, system libraries do not survive a fork, so each kernel imports for itself.
-_PROCESSES: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+# On other systems, libraries do not survive a fork. And the server's socket lies in the temporary
+# folder, under a name of limited length. Without a server, each kernel imports for itself.
+_CAN_COPY = sys.platform == "linux" and len(os.fsencode(gettempdir())) <= 75
+_PROCESSES: Any = multiprocessing.get_context("forkserver" if _CAN_COPY else "spawn")
 
 # Work is spread by task. Threads inside a task would oversubscribe, and change rounding.
 _ONE_THREAD = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"]
@@ -41,7 +44,7 @@ def begin_imports() -> None:
         PYTHONSAFEPATH="1",
         PYDEVD_DISABLE_FILE_VALIDATION="1",  # or importing the debugger prints advice
     )
-    if _PROCESSES.get_start_method() == "forkserver":
+    if _CAN_COPY:
         forkserver.set_forkserver_preload(["lib.run.preloaded"])
         forkserver.ensure_running()
 
