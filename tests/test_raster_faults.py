@@ -414,3 +414,40 @@ def test_genuine_layers_read_as_they_are_stored(shared):
         with rasterio.open(path) as file:
             stored = file.read(1, masked=True, out_dtype="float32").filled(np.nan)
         np.testing.assert_array_equal(values_of(path, kinds.get(name, name)), stored)
+
+
+@pytest.mark.parametrize(
+    ("stored", "declared", "right"),
+    [
+        # NCEP's range is unpacked, and netCDF4 would mask every value.
+        (
+            [-20000, -19000, 32766],
+            {"scale_factor": 0.01, "add_offset": 477.65, "valid_range": np.float32([150, 350])},
+            [277.65, 287.65, np.nan],
+        ),
+        (
+            [200, 5000, 12000],
+            {"scale_factor": 1e-4, "valid_range": [-2000.0, 10000.0]},
+            [0.02, 0.5, np.nan],
+        ),
+        ([5, -32767, 3], {}, [5, np.nan, 3]),  # never written
+        ([5, -999.9, 3], {"dtype": "f4", "missing_value": -999.9}, [5, np.nan, 3]),
+        ([0.5, 1.1, 3], {"dtype": "f4", "valid_range": [-0.2, 1.1]}, [0.5, 1.1, np.nan]),
+    ],
+)
+def test_netcdf_is_masked_rightly_where_it_bends_the_conventions(tmp_path, stored, declared, right):
+    path = nc(tmp_path / "a.nc", stored, **{"dtype": "i2"} | declared)
+    read = Sampler.of(RasterSeries(path=path)).at(np.array([[10, 51], [11, 51], [12, 51]]))
+    np.testing.assert_allclose(read[2020, 1], right, 1e-5)
+
+
+def test_a_range_in_another_unit_than_the_stored_values_drops_none(tmp_path):
+    months = np.linspace(280, 310, 108).reshape(12, 3, 3)
+    for left_over in (np.uint16([7500, 65535]), np.float32([-60, 60])):
+        path = nc(tmp_path / "a.nc", months, valid_range=left_over)
+        read = Sampler.of(RasterSeries(path=path)).at(np.array([[11, 51]]))
+        np.testing.assert_allclose(read.iloc[0], months[:, 1, 1], 1e-6)
+    ndvi = with_code((8000 * NOISE).round(), 12000)
+    for text in ("-1.0, 1.0", "{-1,1}", "-2000, 10000"):
+        path = tif(tmp_path / "a.tif", ndvi, "int16", scales=1e-4, tags={"valid_range": text})
+        np.testing.assert_allclose(values_of(path, "ndvi"), with_code(ndvi / 1e4, np.nan), 1e-5)

@@ -1,6 +1,7 @@
 """Read a gridded variable of a NetCDF file."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import cftime
@@ -13,9 +14,10 @@ from rasterio.windows import Window
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import RasterSeries
-from lib.inputs.read.pixel_values import Declared, valid_range
+from lib.inputs.read.pixel_values import Declared
 from lib.inputs.read.rasters import Position, placed
 from lib.inputs.read.units import Period, conversion
+from lib.inputs.read.valid_range import RANGE_KEYS, hides_the_data, out_of_range
 
 _AXES = [
     ("time", "valid_time", "year"),
@@ -138,26 +140,45 @@ def describe(path: Path, layer: RasterSeries) -> tuple[list[Period], Position]:
 def read_steps(
     path: Path, steps: list[int], window: Window, layer: RasterSeries
 ) -> tuple[np.ndarray, Declared]:
-    """Stored values as steps × rows × columns with NaN for no data, and what the file declares."""
-    with _open(path) as data:
-        variable = _variable(data, layer, path).variable
-        first, (rows, columns) = min(steps), window.toslices()
-        raw = variable[first : max(steps) + 1, rows, columns].load()[np.array(steps) - first]
-    attributes = raw.attrs
-    # Left packed, because a case's `nodata` and `scale` speak of stored values.
-    scale, offset = attributes.pop("scale_factor", 1), attributes.pop("add_offset", 0)
-    if raw.dtype.kind == "f":
-        attributes.setdefault("_FillValue", netCDF4.default_fillvals[raw.dtype.str[1:]])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", xr.SerializationWarning)  # about several fill values
-        masked = xr.decode_cf(xr.Dataset({"v": raw}), decode_times=False, decode_timedelta=False).v
-    stored = masked.values.astype(np.result_type(raw.dtype, np.float32))
+    """Stored values as steps × rows × columns with NaN for no data, and what the file declares.
 
-    low, high = valid_range(attributes)  # xarray leaves these to its caller
-    limit = np.asarray(attributes.get("valid_range", attributes.get("valid_max", 0)))
-    if raw.dtype.kind in "iu" and limit.dtype.kind == "f" and (scale, offset) != (1, 0):
-        low, high = sorted((end - offset) / scale for end in (low, high))  # given unpacked
-    elif str(attributes.get("_Unsigned")).lower() == "true" and high < 0:
-        high += 256**raw.dtype.itemsize
-    stored[(stored < low) | (stored > high)] = np.nan
+    They are left packed, because a case's `nodata` and `scale` speak of stored values.
+    """
+    with _open(path) as data:
+        name, axes = (wanted := _variable(data, layer, path)).name, wanted.dims
+    first = min(steps)
+    part = dict(zip(axes, [slice(first, max(steps) + 1), *window.toslices()], strict=True))
+    with netCDF4.Dataset(path) as file:
+        variable = file[name]
+        attributes, conforms = variable.__dict__, _follows_cf(variable)
+        variable.set_auto_scale(False)
+        variable.set_auto_mask(conforms)
+        values = variable[tuple(part.get(axis, layer.band - 1) for axis in variable.dimensions)]
+        order = [axis for axis in variable.dimensions if axis in part]
+    values = values.transpose([order.index(axis) for axis in axes])[np.array(steps) - first]
+    scale, offset = attributes.pop("scale_factor", 1), attributes.pop("add_offset", 0)
+    floats, raw = np.result_type(values.dtype, np.float32), np.ma.getdata(values)
+    if conforms and not hides_the_data(raw, np.ma.getmaskarray(values)):
+        stored = np.ma.filled(values.astype(floats), np.nan)
+    else:
+        stored = _without_fill(raw, attributes).astype(floats)
+        stored[out_of_range(stored, raw.dtype, attributes, scale, offset)] = np.nan
     return stored, Declared(scale, offset, str(attributes.get("units", "")))
+
+
+def _follows_cf(variable: netCDF4.Variable) -> bool:
+    """Whether netCDF4 masks the packed values rightly: CF wants codes and limits in their type."""
+    given = variable.__dict__
+    types = [np.asarray(given[key]).dtype for key in (*RANGE_KEYS, "missing_value") if key in given]
+    return "_Unsigned" not in given and all(kind == variable.dtype for kind in types)
+
+
+def _without_fill(raw: np.ndarray, attributes: dict) -> np.ndarray:
+    """Values with NaN for their fill values, by xarray, which applies no range."""
+    codes = {"_FillValue": netCDF4.default_fillvals[raw.dtype.str[1:]]} if raw.itemsize > 1 else {}
+    codes |= {key: attributes[key] for key in ("_FillValue", "_Unsigned") if key in attributes}
+    with suppress(KeyError, ValueError):  # -999.9 as a double is not the float that is stored
+        missing = np.asarray(attributes["missing_value"], float)
+        codes["missing_value"] = missing.astype(raw.dtype) if raw.dtype.kind == "f" else missing
+    with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):  # two codes
+        return xr.decode_cf(xr.Dataset({"v": (["time", "y", "x"], raw, codes)})).v.values

@@ -1,6 +1,6 @@
 """From the numbers that a raster stores to measurements: mask, unpack, convert and check."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,20 +27,6 @@ class Declared(NamedTuple):
     scale: Any = 1
     offset: Any = 0
     unit: str = ""
-
-
-def valid_range(attributes: Mapping[str, Any]) -> tuple[float, float]:
-    """The limits that CF's attributes set. GDAL hands them over as text."""
-    ends = attributes.get("valid_range")
-    if ends is None:
-        ends = attributes.get("valid_min", -np.inf), attributes.get("valid_max", np.inf)
-    elif isinstance(ends, str):
-        ends = ends.strip("{}[]() ").replace(" to ", " ").replace(",", " ").split()
-    try:
-        low, high = map(float, ends)
-    except (TypeError, ValueError):  # free text, which sets no limit
-        return -np.inf, np.inf
-    return low, high
 
 
 def physical(

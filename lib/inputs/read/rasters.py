@@ -21,8 +21,9 @@ from lib.geo.coordinates import transformer
 from lib.geo.raster import Raster
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read.archives import refuse_packed
-from lib.inputs.read.pixel_values import Declared, Kind, physical, valid_range
+from lib.inputs.read.pixel_values import Declared, Kind, physical
 from lib.inputs.read.units import Period
+from lib.inputs.read.valid_range import RANGE_KEYS, out_of_range
 
 MAX_VALUES = 500_000_000
 SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m +no_defs"  # the grid of MODIS and VIIRS
@@ -189,20 +190,21 @@ def _read_stored(
         np.array(by_band)[np.array(bands) - 1, None, None]
         for by_band in (source.scales, source.offsets)
     )
+    saved_as, tags = np.dtype(source.dtypes[0]), _tags(source, bands[0])
     # Tags about packing often outlive it, so they count only while the values are integers.
-    if np.issubdtype(source.dtypes[0], np.integer):
-        shared, own = _tags(source, bands[0]), source.tags(bands[0])
-        for values, band in zip(stored, bands, strict=True):
-            low, high = valid_range(shared if source.tags(band) == own else _tags(source, band))
-            values[(values < low) | (values > high)] = np.nan
+    if saved_as.kind in "iu" and (scale == 1).all():
         with suppress(ValueError):
-            if (scale == 1).all() and 0 < (factor := float(shared.get("scale_factor", 1))) < 1:
-                scale, offset = np.array(factor), np.array(float(shared.get("add_offset", 0)))
-    elif "scale_factor" not in (tags := _tags(source, bands[0])):
-        low, high = valid_range(tags)
-        invalid = (stored < low) | (stored > high)
-        if invalid.sum() < np.isfinite(stored).sum():  # or else the range is of an earlier unit
-            stored[invalid] = np.nan
+            if 0 < (factor := float(tags.get("scale_factor", 1))) < 1:
+                scale, offset = (
+                    factor * scale,
+                    np.full_like(offset, float(tags.get("add_offset", 0))),
+                )
+    if saved_as.kind in "iu" or "scale_factor" not in tags:
+        for at, band in enumerate(bands):
+            own = tags if source.tags(band) == source.tags(bands[0]) else _tags(source, band)
+            if own.keys() & RANGE_KEYS:
+                packing = scale[at].item(), offset[at].item()
+                stored[at, out_of_range(stored[at], saved_as, own, *packing)] = np.nan
     return stored, Declared(
         scale, offset, declared_unit(source, bands[0], kind in ("elevation", "canopy"))
     )
