@@ -1,5 +1,7 @@
 """A ready table of cells: how it is read, and which responses and predictors it yields."""
 
+from pathlib import Path
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -163,12 +165,13 @@ def test_two_cities_are_not_one(frame, read, other):
 
 def test_only_temperatures_get_a_temperatures_checks():
     counts = np.array([0, 12, 140.0])
-    check_temperatures(counts, "hot", "days")
-    check_temperatures(counts[1:], "July", "°F")
+    table = CellTable(path=Path("a.csv"), responses=["hot", "July"], predictors="BD")
+    check_temperatures(counts, "hot", "days", table)
+    check_temperatures(counts[1:], "July", "°F", table)
     with pytest.raises(InputError, match="name that as `unit`"):
-        check_temperatures(counts, "hot", "°C")
+        check_temperatures(counts, "hot", "°C", table)
     with pytest.raises(InputError, match="exactly 0"):
-        check_temperatures(counts, "July", "°F")
+        check_temperatures(counts, "July", "°F", table)
 
 
 def test_protected_twins_stay_and_displace_nothing(frame):

@@ -1,6 +1,7 @@
 """Rasters as users really save them give the right value, or a message that names the cause."""
 
 import sqlite3
+from pathlib import Path
 
 import geopandas as gpd
 import netCDF4
@@ -28,6 +29,7 @@ from lib.inputs.read.thermal import check_temperatures, response_kind, study_are
 from lib.store.fingerprints import with_sidecars
 
 UTM, WEST, NORTH = "EPSG:32650", 500_000, 4_000_000
+LAYER = RasterLayer(path=Path("a.tif"))
 POINT = np.array([[10.5, 50.5]])
 NOISE = np.random.default_rng(0).random((20, 20))
 
@@ -230,11 +232,11 @@ def test_a_cloud_saved_as_zero_is_found_near_freezing(shared, decimals):
         real = file.read(1, masked=True).filled(np.nan)
     for shift in np.nanquantile(real, [0.02, 0.5, 0.98]):
         winter = (real - shift).round(decimals)
-        check_temperatures(winter, "January", "°C")
+        check_temperatures(winter, "January", "°C", LAYER)
         winter[20:34, 20:34] = 0
         if decimals > 1 or shift != np.nanmedian(real):
             with pytest.raises(InputError, match="`nodata: 0`"):
-                check_temperatures(winter, "January", "°C")
+                check_temperatures(winter, "January", "°C", LAYER)
 
 
 def test_climate_that_is_zero_in_every_month_is_a_mask(tmp_path):
@@ -361,12 +363,12 @@ def test_a_virtual_file_may_not_point_to_a_server(tmp_path):
         with_sidecars(path)
 
 
-@pytest.mark.parametrize(("unit", "stored"), [("°F", 300), ("K", 27)])
+@pytest.mark.parametrize(("unit", "stored"), [("°F", 300), ("°F", -200), ("K", 2980)])
 def test_an_undeclared_unit_is_not_taken_for_the_cases(tmp_path, unit, stored):
     with pytest.raises(InputError, match="`units: K`"):
         values_of(tif(tmp_path / "a.tif", stored + NOISE), response_kind(unit))
     with pytest.raises(InputError, match="another unit"):
-        check_temperatures(stored + NOISE, "summer", unit)
+        check_temperatures(stored + NOISE, "summer", unit, LAYER)
 
 
 def test_the_tags_of_a_float_raster_are_believed(tmp_path):
@@ -451,3 +453,26 @@ def test_a_range_in_another_unit_than_the_stored_values_drops_none(tmp_path):
     for text in ("-1.0, 1.0", "{-1,1}", "-2000, 10000"):
         path = tif(tmp_path / "a.tif", ndvi, "int16", scales=1e-4, tags={"valid_range": text})
         np.testing.assert_allclose(values_of(path, "ndvi"), with_code(ndvi / 1e4, np.nan), 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "key", "answer"),
+    [
+        ("elevation", 1500 * NOISE - 900, "unbounded", True),  # with the sea floor
+        (kind_of_raster("occupancy (%)"), 140 * NOISE, "unbounded", True),
+        (None, np.where(NOISE < 0.05, -1200 * NOISE, NOISE), "unbounded", True),
+        ("canopy", with_code(20 * NOISE, 140), "measured", 140),
+        ("elevation", with_code(20 * NOISE, 999.9), "measured", 999.9),
+        ("temperature", 62 + 10 * NOISE, "units", "°C"),  # roofs at noon
+    ],
+)
+def test_the_key_that_a_refusal_names_lifts_it(tmp_path, kind, values, key, answer):
+    path = tif(tmp_path / "a.tif", values)
+    with pytest.raises(InputError, match=f"(?i)`{key}: {answer}`"):
+        values_of(path, kind)
+    assert values_of(path, kind, **{key: answer}) == pytest.approx(values)
+
+
+def test_a_lasers_noise_on_bare_ground_passes(tmp_path):
+    heights = np.where(NOISE < 0.3, -NOISE, 20 * NOISE)
+    assert values_of(tif(tmp_path / "a.tif", heights), "canopy") == pytest.approx(heights)

@@ -118,13 +118,14 @@ def test_one_month_of_several_years_stays_monthly_for_heat(tmp_path):
     assert read_months(RasterSeries(path=paths), zone(0, 0, 1, 1))[0] == [(2019, 7), (2020, 7)]
 
 
-def test_masks_and_kelvin_are_not_temperatures():
-    check_temperatures(np.array([0, -1.5, 8, np.nan]), "winter", "°C")
+def test_masks_and_kelvin_are_not_temperatures(tmp_path):
+    layer = RasterLayer(path=tmp_path / "a.tif")
+    check_temperatures(np.array([0, -1.5, 8, np.nan]), "winter", "°C", layer)
     with pytest.raises(InputError, match="nodata: 0"):
-        check_temperatures(np.array([0, 31, 35, np.nan]), "summer", "°C")
+        check_temperatures(np.array([0, 31, 35, np.nan]), "summer", "°C", layer)
     for code in (301, -99, 999.9):
         with pytest.raises(InputError, match="Leave missing values empty"):
-            check_temperatures(np.array([code, 31]), "summer", "°C", from_table=True)
+            check_temperatures(np.array([code, 31]), "summer", "°C", layer)
 
 
 def test_two_files_that_disagree_on_one_date_are_refused(tmp_path):

@@ -1,6 +1,7 @@
 """Ordinary formats are read, impossible places are refused, and a refusal names its cause."""
 
 import shutil
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -16,11 +17,13 @@ from lib.inputs.case.effects import EffectsTable
 from lib.inputs.case.heat import Buildings, CellTable, HeatInputs
 from lib.inputs.case.layers import TableLayer, VectorLayer
 from lib.inputs.case.load import load_case
+from lib.inputs.case.phenology import PanelTable
 from lib.inputs.case.risk import DailyTables
 from lib.inputs.read import tables
 from lib.inputs.read.cell_table import read_cell_table
 from lib.inputs.read.city_table import read_city_table
 from lib.inputs.read.footprints import read_footprints
+from lib.inputs.read.panel import read_panel
 from lib.inputs.read.thermal import check_temperatures
 from lib.inputs.read.vectors import read_polygons
 
@@ -171,10 +174,20 @@ def test_longitudes_may_run_to_360(grid, tmp_path):
     assert read_polygons(VectorLayer(path=tmp_path / "a.gpkg"), near).geometry[0].equals(near[0])
 
 
-def test_a_summer_in_fahrenheit_is_not_celsius(grid):
-    check_temperatures(grid.lst.to_numpy() + 30, "desert", "°C")
-    with pytest.raises(InputError, match="°F"):
-        check_temperatures(grid.lst.to_numpy() + 50, "summer", "°C")
+def test_a_summer_in_fahrenheit_is_not_celsius_and_each_check_of_a_response_can_be_lifted(grid):
+    def check(values, unit="°C", **keys):
+        table = CellTable(path=Path("a.csv"), responses={"summer": "t"}, predictors="BD", **keys)
+        check_temperatures(np.asarray(values), "summer", unit, table)
+
+    check(grid.lst + 30)  # a desert
+    check(grid.lst - 25, "K")  # a heat island's intensity
+    for values, advice, keys in [
+        (grid.lst + 50, r"°F.*`unbounded: \[t\]`", {"unbounded": "t"}),
+        ([*grid.lst, 0, 0], r"`measured: \[0\]`", {"measured": 0}),
+    ]:
+        with pytest.raises(InputError, match=advice):
+            check(values)
+        check(values, **keys)
 
 
 def test_heights_as_mappers_type_them(grid, tmp_path):
@@ -228,6 +241,22 @@ def test_swapped_degrees_show_where_they_leave_the_land(grid, tmp_path, lon, lat
         read(path, x="Latitude", y="Longitude", crs=4326)
 
 
+def test_a_small_island_is_confirmed_as_remote(grid, tmp_path):
+    lampedusa = grid.assign(X=12.55 + grid.id // 8 / 100, Y=35.49 + grid.id % 8 / 200)
+    lampedusa.to_csv(cells := tmp_path / "a.csv")
+    panel = lampedusa.assign(city="Lampedusa", year=2020, sos=60, tem=19, pre=320)
+    panel.rename(columns={"X": "lon", "Y": "lat", "id": "cell"}).to_csv(years := tmp_path / "b.csv")
+    grid.assign(X=grid.X + 90_000 * (grid.id == 63)).to_csv(outpost := tmp_path / "c.csv")
+    for reader in [
+        lambda **keys: read(cells, crs=4326, **keys),
+        lambda **keys: read_panel(PanelTable(path=years, **keys)),
+        lambda **keys: read(outpost, **keys),
+    ]:
+        with pytest.raises(InputError, match="`remote: true`"):
+            reader()
+        assert len(reader(remote=True).cells) == 64
+
+
 def test_a_dbf_is_read_and_archives_and_other_formats_are_named(grid, tmp_path):
     inner = save_shapes(squares(grid), tmp_path / "a.zip")
     assert_same(read(tmp_path / "loose/inner/a.dbf"), grid)
@@ -273,7 +302,7 @@ SPREAD = np.linspace(0.02, 0.98, 64)
         ("Albedo", np.r_[SPREAD[1:] / 3, -0.3], "outside the possible 0 to 1"),
         ("treeCoverPct", np.r_[100 * SPREAD[1:], 127], "outside the possible 0 to 100"),
         ("impervious", np.where(np.arange(64) % 2, SPREAD, 100 * SPREAD), "one scale"),
-        ("BH", np.r_[40 * SPREAD[1:], -2], "is -2 in row 65"),
+        ("BH", np.r_[40 * SPREAD[1:], -2], "is -2 in row 65, below the possible 0"),
     ],
 )
 def test_a_well_known_name_sets_a_range(grid, tmp_path, name, values, message):
@@ -290,6 +319,13 @@ def test_other_scales_and_differences_of_well_known_predictors_pass(grid, tmp_pa
         "canopy_change": 40 * SPREAD - 3,
         "water_pct": 60 * SPREAD**8,
         "canopy_height": 110 * SPREAD,
+        "dAlbedo": SPREAD / 10 - 0.01,
+        "ground_height": 20 * SPREAD - 2,  # a polder
+        "snow_cover_days": 120 * SPREAD,
+        "rain_pct_of_normal": 120 * SPREAD,
+        "population_increase": 500 * SPREAD - 50,
+        "coverage": 120 * SPREAD,
+        "BCR": 102.4 * SPREAD,  # up to 100.35
     }.items():
         np.testing.assert_allclose(sorted(read_named(grid, tmp_path, name, values)), values)
 

@@ -58,7 +58,7 @@ class PredictorTable(PlacedTable):
     labels: dict[Name, Name] = Field({})
     """What a predictor measures, with its unit, such as tree cover (%), for sentences and axes."""
     unbounded: Annotated[list[Name], ONE_OR_MORE] = Field([])
-    """Columns that need not keep to the range that their name implies, as ±1 for NDVI."""
+    """Columns that need not keep to the range that their name or unit implies, as ±1 for NDVI."""
 
 
 class CellTable(PredictorTable):

@@ -89,6 +89,8 @@ class RasterLayer(Layer):
     """Stored values that mean missing, besides the file's own: one, or a list."""
     measured: Annotated[list[float], ONE_OR_MORE] = []
     """Stored values that look like such codes, but are measurements."""
+    unbounded: bool = False
+    """The values need not keep to their quantity's usual range, as with a sea floor in a DEM."""
     scale: float | None = None
     """Factor from stored to physical values. It replaces the file's own."""
     offset: float | None = None
@@ -168,7 +170,14 @@ class TableLayer(Layer):
                 )
 
 
-class PlacedTable(TableLayer):
+class TableOfPlaces(TableLayer):
+    """A table whose rows are places."""
+
+    remote: bool = False
+    """The places are right, though they lie far out at sea or some lie far from the others."""
+
+
+class PlacedTable(TableOfPlaces):
     """A table with one row for each cell."""
 
     x: Name | None = None

@@ -11,7 +11,7 @@ from lib.inputs.case.layers import (
     Name,
     RasterSeries,
     StudyInputs,
-    TableLayer,
+    TableOfPlaces,
     VectorLayer,
 )
 
@@ -62,7 +62,7 @@ class Climate(Section):
         return self
 
 
-class PanelTable(TableLayer):
+class PanelTable(TableOfPlaces):
     """A ready table with one row for each cell and year."""
 
     units: dict[Literal["tem", "pre", "vpd"], Name] = Field({})

@@ -68,6 +68,6 @@ def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str
             f"{rain.layer.path[0].name} states no unit, and no year has over {wettest.max():.3g}. "
             "Give the layer `units: mm/day`, `units: in` or, for a desert, `units: mm`."
         )
-    if wettest.max() > DESERT:
+    if wettest.max() > DESERT and 0 not in rain.layer.measured:
         climate["pre"].loc[wettest == 0] = np.nan  # no rain in any year is a mask saved as 0
     return climate

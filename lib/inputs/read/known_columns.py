@@ -7,29 +7,35 @@ import pandas as pd
 
 from lib.errors import InputError
 from lib.inputs.case.heat import PredictorTable
-from lib.inputs.read.missing import QUANTITIES, Quantity
+from lib.inputs.read.missing import QUANTITIES, Quantity, outside, written
 from lib.inputs.read.zero_masks import zeros_stand_out
 
-_SHARE = r"%|pct|percent\w*|share|frac\w*"
+_SHARE = r"%|pct|percent|percentage|share|frac|fraction"
+# Words that make another quantity of a well-known one: a difference, a level, a rate or a code.
+_DERIVED = (
+    r"^d|δ|delta|change\w*|chg|(?<!normali[sz]ed )diff\w*|anom\w*|trend|growth|gain|loss|net|minus"
+    r"|(in|de)crease|residuals?|cente?red|log|ln|sum|z|slope|dist\w*|elev\w*|asl|ground|temp\w*"
+    r"|volume|days|per(?! cent)|of (normal|median|mean|average)|class|code|type|^land cover$"
+)
+_FRACTION = Quantity(-0.001, 1.005)
 # Patterns for whole words. The first that fits decides, and None sets no limit.
 _RANGES = {
-    r"change\w*|delta|diff\w*|anom\w*|trend|growth|gain|loss|log|ln|sum|z|slope|dist\w*": None,
+    _DERIVED: None,
     r"ndvi|ndbi|m?ndwi|ndmi": QUANTITIES["ndvi"],
-    r"albedo": Quantity(-0.001, 1.001),
-    r"svf|sky view": Quantity(-0.001, 1.001),
+    r"albedo|svf|sky view": _FRACTION,
     f"{_SHARE}|pland|bd|bcr|isa|fvc|tcc": QUANTITIES["share"],
     r"height|bh|far|floors|area|m2|ha|popd?|population|density": QUANTITIES["amount"],
-    r"cover|coverage|canopy|imperv\w*": QUANTITIES["share"],
+    r"cover|\w+ coverage|canopy|imperv\w*": QUANTITIES["share"],
 }
 
 
 def range_of(name: str) -> Quantity | None:
     """The values that a column of this name can hold, if the name is a well-known one.
 
-    >>> range_of("treeCoverPct").unit, range_of("NDVI_change")
-    ('%', None)
+    >>> range_of("treeCoverPct").unit, range_of("NDVI_change"), range_of("dNDVI")
+    ('%', None, None)
     """
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower().strip()
     fitting = (key for key in _RANGES if re.search(rf"(?<![a-z])({key})(?![a-z])", words))
     return _RANGES.get(next(fitting, ""))
 
@@ -37,8 +43,8 @@ def range_of(name: str) -> Quantity | None:
 def kind_of_raster(name: str) -> Quantity | None:
     """The limits of a further raster whose name says that it is a share.
 
-    >>> kind_of_raster("trees cover (%)").high, kind_of_raster("canopy (m)")
-    (100.001, None)
+    >>> kind_of_raster("trees cover (%)").unit, kind_of_raster("canopy (m)")
+    ('%', None)
     """
     return range_of(name) if re.search(_SHARE, name.lower()) else None
 
@@ -70,8 +76,8 @@ def _problem(values: pd.Series, limits: Quantity, cities: pd.Series | None) -> s
     if not possible.all():
         row, value = possible.idxmin(), distinct[possible.idxmin()]
         return (
-            f"is {value:g} in row {row}, outside the possible {round(limits.low, 2) + 0:g} to "
-            f"{round(limits.high, 2):g}. If that means no data, add `missing: [{value:g}]`."
+            f"is {value:g} in row {row}, {outside(limits)}. If that means no data, add "
+            f"`missing: [{written(value, values.dtype)}]`."
         )
     if limits.near_zero < np.inf and zeros_stand_out(values.to_numpy()):
         return f"is exactly 0 in row {values.eq(0).idxmax()}, like a mask. Leave such cells empty."

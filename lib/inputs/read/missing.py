@@ -27,8 +27,8 @@ QUANTITIES = {
     "elevation": Quantity(-500, 9000, "m", near_zero=20),
     "ndvi": Quantity(-1.001, 1.001, near_zero=0.1),
     "albedo": Quantity(-0.2, 1.2, near_zero=0.05),
-    "canopy": Quantity(0, 130, "m"),
-    "share": Quantity(-0.001, 100.001, "%"),
+    "canopy": Quantity(-0.99, 130, "m"),  # a laser's noise leaves bare ground a little below 0
+    "share": Quantity(-0.001, 100.5, "%"),  # parts that were rounded may add up to more
     "amount": Quantity(low=0),
 }
 USUAL_CODES = [
@@ -47,11 +47,13 @@ def refuse_codes(
     scale: float = 1,
     offset: float = 0,
     real: Collection[float] = (),
+    wider: str = "",
 ) -> None:
     """Stop at codes that nothing has masked, and at values that the quantity cannot take.
 
     `stored` has NaN where it is masked, and is not yet scaled or averaged. The codes replace `{}`
-    in `remedy`, with commas between them. Values listed in `real` are never taken for codes.
+    in `remedy`, with commas between them. Values listed in `real` always pass. `wider` says how
+    to lift the quantity's range.
 
     >>> refuse_codes([0, 0, 3, 12, 100], "cover", "Mask {}.")
     >>> refuse_codes([0, 0, 3, 12, 9999], "cover", "Mask {}.")
@@ -65,7 +67,9 @@ def refuse_codes(
         return
     values = values.astype(float)
     physical = values * scale + offset
-    possible = (physical >= limits.low) & (physical <= limits.high)
+    # As the file would store them: 999.9 in single precision is another number.
+    vouched = np.isin(values, np.array(list(real), np.result_type(stored.dtype, np.float32)))
+    possible = vouched | ((physical >= limits.low) & (physical <= limits.high))
 
     suspect = _usual_codes(values, counts) | _far_from_the_rest(values, counts, physical)
     if limits.unit == "%":
@@ -76,18 +80,32 @@ def refuse_codes(
     # Many impossible values point to a wrong unit, and a few to codes.
     if (~possible).sum() <= min(_MOST_CODES, possible.sum() / 10):
         suspect |= ~possible
-    if (codes := values[suspect & ~np.isin(values, list(real))]).size:
-        shown = ", ".join(_written(code, stored.dtype) for code in codes[:_MOST_CODES])
+    if (codes := values[suspect & ~vouched]).size:
+        shown = ", ".join(written(code, stored.dtype) for code in codes[:_MOST_CODES])
         raise InputError(
             f"{origin} holds {shown}, which looks like a code for no data. {advice(remedy, shown)}"
         )
     if not possible.all():
         worst = np.flatnonzero(~possible)[np.abs(physical[~possible]).argmax()]
         raise InputError(
-            f"{origin} reaches {physical[worst]:g}, outside the possible {limits.low:.3g} to "
-            f"{limits.high:.4g}{' ' if limits.unit else ''}{limits.unit}. Check its unit and "
-            "scale. If it means no data: " + advice(remedy, _written(values[worst], stored.dtype))
+            f"{origin} reaches {physical[worst]:g}, {outside(limits)}. Check its unit and scale. "
+            + (wider or advice(remedy, written(values[worst], stored.dtype)))
         )
+
+
+def outside(limits: Quantity) -> str:
+    """A range in words, without its slack.
+
+    >>> outside(QUANTITIES["share"]), outside(QUANTITIES["amount"])
+    ('outside the possible 0 to 100 %', 'below the possible 0')
+    """
+    low, high = np.trunc(limits[:2]) + 0
+    span = (
+        f"below the possible {low:g}"
+        if limits.high == np.inf
+        else f"outside the possible {low:g} to {high:g}"
+    )
+    return f"{span} {limits.unit}".strip()
 
 
 def advice(remedy: str, codes: str) -> str:
@@ -95,7 +113,7 @@ def advice(remedy: str, codes: str) -> str:
     return remedy.format(codes, listed=f"[{codes}]" if "," in codes else codes)
 
 
-def _written(value: float, kind: np.dtype) -> str:
+def written(value: float, kind: np.dtype) -> str:
     """The shortest text that reads back as the stored value."""
     return str(kind.type(value)).removesuffix(".0")
 

@@ -65,7 +65,7 @@ def _converted(column: pd.Series, table: PanelTable) -> pd.Series:
     wanted, given = PLAUSIBLE[name][2], table.units.get(name)
     if not (to := conversion(given or wanted, wanted)):
         raise InputError(f"units: '{given}' cannot be converted to {wanted}.")
-    rainless = name == "pre" and (column == 0).any() and column[column > 0].min() > DESERT
+    rainless = name == "pre" and (column == 0).any() and column[column > 0].min() * to[0] > DESERT
     if 0 not in table.measured and (rainless or (name == "tem" and zeros_stand_out(column.values))):
         raise InputError(
             f"{origin}, row {column.eq(0).idxmax()}: '{name}' is exactly 0, as a mask would be. "
@@ -75,7 +75,10 @@ def _converted(column: pd.Series, table: PanelTable) -> pd.Series:
     remedy = f"Name its unit in the case, as in `units: {{{name}: UNIT}}`."
     refuse_implausible(name, column.to_numpy(), origin, remedy)
     if name == "pre" and not given and column.max() < DESERT:
-        raise InputError(f"{origin}: no year's 'pre' reaches {DESERT}. Is it in inches? {remedy}")
+        raise InputError(
+            f"{origin}: no year's 'pre' reaches {DESERT}. Add `units: {{pre: in}}` to the table in "
+            "the case or, for a desert, `units: {pre: mm}`."
+        )
     return column
 
 
@@ -113,7 +116,8 @@ def read_panel(table: PanelTable) -> Panel:
             raise InputError(
                 f"{origin}: the cells of {city} lie over 10 degrees apart. Are some swapped?"
             )
-        refuse_swapped_degrees(city_cells[["lon", "lat"]].to_numpy(), f"{origin}, {city}")
+        if not table.remote:
+            refuse_swapped_degrees(city_cells[["lon", "lat"]].to_numpy(), f"{origin}, {city}")
         shapes[city_cells.index] = _squares(city_cells)
     cities = cells[["zone", "city"]].drop_duplicates().sort_values(["zone", "city"])
     cells = with_city_order(gpd.GeoDataFrame(cells, geometry=shapes, crs=WGS84), cities)

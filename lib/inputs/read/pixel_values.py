@@ -16,7 +16,8 @@ from lib.inputs.read.zero_masks import zeros_have_no_shore, zeros_stand_out
 UNCHECKED = "unchecked"
 Kind = str | Quantity | None  # a name in `QUANTITIES`, or limits of its own
 
-_REMEDY = "Add `nodata: {listed}` to the layer in the case, or `measured` if it is real."
+_REMEDY = "Add `nodata: {listed}` to the layer in the case, or `measured: {listed}` if it is real."
+UNBOUNDED = "If its values are right, add `unbounded: true` to the layer in the case."
 _GLAD_CODES = (101, 102, 103)  # water, snow and no data in GLAD's canopy heights
 HOTTEST_CITY = 65  # °C; a raster that is mostly above this is in °F
 
@@ -46,6 +47,8 @@ def physical(
             _refuse_false_classes(stored, layer, origin)
     elif kind != UNCHECKED:
         quantity = QUANTITIES[kind] if isinstance(kind, str) else kind or Quantity()
+        if layer.unbounded:
+            quantity = quantity._replace(low=-np.inf, high=np.inf)
         typical = _typical(stored) * np.mean(scale) + np.mean(offset)
         factor, shift = _conversion(layer, origin, declared, quantity.unit, periods, typical)
         _refuse_other_unit(typical * np.mean(factor) + shift, layer, origin, declared, quantity)
@@ -58,7 +61,7 @@ def physical(
             _refuse(stored[np.isin(stored, _GLAD_CODES) & (np.mean(scale) == 1)], layer, origin)
         refuse_codes(
             stored, origin, _REMEDY, quantity,
-            scale=np.mean(scale), offset=np.mean(offset), real=layer.measured,
+            scale=np.mean(scale), offset=np.mean(offset), real=layer.measured, wider=UNBOUNDED,
         )  # fmt: skip
         if kind != "amount":
             _refuse_stray_ends(stored, layer, origin, np.mean(scale))
@@ -130,11 +133,12 @@ def _conversion(
 def _refuse_other_unit(
     typical: float, layer: RasterLayer, origin: str, declared: Declared, quantity: Quantity
 ) -> None:
-    from_celsius = units.conversion("°C", quantity.unit)
-    highest = HOTTEST_CITY * from_celsius[0] + from_celsius[1] if from_celsius else quantity.high
-    if not (typical < quantity.low or typical > min(highest, quantity.high)):
+    from_celsius, highest = units.conversion("°C", quantity.unit), quantity.high
+    if from_celsius and not (layer.units or layer.unbounded):
+        highest = HOTTEST_CITY * from_celsius[0] + from_celsius[1]
+    if not (typical < quantity.low or typical > highest):
         return
-    advice = "Give the layer its `scale`, `units` or `nodata`."
+    advice = f"Give the layer its `scale`, `units` or `nodata`. {UNBOUNDED}"
     if from_celsius:
         advice = "Give the layer `units: K`, `units: °F`, `units: °C` or a `scale` (0.01 for "
         advice += "GloUTCI-M). A heat response such as days needs the study's `unit`."
@@ -179,10 +183,10 @@ def _refuse_stray_ends(stored: np.ndarray, layer: RasterLayer, origin: str, scal
         if heaped and ranked[0].is_integer() and round(ranked[0] * scale, 6) not in (0, 1, 100):
             _refuse(ranked[:1], layer, origin)
     low, high = np.quantile(values, [0.25, 0.9])
-    if low >= 0 and values[0] < -50 * high and values[0] not in layer.measured:
+    if low >= 0 and values[0] < -50 * high and not layer.unbounded:
         raise InputError(
             f"{origin} falls to {values[0]:g}, far below the rest, as when a code for no data is "
-            "resampled with its neighbours. Mask the code first, and resample again."
+            f"resampled with its neighbours. Mask the code first, and resample again. {UNBOUNDED}"
         )
 
 

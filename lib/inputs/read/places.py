@@ -24,6 +24,7 @@ from lib.inputs.read.features import own_shapes
 from lib.project import DATA
 
 FAR_KM = 50
+_IF_REMOTE = "If the place is right, as on a small island, add `remote: true` to the table."
 
 
 def checked_places(places: pd.DataFrame, crs: Any, origin: str, together: bool) -> np.ndarray:
@@ -46,9 +47,11 @@ def checked_places(places: pd.DataFrame, crs: Any, origin: str, together: bool) 
     stray |= (xy == 0).all(axis=1) & ((km > FAR_KM) | ((lon == 0) & (lat == 0)))
     if stray.any():
         x, y = xy[stray.argmax()]
+        may_be_right = together and (x or y) and np.isfinite(km[stray.argmax()])
         raise InputError(
             f"{origin}, row {places.index[stray.argmax()]} lies at ({x:.10g}, {y:.10g}), far from "
             "the other rows. Correct its coordinates, or delete it."
+            + (f" {_IF_REMOTE}" if may_be_right else "")
         )
     return xy
 
@@ -66,7 +69,7 @@ def refuse_swapped_degrees(lonlat: np.ndarray, origin: str) -> None:
     if swapped and not here:
         raise InputError(
             f"{origin}: nobody lives at longitude {lon:.2f}, latitude {lat:.2f}. The two look "
-            "swapped. For an island too small for the world map, give projected coordinates."
+            f"swapped. {_IF_REMOTE}"
         )
 
 
@@ -91,8 +94,8 @@ def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
         xy = centres(shapes)
     if (blank := np.isnan(xy).any(axis=1)).any():
         raise InputError(f"{origin}, row {frame.index[blank.argmax()]} has no coordinates.")
-    xy = checked_places(pd.DataFrame(xy, frame.index), crs, origin, together=True)
-    if CRS(crs).is_geographic:
+    xy = checked_places(pd.DataFrame(xy, frame.index), crs, origin, together=not table.remote)
+    if CRS(crs).is_geographic and not table.remote:
         refuse_swapped_degrees(xy, origin)
     metric = metric_crs([xy.min(axis=0), xy.max(axis=0)], crs)
     xy = transform_xy(xy, crs, metric).round(3)

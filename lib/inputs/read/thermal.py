@@ -8,11 +8,11 @@ from lib.errors import InputError
 from lib.geo.coordinates import check_coordinates, metric_crs
 from lib.geo.raster import Raster
 from lib.indicators.seasons import twelve_months
-from lib.inputs.case.heat import CELSIUS, HeatInputs, Thermal
+from lib.inputs.case.heat import CELSIUS, CellTable, HeatInputs, Thermal
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.read import netcdf, rasters
 from lib.inputs.read.missing import QUANTITIES, Quantity
-from lib.inputs.read.pixel_values import HOTTEST_CITY
+from lib.inputs.read.pixel_values import HOTTEST_CITY, UNBOUNDED
 from lib.inputs.read.series import list_slices, read_series
 from lib.inputs.read.units import Period, conversion
 from lib.inputs.read.vectors import read_polygons
@@ -66,7 +66,8 @@ def response_kind(unit: str) -> Quantity:
         return Quantity()
     celsius = QUANTITIES["temperature"]
     low, high = (float(end * to[0] + to[1]) for end in (celsius.low, celsius.high))
-    return Quantity(low, high, unit, celsius.near_zero)
+    # Differences, such as a heat island's intensity, are given in kelvin too.
+    return Quantity(min(low, celsius.low), high, unit, celsius.near_zero)
 
 
 def read_months(
@@ -86,24 +87,40 @@ def read_months(
     return read_series(layer, area, slices, response_kind(unit)._replace(near_zero=np.inf))
 
 
-def check_temperatures(values: np.ndarray, name: str, unit: str, from_table: bool = False) -> None:
+def check_temperatures(
+    values: np.ndarray, name: str, unit: str, source: RasterLayer | CellTable
+) -> None:
     """Refuse a temperature that holds a mask of zeros, or that cannot be in its unit.
 
-    A response of any other kind passes.
+    A response of any other kind passes, and so does what the case says of its `source`.
     """
     known = values[np.isfinite(values) & (values != 0)]
     if unit not in TEMPERATURE_UNITS or not known.size:
         return
-    what, blank = f"In {unit}, the response '{name}'", "Leave missing values empty."
-    possible = response_kind(unit)
-    other = "If it is in another unit, such as K, °F or days, name that as `unit` in the case."
-    if (wrong := known[(known < possible.low) | (known > possible.high)]).size:
+    what, possible = f"In {unit}, the response '{name}'", response_kind(unit)
+    if isinstance(source, CellTable):
+        column, codes = source.responses[name], "`missing: [0]` to the table"
+        bounded, confirmed = column not in source.unbounded, False
+        wider = f"If it is right, add `unbounded: [{column}]` to the table."
+    else:
+        codes, wider = "`nodata: 0` to the layer", UNBOUNDED
+        bounded, confirmed = not source.unbounded, bool(source.units)
+    other = f"If it is in another unit, such as K, °F or days, name that as `unit`. {wider}"
+    wrong = known[
+        ((known < possible.low) | (known > possible.high)) & ~np.isin(known, source.measured)
+    ]
+    if bounded and wrong.size:
         worst = wrong[np.abs(wrong).argmax()]
-        raise InputError(f"{what} reaches {worst:g}, which cannot be right. {other} {blank}")
-    if unit == CELSIUS and np.median(known) > HOTTEST_CITY:
+        raise InputError(
+            f"{what} reaches {worst:g}, which cannot be right. Leave missing values empty. {other}"
+        )
+    if bounded and not confirmed and unit == CELSIUS and np.median(known) > HOTTEST_CITY:
         raise InputError(f"{what} is mostly over {HOTTEST_CITY}, hotter than any city. {other}")
+    if 0 in source.measured or not (values == 0).any():
+        return
     # A real temperature of 0 has other values near it.
-    nearest = np.abs(known).min()
-    if (values == 0).any() and (nearest > possible.near_zero or zeros_stand_out(values)):
-        remedy = blank if from_table else "Add `nodata: 0` to the layer in the case."
-        raise InputError(f"{what} is exactly 0 in places, as a mask would be. {remedy}")
+    if np.abs(known).min() > possible.near_zero or zeros_stand_out(values):
+        raise InputError(
+            f"{what} is exactly 0 in places, as a mask would be. Add {codes} in the case, or "
+            "`measured: [0]` if it is real."
+        )
