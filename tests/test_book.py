@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 from zipfile import ZipFile
 
 import nbformat
@@ -16,6 +16,7 @@ from bs4 import BeautifulSoup
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from lib.notebook.table_html import table_html
 from lib.parameters import cells_of
 from lib.project import DATA, ROOT
 
@@ -52,10 +53,9 @@ def test_no_notebook_warns_or_prints_an_object(out):
             assert list(output.get("data", [])) != ["text/plain"], f"{path.name}: {output.data}"
 
 
-def test_pages_link_to_what_exists_and_show_no_local_path(out, root):
+def test_pages_link_to_what_exists(out):
     soups = {page: BeautifulSoup(page.read_bytes(), "html.parser") for page in pages(out)}
     for page, soup in soups.items():
-        assert not re.findall(f"{re.escape(str(root))}|{re.escape(str(out))}", str(soup)), page.name
         assert all(image.get("alt") for image in soup.select("article img")), page.name
         findings = " ".join(finding.get_text() for finding in soup.select(".finding"))
         assert not re.search(r"\bnan\b", findings), f"{page.name}: {findings}"
@@ -83,9 +83,13 @@ def chapters(out):
         yield path, BeautifulSoup(path.read_bytes(), "html.parser")
 
 
-def test_a_chapter_numbers_its_exhibits_sizes_its_images_and_offers_its_notebook(quick_run):
+def test_a_chapter_numbers_its_exhibits_and_links_its_terms_and_its_notebook(quick_run):
+    terms = set()
     for path, page in chapters(quick_run):
+        assert page.select("article a[href='../glossary.html']"), path.name
+        terms |= {link["href"] for link in page.select("a[href*='glossary.html#term-']")}
         numbers = [lead.text.rstrip(".") for lead in page.select(".exhibit strong")]
+        assert numbers, path.name
         for kind in ("Figure", "Table"):
             found = [number for number in numbers if number.startswith(kind)]
             assert found == [f"{kind} {path.name[:2]}.{n + 1}" for n in range(len(found))]
@@ -94,6 +98,7 @@ def test_a_chapter_numbers_its_exhibits_sizes_its_images_and_offers_its_notebook
                 assert (int(image["width"]), int(image["height"])) == file.size
             assert image["loading"] == "lazy"
         assert page.find("a", href=f"{path.stem}.ipynb", download=True), path.name
+    assert {"AUC", "NDVI", "XGBoost"} <= {term.partition("#term-")[2] for term in terms}
 
 
 def test_every_result_can_be_taken_home_whole_and_names_its_kind_of_data(out):
@@ -107,19 +112,17 @@ def test_every_result_can_be_taken_home_whole_and_names_its_kind_of_data(out):
     assert set(offered) == {path.relative_to(out).as_posix() for path in results}
     kind = json.loads((out / "run.json").read_text(encoding="utf-8"))["studies"]["heat"]
     assert offered["tables/heat-scores.csv"] == offered["gis/heat-shap.gpkg"] == kind
-    assert offered["tables/audit-error-rates.csv"] == "simulated"  # in any case
+    for name in ("audit-error-rates", "audit-no-effect"):  # in any case
+        assert offered[f"tables/{name}.csv"] == "simulated"
+    assert "Before you share" not in page.get_text()  # no file of a user's went in
     with ZipFile(out / "book" / "tables.zip") as archive:
         assert f"heat-scores.{kind}.csv: {kind.title()} data" in archive.read("README.txt").decode()
         assert len(archive.namelist()) == len(list(out.glob("tables/*"))) + 2
 
 
-def test_no_download_holds_a_local_path(out, root):
-    files = [
-        *out.glob("book/notebooks/*.ipynb"),
-        *out.glob("book/tables/*"),
-        *out.glob("book/gis/*"),
-    ]
-    contents = {path.name: path.read_bytes() for path in [*files, out / "book" / "searchindex.js"]}
+def test_no_file_of_the_book_holds_a_local_path(out, root):
+    files = [path for path in out.glob("book/**/*.*") if "_static" not in path.parts]
+    contents = {path.name: path.read_bytes() for path in files}
     for path in out.glob("book/*.zip"):
         with ZipFile(path) as archive:
             contents |= {f"{path.name}/{name}": archive.read(name) for name in archive.namelist()}
@@ -136,6 +139,12 @@ def test_the_student_copy_has_no_solution_and_needs_none(quick_run, tmp_path):
             solution = "solution" in cell["metadata"].get("tags", [])
             assert students.source == ("# Your answer" if solution else cell["source"])
             assert not (solution and "study.conclude(" in cell["source"])
+        # Below the heading there are only questions, each with an empty cell: none is untagged.
+        start = next(n for n, cell in enumerate(copy.cells) if "## Exercises" in cell.source)
+        questions, answers = copy.cells[start::2], copy.cells[start + 1 :: 2]
+        for number, (question, answer) in enumerate(zip(questions, answers, strict=True), 1):
+            assert f"**{number}.**" in question.source, path.name
+            assert (answer.cell_type, answer.source) == ("code", "# Your answer"), path.name
     undefined_names = ["-m", "ruff", "check", "--isolated", "--no-cache", "--select", "F821"]
     subprocess.run([sys.executable, *undefined_names, tmp_path], check=True)
 
@@ -183,7 +192,7 @@ def visit(quick_run, browser):
 
     def opened(page, width=1280):
         tab.set_viewport_size({"width": width, "height": 850})
-        tab.goto(f"{(quick_run / 'book').as_uri()}/{page}")
+        tab.goto(urljoin(f"{(quick_run / 'book').as_uri()}/", page))
         return tab
 
     yield opened
@@ -249,8 +258,50 @@ def test_a_long_table_is_whole_and_can_be_filtered_and_sorted(quick_run, visit):
     assert len(values) > 25 and values == sorted(values)
 
 
+MARKUP = "<img src=x> **a** $b$ {{ c }} &amp;"
+
+
+def test_cells_sort_as_numbers_and_names_stay_text(quick_run, visit, tmp_path):
+    ascending = ["−1,204.5", "−3", "−0.2", "0", "<0.001", "0.001", "0.3 to 0.5", "9", "1,100", "∞"]
+    words, blanks = ["claimed", "no"], [None] * 9
+    frame = pd.DataFrame({"value": [*ascending, *words, *blanks], "city": [MARKUP, *"A" * 20]})
+    shuffled, book = frame.sample(frac=1, random_state=0), (quick_run / "book").as_uri()
+    (page := tmp_path / "page.html").write_text(
+        f'<html data-content_root="{book}/"><meta charset="utf-8">'
+        f'<script src="{book}/_static/book.js"></script>'
+        f'<div class="scrolls">{table_html(shuffled, None, None)}</div>',
+        encoding="utf-8",
+    )
+    tab = visit(page.as_uri())
+    tab.locator(".dt-info").wait_for()
+    for step in (1, -1):
+        tab.locator("th").first.click()
+        expected = [*ascending[::step], *words[::step], *"–" * 9]
+        expect(tab.locator("td:first-child")).to_have_text(expected)
+    for typed in ("-1204.5", "−1,204", MARKUP):
+        tab.locator("input[type=search]").fill("absent")
+        expect(tab.locator("td")).to_have_count(1)
+        tab.locator("input[type=search]").fill(typed)
+        expect(tab.locator("td")).to_have_text([ascending[0], MARKUP])
+
+    passage = {"anchor": "", "heading": MARKUP, "kind": "table", "lines": [MARKUP]}
+    tab = visit("search.html?q=$b$ <img")
+    tab.evaluate("showSearch", [{"page": "index", "title": MARKUP, "passages": [passage]}])
+    expect(tab.locator("#search-results li")).to_have_text(f"{MARKUP}{MARKUP}: {MARKUP}")
+
+
+def test_a_phone_shows_each_claims_value_and_verdict_without_scrolling(visit):
+    tab = visit("notebooks/44_audit_scorecard.html", 390)
+    for study in ("heat", "phenology", "risk"):
+        table = tab.locator(f"#audit-claims-{study}")
+        table.locator(".dt-info").wait_for()
+        box, frame = table.locator("th", has_text="Verdict").bounding_box(), table.bounding_box()
+        assert box["x"] + box["width"] <= frame["x"] + frame["width"]
+
+
 def test_search_finds_cells_and_numbers_and_puts_prose_before_code(visit):
-    assert visit("search.html?q=Tianjin").locator("#search-results a[href*='22_phenology']").count()
+    for words, page in {"Tianjin": "22_phenology", "0.0507": "24_phenology"}.items():
+        assert visit(f"search.html?q={words}").locator(f"#search-results a[href*='{page}']").count()
 
     kinds = "items => items.map(item => item.dataset.kind)"
     found = visit("search.html?q=seed").locator("#search-results li").evaluate_all(kinds)

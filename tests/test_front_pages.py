@@ -28,7 +28,7 @@ def front_page(case, *studies):
         study: [{"page": f"notebooks/{study}", "number": "10", "headline": "Found."}]
         for study in studies
     }
-    run = {"quick": False, "failed": {}, "unreachable": {}}
+    run = {"quick": False, "failed": {}, "unreachable": {}, "inputs": {}}
     return unescape(render(BOOK / "index.md.jinja", case=case, run=run, pages=pages))
 
 

@@ -200,9 +200,13 @@ def test_messy_shuffled_panel_on_two_cores_equals_the_clean_one_on_one(tmp_path,
     book = tmp_path / "messy" / "book"
     for page, text in [
         ("index", "<i>*Mine*</i> {{ 1 }}"),
+        ("index", "own data, row by row"),
+        ("downloads", "Before you share this book"),
         ("notebooks/20_phenology_data", NAMES[3]),
     ]:
         assert text in BeautifulSoup((book / f"{page}.html").read_bytes(), "html.parser").get_text()
+    assert NAMES[3] in (book / "searchindex.js").read_text(encoding="utf-8")
+    assert "The book holds your data" in result.stdout
     assert not any(
         "missing from font" in path.read_text(encoding="utf-8")
         for path in (tmp_path / "messy" / "notebooks").iterdir()

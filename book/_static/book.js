@@ -28,34 +28,35 @@ document.addEventListener("DOMContentLoaded", () => {
     watcher.observe(box.querySelector("table"));
   }
 
-  // The number that a cell begins with, such as "−1,204.5", "<0.001" or "0.3 to 0.5".
+  const plain = (text) => text.replace(/−/g, "-").replace(/,/g, "");
+
+  // The number that a cell's HTML begins with, such as "−1,204.5", "<0.001" or "0.3 to 0.5".
   function leadingNumber(text) {
-    const plain = text.replace(/−/g, "-").replace(/,/g, "").replace("∞", "Infinity");
-    const bound = /^(<|&lt;)/;
-    return parseFloat(plain.replace(bound, "")) * (bound.test(plain) ? 0.99 : 1);
+    if (text.startsWith("&lt;")) return 0.99 * leadingNumber(text.slice(4));
+    return parseFloat(plain(text).replace("∞", "Infinity"));
   }
+
+  // Numbers come first, then words, and empty cells last, whichever way a column is sorted.
+  function sortKey(text) {
+    const number = leadingNumber(text);
+    return { group: /^–?$/.test(text) ? 2 : Number(isNaN(number)), number, text };
+  }
+  const order = (sign) => (a, b) =>
+    a.group - b.group || sign * (a.number - b.number || a.text.localeCompare(b.text));
+
+  // A filter finds −1,204 also as -1204.
+  const asTyped = (text) => `${text} ${text.replace(/−/g, "-")} ${plain(text)}`;
 
   const target = document.getElementById(location.hash.slice(1));
 
   function page(box, DataTable) {
     const table = box.querySelector("table");
-    const rows = [...table.tBodies[0].rows];
-    const columns = [...table.tHead.rows[0].cells].map((_, column) => {
-      const texts = rows.map((row) => row.cells[column].textContent);
-      const numeric = texts.every((text) => /^–?$/.test(text) || !isNaN(leadingNumber(text)));
-      const render = (text, purpose) => {
-        if (purpose === "filter") return `${text} ${text.replace(/−/g, "-")}`;
-        if (purpose !== "sort" || !numeric) return text;
-        return isNaN(leadingNumber(text)) ? "" : leadingNumber(text);
-      };
-      return { type: numeric ? "num" : "string", render };
-    });
     const sought = target?.contains(box);
     const paged = new DataTable(table, {
-      columns,
+      columnDefs: [{ targets: "_all", type: "cell", render: { filter: asTyped } }],
       order: [],
       autoWidth: false,
-      paging: rows.length > PAGED_ABOVE,
+      paging: table.tBodies[0].rows.length > PAGED_ABOVE,
       pageLength: 20,
       lengthMenu: [20, 50, { label: "All", value: -1 }],
       search: { search: (sought && new URLSearchParams(location.search).get("rows")) || "" },
@@ -84,6 +85,7 @@ document.addEventListener("DOMContentLoaded", () => {
   const script = Object.assign(document.createElement("script"), { src: `${library}.js` });
   script.onload = async () => {
     const { default: DataTable } = await window.dataTables;
+    DataTable.type("cell", { order: { pre: sortKey, asc: order(1), desc: order(-1) } });
     for (const box of long) page(box, DataTable);
     target?.scrollIntoView({ behavior: "instant" });
   };

@@ -195,12 +195,6 @@ def _judged(
     )
 
 
-def cells_as_shown(claims: pd.DataFrame) -> dict[str, str]:
-    """The cells that a page words otherwise than the CSV file: negative numbers, and blanks."""
-    values = {*claims["published"], *claims["obtained"]}
-    return {"": "–"} | {value: f"−{value[1:]}" for value in values if value.startswith("-")}
-
-
 def _verdict(kind: str, holds: bool) -> str:
     held, failed = VERDICTS[kind]
     return held if holds else failed

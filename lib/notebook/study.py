@@ -115,10 +115,12 @@ class Study:
         number = self._exhibit("Figure", png.stem, caption)
         show.figure(png, show.caption(number, name, caption), alt)
 
-    def export(self, table: pd.DataFrame, name: str, prefixed: bool = True) -> None:
+    def export(
+        self, table: pd.DataFrame, name: str, prefixed: bool = True, label: str = ""
+    ) -> None:
         """Save a table as CSV without showing it, or as Parquet if the name ends so.
 
-        A named index becomes columns.
+        A named index becomes columns. `label` replaces the case's kind of data, as for a figure.
         """
         if name.endswith(".parquet"):
             path = self._public("tables", name)
@@ -126,6 +128,8 @@ class Study:
         else:
             path = self._public("tables", f"{name}.csv", prefixed)
             write_csv(_flat(table), path)
+        if label:
+            self._add("labels", {path.stem: label})
         self._publish(path)
 
     def table(
@@ -138,14 +142,15 @@ class Study:
         digits: dict[str, int] | None = None,
         words: dict[str, str] | None = None,
         prefixed: bool = True,
+        label: str = "",
     ) -> None:
-        """Save a table as CSV and show it.
+        """`export` a table as CSV, and show it.
 
         `columns` picks, orders and heads what the page shows, and `digits` fixes decimals there.
         Both go by the names in the CSV, which keeps every column and digit. `words` replaces
         codes in the cells that are shown.
         """
-        self.export(table, name, prefixed)
+        self.export(table, name, prefixed, label)
         stem = self._public("tables", name, prefixed).name
         number = self._exhibit("Table", stem, caption)
         shown = _flat(table).replace(words or {})

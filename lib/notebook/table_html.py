@@ -59,11 +59,13 @@ def _numbers(values: pd.Series, digits: int | None) -> list[str]:
 
 
 def _words(cell: object) -> str:
-    if pd.isna(cell):
+    if pd.isna(cell) or cell == "":
         return "–"
     if isinstance(cell, bool | np.bool_):
         return "yes" if cell else "no"
-    return _significant(cell).replace("-", "−") if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return _significant(cell).replace("-", "−")
+    return re.sub(r"^-(?=\d)", "−", str(cell))  # a published number is text, to keep its digits
 
 
 def _column(cells: pd.Series, header: str, digits: int | None) -> list[str]:

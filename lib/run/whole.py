@@ -6,6 +6,7 @@ from pathlib import Path
 from lib.errors import InputError, SourceFailed
 from lib.inputs.prepare import named_files
 from lib.project import BOOK, STUDIES, notebooks_of
+from lib.run.book.downloads import holds_own_data
 from lib.run.execute import execute
 from lib.run.freshness import keys, manifest_of, outdated, reads_other_studies, results_digest
 from lib.run.plan import Plan, studies_in
@@ -153,6 +154,10 @@ def run(plan: Plan) -> None:
     print(f"Results: {output.root}")
     if has_book:
         print(f"Open the book: {(output.root / 'book' / 'index.html').as_uri()}")
+        if holds_own_data(provenance):
+            print(
+                "The book holds your data, row by row. See its Downloads page before you share it."
+            )
     for cause in provenance["unreachable"].values():
         print(f"Left out until a rerun reaches it: {cause}")
     if failed:

@@ -102,6 +102,7 @@ def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> Note
     if listed := file_list(files, to_root="../"):
         cells.append(_markdown("take-home", f"## Take home\n\n{listed}"))
         links += ' and <a href="#take-home">its results</a>'
-    cells.insert(1, _markdown("offer", f'<p class="source">Download: {links}</p>'))
+    glossary = 'The <a href="../glossary.html">glossary</a> explains the terms.'
+    cells.insert(1, _markdown("offer", f'<p class="source">Download {links}. {glossary}</p>'))
     metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
     return nbformat.from_dict({**notebook, "cells": cells, "metadata": metadata})

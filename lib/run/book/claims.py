@@ -22,7 +22,7 @@ def unscored_claims() -> dict[str, str]:
             scorecard.score_numbers(numbers, tolerances, variables, {}),
         ]
     )
-    claims = claims.drop(columns="obtained").replace(scorecard.cells_as_shown(claims))
+    claims = claims.drop(columns="obtained")
     return {
         study: table_html(claims[claims["study"] == study], scorecard.HEADERS, None)
         for study in PAPER_STUDIES

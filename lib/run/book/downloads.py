@@ -59,11 +59,22 @@ class Download:
 def downloads_of(stage: Stage) -> list[Download]:
     """Every result of a notebook. The executed notebook is none: it has this machine's paths."""
     record = stage.record()
+    labels, numbers = record.get("labels", {}), record.get("tables", {})
     return [
-        Download(name, path, record["label"], record.get("tables", {}).get(path.stem, ""))
+        Download(name, path, labels.get(path.stem, record["label"]), numbers.get(path.stem, ""))
         for name, path in stage.files().items()
         if path != stage.executed
     ]
+
+
+def holds_own_data(provenance: dict[str, Any]) -> bool:
+    """Whether a run read files of its user's, which may not be theirs to publish."""
+    return any(
+        "file" in entry
+        for study, entries in provenance["inputs"].items()
+        if provenance["studies"][study] != "simulated"
+        for entry in entries
+    )
 
 
 def file_list(files: list[Download], to_root: str) -> str:
