@@ -14,7 +14,9 @@ from lib.inputs.read.tables import read_table
 COVER = np.random.default_rng(0).uniform(0, 70, 223).round(2)
 
 
-@pytest.mark.parametrize("code", [9999, 999, -99, -99.9, 99999, 32766, 1e20, -1, 8888, 255, 5000])
+@pytest.mark.parametrize(
+    "code", [9999, 999, -99, -99.9, 99999, 32766, 1e20, -1, 8888, 255, 5000, 3276.7, 4321.5]
+)
 def test_a_code_in_a_table_is_asked_for_and_can_be_declared(tmp_path, code):
     pd.DataFrame({"BD": [code, *COVER, code]}).to_csv(path := tmp_path / "a.csv", index=False)
     with pytest.raises(InputError, match="`missing: ") as refusal:
@@ -72,6 +74,18 @@ def test_one_coded_day_at_a_station_is_refused(tmp_path, element, code):
     with pytest.raises(InputError, match=f"{code}.*`missing"):
         read_daily(path, DailyTables(path=[path]))
     assert read_daily(path, DailyTables(path=[path], missing=[code]))[element].count() == 222
+
+
+@pytest.mark.parametrize("element", ["tmax", "humidity"])
+def test_a_station_that_writes_zero_for_no_value_is_asked_about(tmp_path, element):
+    days = pd.DataFrame({"date": pd.date_range("2020", periods=223), "rain": 0, "wind": 0})
+    days = days.assign(tmax=(COVER / 3 - 5).round(), humidity=30 + COVER)  # with real thaws
+    days.to_csv(path := tmp_path / "a.csv")
+    assert read_daily(path, DailyTables(path=[path])).tmax.eq(0).any()
+    days.assign(**{element: (26 + COVER / 7) * (days.index % 30 > 0)}).to_csv(path)
+    with pytest.raises(InputError, match=rf"{element} is exactly 0.*`measured: \[0\]`"):
+        read_daily(path, DailyTables(path=[path]))
+    assert read_daily(path, DailyTables(path=[path], measured=0))[element].min() == 0
 
 
 def test_one_station_in_inches_or_fractions_is_named(tmp_path):

@@ -220,6 +220,11 @@ def test_a_block_of_zeros_in_low_ground_is_a_mask_and_a_genuine_sea_is_not(tmp_p
     lowland = (hills - hills.min()) / 20
     for real in (coast, coast / 50, (lowland - 8).clip(0), (lowland - 8).round(), hills):
         assert values_of(tif(tmp_path / "a.tif", real), "elevation") == pytest.approx(real)
+    for top in range(0, 70, 10):
+        for left in range(0, 100, 10):  # fjords, whose lowest land is far above the sea
+            values_of(tif(tmp_path / "a.tif", coast[top : top + 20, left : left + 20]), "elevation")
+    with pytest.raises(InputError, match="`nodata: 0`"):
+        values_of(tif(tmp_path / "a.tif", np.where(NOISE < 0.01, 0, hills[:20, :20])), "elevation")
     for real in (lowland + 3, lowland, 3 + 8 * NOISE):
         path = tif(tmp_path / "a.tif", np.pad(real[5:, 5:], (5, 0)))
         with pytest.raises(InputError, match="`nodata: 0`"):

@@ -238,3 +238,10 @@ def test_zhejiang_keeps_a_year_with_two_short_months(shared):
     # The plain means of the two years' hot days; the short months rest on one year.
     assert means.HotDays35[["584770", "585560"]].tolist() == pytest.approx([19.5, 54.5], rel=0.05)
     assert means.loc["582390"].isna().tolist() == [False, True, True, False, False]
+
+
+def test_the_two_coldest_days_of_a_gsod_year_are_no_code(tmp_path):
+    days = pd.DataFrame({"DATE": pd.date_range("2020", periods=60), "STATION": "72530094846"})
+    days = days.assign(MAX=np.r_[-1, -1, 0.5 + np.arange(58)], TEMP=10, DEWP=5, MXSPD=9, PRCP=0)
+    days.assign(PRCP_ATTRIBUTES="G").to_csv(path := tmp_path / "a.csv")
+    assert read_gsod(path).tmax.min() == -18.3

@@ -24,7 +24,7 @@ class Quantity(NamedTuple):
 
 QUANTITIES = {
     "temperature": Quantity(-90, 90, "°C", near_zero=5),
-    "elevation": Quantity(-500, 9000, "m", near_zero=20),
+    "elevation": Quantity(-500, 9000, "m"),
     "ndvi": Quantity(-1.001, 1.001, near_zero=0.1),
     "albedo": Quantity(-0.2, 1.2, near_zero=0.05),
     "canopy": Quantity(-0.99, 130, "m"),  # a laser's noise leaves bare ground a little below 0
@@ -81,15 +81,12 @@ def refuse_codes(
     if (~possible).sum() <= min(_MOST_CODES, possible.sum() / 10):
         suspect |= ~possible
     if (codes := values[suspect & ~vouched]).size:
-        shown = ", ".join(written(code, stored.dtype) for code in codes[:_MOST_CODES])
-        raise InputError(
-            f"{origin} holds {shown}, which looks like a code for no data. {advice(remedy, shown)}"
-        )
+        raise looks_like_codes(codes.astype(stored.dtype), origin, remedy)
     if not possible.all():
         worst = np.flatnonzero(~possible)[np.abs(physical[~possible]).argmax()]
         raise InputError(
             f"{origin} reaches {physical[worst]:g}, {outside(limits)}. Check its unit and scale. "
-            + (wider or advice(remedy, written(values[worst], stored.dtype)))
+            + (wider or _advice(remedy, written(values[worst], stored.dtype)))
         )
 
 
@@ -108,7 +105,15 @@ def outside(limits: Quantity) -> str:
     return f"{span} {limits.unit}".strip()
 
 
-def advice(remedy: str, codes: str) -> str:
+def looks_like_codes(codes: np.ndarray, origin: str, remedy: str) -> InputError:
+    """The error for values that seem to mean no data."""
+    shown = ", ".join(written(code, codes.dtype) for code in codes[:_MOST_CODES])
+    return InputError(
+        f"{origin} holds {shown}, which looks like a code for no data. {_advice(remedy, shown)}"
+    )
+
+
+def _advice(remedy: str, codes: str) -> str:
     """A remedy with the codes for `{}`, or for `{listed}` in brackets if there are several."""
     return remedy.format(codes, listed=f"[{codes}]" if "," in codes else codes)
 
@@ -141,10 +146,12 @@ def _gap_of_a_code(value: float, count: int, variety: int) -> float:
         return 0.5 if count > 1 or value < 0 else 1
     if any(0 <= 2**bits - abs(value) <= 8 for bits in (15, 16, 31, 32)):
         return 0.5
+    if re.fullmatch(r"3276[0-8]|6553[0-5]", digits):  # the same, after a scale such as 0.1
+        return 1
     if count > 1 and value in (-128, -9, 254, 255):
         return 1
     repeated_or_round = count > 1 or len(digits.rstrip("0")) == 1
-    return 20 if repeated_or_round and value.is_integer() and variety >= 20 else np.inf
+    return 20 if repeated_or_round and variety >= 20 else np.inf
 
 
 def _far_from_the_rest(values: np.ndarray, counts: np.ndarray, physical: np.ndarray) -> np.ndarray:

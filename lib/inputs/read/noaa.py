@@ -88,7 +88,8 @@ def read_gsod(path: Path, unreported_dry: bool = True) -> pd.DataFrame:
     years in which the station reports its rain. Without it, only totals over 24 hours count.
     """
     raw = read_table(
-        TableLayer(path=path, measured=list(_GSOD_MISSING.values())),  # masked below, by column
+        # NOAA's codes are masked below, by column, and -1 and -9 are temperatures here.
+        TableLayer(path=path, measured=[*_GSOD_MISSING.values(), -1, -9]),
         text=["STATION", "NAME", "PRCP_ATTRIBUTES"],
         dates=["DATE"],
         numbers=["LONGITUDE", "LATITUDE", *_GSOD_MISSING],

@@ -9,7 +9,13 @@ from lib.errors import InputError
 from lib.indicators.seasons import always_zero
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read import units
-from lib.inputs.read.missing import QUANTITIES, USUAL_CODES, Quantity, advice, refuse_codes
+from lib.inputs.read.missing import (
+    QUANTITIES,
+    USUAL_CODES,
+    Quantity,
+    looks_like_codes,
+    refuse_codes,
+)
 from lib.inputs.read.zero_masks import zeros_have_no_shore, zeros_stand_out
 
 # For bit flags, shares and the like, whose own readers know every value that may occur.
@@ -55,19 +61,32 @@ def physical(
         scale, offset = scale * factor, offset * factor + shift
         if kind in ("ndvi", "albedo"):
             _clip_overshoot(stored, quantity, np.mean(scale), np.mean(offset))
-        if _zero_is_a_mask(stored, kind, quantity):
-            _refuse(np.zeros(1), layer, origin)
-        if kind == "canopy" and not ((stored > 70) & (stored < min(_GLAD_CODES))).any():
-            _refuse(stored[np.isin(stored, _GLAD_CODES) & (np.mean(scale) == 1)], layer, origin)
-        refuse_codes(
-            stored, origin, _REMEDY, quantity,
-            scale=np.mean(scale), offset=np.mean(offset), real=layer.measured, wider=UNBOUNDED,
-        )  # fmt: skip
-        if kind != "amount":
-            _refuse_stray_ends(stored, layer, origin, np.mean(scale))
+        _refuse_false_values(stored, layer, origin, kind, quantity, np.mean(scale), np.mean(offset))
     stored *= scale
     stored += offset
     return stored
+
+
+def _refuse_false_values(
+    stored: np.ndarray,
+    layer: RasterLayer,
+    origin: str,
+    kind: Kind,
+    quantity: Quantity,
+    scale: float,
+    offset: float,
+) -> None:
+    """The check that tables get too, and those that only a raster's many pixels allow."""
+    if 0 not in layer.measured and _zero_is_a_mask(stored, kind, quantity):
+        _refuse(np.zeros(1), layer, origin)
+    if kind == "canopy" and scale == 1 and not ((stored > 70) & (stored < min(_GLAD_CODES))).any():
+        _refuse(stored[np.isin(stored, _GLAD_CODES)], layer, origin)
+    refuse_codes(
+        stored, origin, _REMEDY, quantity,
+        scale=scale, offset=offset, real=layer.measured, wider=UNBOUNDED,
+    )  # fmt: skip
+    if kind != "amount":
+        _refuse_stray_ends(stored, layer, origin, scale)
 
 
 def _typical(stored: np.ndarray) -> float:
@@ -203,7 +222,5 @@ def _refuse_false_classes(codes: np.ndarray, layer: RasterLayer, origin: str) ->
 
 
 def _refuse(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:
-    if shown := ", ".join(f"{code:.9g}" for code in np.setdiff1d(codes, layer.measured)[:10]):
-        raise InputError(
-            f"{origin} holds {shown}, which looks like a code for no data. {advice(_REMEDY, shown)}"
-        )
+    if (codes := np.setdiff1d(codes, layer.measured)).size:
+        raise looks_like_codes(codes, origin, _REMEDY)

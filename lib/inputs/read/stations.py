@@ -14,6 +14,7 @@ from lib.inputs.case.risk import DailyTables, StationRecords
 from lib.inputs.read.missing import refuse_codes
 from lib.inputs.read.noaa import isd_lite_files, read_gsod, read_isd_lite, usaf_number
 from lib.inputs.read.tables import DECLARE_CODES, read_table
+from lib.inputs.read.zero_masks import zeros_stand_out
 
 # Each unit as (zero, factor): the metric value is (value − zero) × factor.
 _TO_METRIC = {
@@ -114,6 +115,8 @@ def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
             f"these are the codes of China's daily files, write `trace: {_CMA_TRACE}`."
         )
     refuse_codes(table["rain"], f"{path.name}: rain", DECLARE_CODES, real=layer.measured)
+    if 0 not in layer.measured:
+        _refuse_zero_codes(table, path.name)
     for element, scale in layer.scale.items():
         table[element] *= scale
     for name, unit in layer.units:
@@ -125,6 +128,18 @@ def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
     for station, days in table.groupby("station"):
         _refuse_other_units(days, f"{path.name}, station '{station}'", layer, remedy)
     return table
+
+
+def _refuse_zero_codes(table: pd.DataFrame, origin: str) -> None:
+    """Stop at a station that writes 0 for a temperature or humidity that it did not measure."""
+    for _, days in table.groupby("station"):
+        for name in ("tmax", "humidity"):
+            if zeros_stand_out(days[name].to_numpy()):
+                raise InputError(
+                    f"{origin}, row {days[name].eq(0).idxmax()}: {name} is exactly 0, unlike the "
+                    "station's other days. Leave such cells empty, or add `measured: [0]` to the "
+                    "table in the case if it is real."
+                )
 
 
 def _refuse_other_units(days: pd.DataFrame, origin: str, layer: DailyTables, remedy: str) -> None:

@@ -99,11 +99,12 @@ def check_temperatures(
         return
     what, possible = f"In {unit}, the response '{name}'", response_kind(unit)
     if isinstance(source, CellTable):
-        column, codes = source.responses[name], "`missing: [0]` to the table"
+        # Not `missing`, which would also empty the real zeros of other columns.
+        column, blank = source.responses[name], "Leave such cells empty"
         bounded, confirmed = column not in source.unbounded, False
         wider = f"If it is right, add `unbounded: [{column}]` to the table."
     else:
-        codes, wider = "`nodata: 0` to the layer", UNBOUNDED
+        blank, wider = "Add `nodata: 0` to the layer in the case", UNBOUNDED
         bounded, confirmed = not source.unbounded, bool(source.units)
     other = f"If it is in another unit, such as K, °F or days, name that as `unit`. {wider}"
     wrong = known[
@@ -121,6 +122,6 @@ def check_temperatures(
     # A real temperature of 0 has other values near it.
     if np.abs(known).min() > possible.near_zero or zeros_stand_out(values):
         raise InputError(
-            f"{what} is exactly 0 in places, as a mask would be. Add {codes} in the case, or "
+            f"{what} is exactly 0 in places, as a mask would be. {blank}, or add "
             "`measured: [0]` if it is real."
         )

@@ -55,14 +55,16 @@ def zeros_have_no_shore(heights: np.ndarray) -> bool:
 
     Cliffs pass, because ground that is steep beside the sea is steep further in too.
     """
-    if np.count_nonzero(heights == 0) < 4:
+    if not (heights == 0).any():
         return False
     first, second = _neighbours(heights)
     rim, on_land = np.abs(_rim(first, second)), np.abs(first * second) > 0
-    if not (rim.size and on_land.any() and np.sum((first == 0) & (second == 0)) >= 4):
+    if not rim.size or on_land.sum() < 20:  # a few islets say nothing about the relief
         return False
     land = np.abs(heights[np.abs(heights) > 0])
     step = np.abs(first - second)[on_land].mean()
+    if np.sum((first == 0) & (second == 0)) < 4:  # single pixels, which may be the end of an inlet
+        return bool(land.min() > max(20, 3 * step))
     # A shore may be a metre or two high all along, where heights are whole metres or it has a wall.
     lowest, middle = np.quantile(rim, [0.05, 0.5])
     no_beach = lowest > max(2, 3 * step) or land.min() > max(2, step)
