@@ -149,7 +149,7 @@ def read_steps(
     first = min(steps)
     part = dict(zip(axes, [slice(first, max(steps) + 1), *window.toslices()], strict=True))
     with netCDF4.Dataset(path) as file:
-        variable = file[name]
+        variable = file[str(name)]
         attributes, conforms = variable.__dict__, _follows_cf(variable)
         variable.set_auto_scale(False)
         variable.set_auto_mask(conforms)
@@ -175,7 +175,8 @@ def _follows_cf(variable: netCDF4.Variable) -> bool:
 
 def _without_fill(raw: np.ndarray, attributes: dict) -> np.ndarray:
     """Values with NaN for their fill values, by xarray, which applies no range."""
-    codes = {"_FillValue": netCDF4.default_fillvals[raw.dtype.str[1:]]} if raw.itemsize > 1 else {}
+    unwritten = netCDF4.default_fillvals[raw.dtype.str[1:]]
+    codes: dict = {"_FillValue": unwritten} if raw.itemsize > 1 else {}
     codes |= {key: attributes[key] for key in ("_FillValue", "_Unsigned") if key in attributes}
     with suppress(KeyError, ValueError):  # -999.9 as a double is not the float that is stored
         missing = np.asarray(attributes["missing_value"], float)
