@@ -16,6 +16,7 @@ sphinx:  # the extensions are listed in lib/run/book/compiler.py
     html_additional_pages: {search: search.html}
     autodoc_typehints: none  # they would link to other libraries' manuals, which needs a network
     default_role: code
+    napoleon_use_param: false  # or arguments that share a description would each repeat it
     napoleon_custom_sections: [[Attributes, params_style], [Columns, params_style]]
     html_title: Urban Thresholds
     html_copy_source: false
