@@ -20,11 +20,12 @@ MODEL_NAMES = {
 
 
 def listing(items: Iterable[object], none: str = "none", most: int = 12) -> str:
-    """'A, B and C'."""
+    """'A, B and C', with semicolons between names that hold commas themselves."""
     names = [str(item) for item in items]
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or none
+    between = "; " if any(", " in name for name in names) else ", "
+    return " and ".join(filter(None, [between.join(names[:-1]), *names[-1:]])) or none
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:
@@ -51,6 +52,11 @@ def capitalised(label: str) -> str:
     """A phrase with a capital, for an axis. Names such as 'pH' or 'tree_pct' stay as they are."""
     first, space, _ = label.partition(" ")
     return label[0].upper() + label[1:] if space and first.isalpha() and first.islower() else label
+
+
+def in_sentence(label: str) -> str:
+    """A phrase without its capital, for the middle of a sentence. 'UTCI' stays as it is."""
+    return label[0].lower() + label[1:] if label[1:2].islower() else label
 
 
 def significant_digits(value: float) -> str:

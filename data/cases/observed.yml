@@ -118,8 +118,9 @@ effects:
       Heat Watch campaigns is inferred, from their match with another summary of the maps of
       Raleigh and Durham.
     - >-
-      Heat Watch maps are modelled from vehicle traverses and satellite images, so some link
-      between temperature and vegetation is built in.
+      Each temperature is a difference from the mean of its survey's area. Heat Watch maps are
+      modelled from vehicle traverses and satellite images, so some link between temperature and
+      vegetation is built in.
     - >-
       This canopy map reads low, at 37% where another gives 53%, and few tracts exceed 40%. Its
       percentages cannot be set against a threshold from another map.

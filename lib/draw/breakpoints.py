@@ -38,15 +38,15 @@ def segments_legend(verdicts: pd.DataFrame) -> list[Line2D]:
     if verdicts.paper_estimate.notna().any():
         entries.append(Line2D([], [], label="Segmented fit to SHAP", **_SEGMENTS))
     if (verdicts.delta_bic > 0).any():
-        entries.append(Line2D([], [], label="Its bootstrap 95% interval", **_INTERVAL))
+        entries.append(Line2D([], [], label="Breakpoint's 95% interval", **_INTERVAL))
     return entries
 
 
 def rule_in_words(verdict: Any) -> str:
-    """'0.041, ΔBIC 12', 'a line, ΔBIC −3' or 'no fit'."""
+    """'0.041, ΔBIC 12', 'no break, ΔBIC −3' or 'no fit'."""
     if np.isnan(verdict.delta_bic):
         return "no fit"
-    place = significant_digits(verdict.paper_rule) if verdict.delta_bic > 0 else "a line"
+    place = significant_digits(verdict.paper_rule) if verdict.delta_bic > 0 else "no break"
     return f"{place}, ΔBIC {with_minus(verdict.delta_bic, 'z.0f')}"
 
 

@@ -156,7 +156,7 @@ def change_maps(
     _on_one_scale(figure, axes, cells, layers, label, True, _UNSUPPORTED)
 
     key: list[Artist] = []
-    size = min(1.5, 900 / len(cells))
+    size = min(1.5, 2200 / len(cells))
     for axis, table in zip(axes, shown.values(), strict=False):
         unsure = cells.loc[table.index[(table["low"] < 0) & (table["high"] > 0)]]
         if len(unsure):
@@ -256,7 +256,8 @@ def class_map(
     codes = classes.reindex(cells.index).map({name: code for code, name in enumerate(colours)})
     scale = ListedColormap(list(colours.values()))
     map_cells(axis, cells, codes.astype(float), cmap=scale, clim=(-0.5, len(colours) - 0.5))
-    return swatches({name: colour for name, colour in colours.items() if (classes == name).any()})
+    drawn = [name for name in colours if (classes == name).any()]
+    return swatches({name[0].upper() + name[1:]: colours[name] for name in drawn})
 
 
 def locator_map(axis: Axes, longitude: float, latitude: float, title: str) -> None:

@@ -66,11 +66,16 @@ def draw_forest(
     low, high = limits or forest_limits(table)
     if low < high:
         axis.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
-        for beyond, end, arrow in [
-            (cities.slope < low, low, "<"),
-            (cities.slope > high, high, ">"),
-        ]:
-            axis.plot(np.full(beyond.sum(), end), rows[beyond], arrow, color=BLUE)
+        _point_beyond(axis, cities["slope"], rows, BLUE)
+
+
+def _point_beyond(axis: Axes, slopes: pd.Series, rows: np.ndarray, colour: str) -> None:
+    """An arrowhead at the panel's edge for each slope that lies beyond it."""
+    left, right = axis.get_xlim()
+    inset = 0.02 * (right - left)
+    edges = [(slopes < left, left + inset, "<"), (slopes > right, right - inset, ">")]
+    for beyond, end, arrow in edges:
+        axis.plot(np.full(beyond.sum(), end), rows[beyond], arrow, color=colour)
 
 
 def draw_rival(axis: Axes, slopes: pd.DataFrame, marked: pd.Series, label: str) -> None:
@@ -81,6 +86,7 @@ def draw_rival(axis: Axes, slopes: pd.DataFrame, marked: pd.Series, label: str) 
             own = slopes[chosen]
             axis.hlines(rows[chosen], own["low"], own["high"], color=colour, linewidth=1.1 * size)
             axis.plot(own["slope"], rows[chosen], "s", color=colour, ms=2.8 * size, label=words)
+            _point_beyond(axis, own["slope"], rows[chosen], colour)
 
 
 def draw_ranges(axis: Axes, ranges: pd.DataFrame) -> None:

@@ -2,6 +2,8 @@
 
 import re
 
+from lib.prose import in_sentence
+
 # Patterns for whole words. A predictor is a lever if it has one of the first, and none of the rest.
 _CHANGEABLE = (
     r"trees?|canopy|forests?|wood\w*|shrubs?|grass\w*|green\w*|veg\w*|parks?|ndvi|evi|lai|fvc|tcc?"
@@ -15,7 +17,7 @@ _GIVEN = (
     # Nobody builds a pattern index: it follows from what is built.
     r"|pd|lsi|ai|patch\w*|shape|aggregation|variation|std|sd|\w*(距|高程|海拔|人口)\w*"
 )
-_UNIT = re.compile(r"\s*\(([^()]*)\)$")
+_UNIT = re.compile(r"\s*(?<!log)(?<!ln)\(([^()]*)\)$")  # log(income) names no unit
 
 
 def is_lever(name: str, meaning: str = "") -> bool:
@@ -31,7 +33,7 @@ def is_lever(name: str, meaning: str = "") -> bool:
 
 def slope_unit(unit: str, meaning: str) -> str:
     """'°C per m', for a response in `unit` and a meaning that ends in '(m)'."""
-    per = _unit_of(meaning)
+    _, per = split_unit(meaning)
     if per.startswith("per "):
         per = f"(1 {per})"
     return f"{unit} per {'point' if per == '%' else per or 'unit'}"
@@ -43,15 +45,28 @@ def step_in_words(step: float, name: str, meaning: str) -> str:
     >>> step_in_words(10, "BCR", "Building cover (%)"), step_in_words(-0.1, "NDVI", "")
     ('A rise of 10 points in BCR (building cover)', 'A fall of 0.1 in NDVI')
     """
-    unit, what = _unit_of(meaning), _UNIT.sub("", meaning)
-    if unit == "%":
-        unit = "point" if abs(step) == 1 else "points"
-    if what[1:2].islower():
-        what = what[0].lower() + what[1:]
-    size = f"{abs(step):,g} {unit}".strip()
+    what = in_sentence(split_unit(meaning)[0])
+    size = size_in_words(step, meaning).replace("percentage ", "")  # it must fit a map's key
     return f"A {'rise' if step > 0 else 'fall'} of {size} in {name}{f' ({what})' if what else ''}"
 
 
-def _unit_of(meaning: str) -> str:
+def size_in_words(step: float, meaning: str) -> str:
+    """The size of a step in a predictor's unit.
+
+    >>> size_in_words(10, "tree canopy (%)"), size_in_words(-20, "Elevation (m)")
+    ('10 percentage points', '20 m')
+    """
+    _, unit = split_unit(meaning)
+    if unit == "%":
+        unit = "percentage point" if abs(step) == 1 else "percentage points"
+    return f"{abs(step):,g} {unit}".strip()
+
+
+def split_unit(meaning: str) -> tuple[str, str]:
+    """What a label names, and the unit in brackets at its end.
+
+    >>> split_unit("Elevation (m)"), split_unit("log(income)")
+    (('Elevation', 'm'), ('log(income)', ''))
+    """
     match = _UNIT.search(meaning)
-    return match[1] if match else ""
+    return (meaning[: match.start()], match[1]) if match else (meaning, "")

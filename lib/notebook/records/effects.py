@@ -25,6 +25,7 @@ class EffectsData:
     places: gpd.GeoSeries | None
     labels: dict[str, str]
     steps: dict[str, float]
+    rows_given: int  # before those with a gap were left out
     rows: int = fact()
     cities: int = fact()
 
