@@ -59,9 +59,16 @@ def in_sentence(label: str) -> str:
     return label[0].lower() + label[1:] if label[1:2].islower() else label
 
 
-def significant_digits(value: float) -> str:
-    """Three significant figures, with no exponent for a large number: '0.0412' or '1,071'."""
-    return with_minus(value, ",.0f" if abs(value) >= 100 else ".3g")
+def significant_digits(value: float, zeros: bool = False) -> str:
+    """Three significant figures, with no exponent for a large number: '0.0412' or '1,071'.
+
+    `zeros` keeps those at the end, for numbers that stand side by side.
+
+    >>> significant_digits(2.2), significant_digits(2.2, zeros=True)
+    ('2.2', '2.20')
+    """
+    small = "#.3g" if zeros else ".3g"
+    return with_minus(value, ",.0f" if abs(value) >= 100 else small).rstrip(".")
 
 
 def interval_in_words(low: float, high: float) -> str:

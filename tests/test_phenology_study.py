@@ -51,7 +51,7 @@ def test_planted_responses_come_back_through_the_files(quick_run):
 
 def test_planted_slopes_lie_in_their_intervals(quick_run):
     slopes = table(quick_run, "planted-slopes", index_col=["group", "feature"])
-    assert len(slopes) == 64 and slopes.held.mean() >= 0.9
+    assert len(slopes) == 66 and slopes.held.mean() >= 0.9
     together = slopes.loc["All cities"]
     assert together.slope.to_numpy() == pytest.approx(together.planted.to_numpy(), rel=0.1)
     wetting = table(quick_run, "pooled-slopes", index_col=["feature", "zone"]).loc["pre_slope"]

@@ -135,7 +135,7 @@ def draw_resamples(axis: Axes, shifts: pd.DataFrame, intervals: pd.DataFrame, re
 def sign_bars(axis: Axes, negative: pd.Series, positive: pd.Series, totals: pd.Series) -> None:
     """In each row, two counts as percentages of a total, from either end. Names label them."""
     rows = np.arange(len(totals))
-    left, right = (100 * negative / totals).fillna(0), (100 * positive / totals).fillna(0)
+    left, right = 100 * negative / totals, 100 * positive / totals
     if negative.any():
         axis.barh(rows, left, color=BLUE, label=negative.name)
     if positive.any():

@@ -89,13 +89,20 @@ def has_holes(area: Any, cells: Any) -> bool:
 
 
 def name_points(axis: Axes, xy: ArrayLike, names: Sequence[str], lift: float = 0) -> None:
-    """Write each name centred `lift` points above its position. Too many are left unnamed."""
-    if len(names) <= MAX_NAMES:
-        for name, point in zip(names, np.asarray(xy), strict=True):
-            axis.annotate(
-                name, point, (0, lift), textcoords="offset points", ha="center", va="center",
-                size=7, path_effects=HALO, zorder=5, in_layout=False,
-            )  # fmt: skip
+    """Write each name centred `lift` points above its position. Too many are left unnamed.
+
+    A name goes below its position if it would cover another one.
+    """
+    if len(names) > MAX_NAMES:
+        return
+    points, width = np.asarray(xy), axis.viewLim.width
+    for name, point in zip(names, points, strict=True):
+        east, north = (points - point).T / width
+        covers = ((np.abs(east) < 0.1) & (north > 0) & (north < 0.08)).any()
+        axis.annotate(
+            name, point, (0, -lift if covers else lift), textcoords="offset points", ha="center",
+            va="center", size=7, path_effects=HALO, zorder=5, in_layout=False,
+        )  # fmt: skip
 
 
 def name_districts(axis: Axes, districts: gpd.GeoSeries) -> None:
@@ -186,7 +193,7 @@ def _degree_ticks(axis: Axes, crs: Any, side: Literal["x", "y"]) -> None:
 
 def place_in_words(lon: float, lat: float) -> str:
     """'39.1°N 117.2°E'."""
-    return f"{_latitude(round(lat, 1))} {_longitude(round(lon, 1))}"
+    return f"{abs(lat):.1f}°{'S' if lat < 0 else 'N'} {abs(lon):.1f}°{'W' if lon < 0 else 'E'}"
 
 
 def _longitude(degrees: float, _: Any = None) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 MOST_ROWS = 1000  # a longer table would make its page slow, and is read from its file
+SIGNIFICANT = -1  # as a column's `digits`: three significant ones, for rows in different units
 _DEGREES = re.compile(r"lon(gitude)?|lat(itude)?", re.IGNORECASE)
 _P_VALUE = re.compile(r"([pq]|.*p.value|.+_p|[pq]_.+)")
 
@@ -47,7 +48,7 @@ def _numbers(values: pd.Series, digits: int | None) -> list[str]:
     def written(value: float) -> str:
         if math.isnan(value):
             return "–"
-        if decimals is None:
+        if decimals is None or decimals == SIGNIFICANT:
             return _significant(value)
         if is_p and value < 10**-decimals:
             return f"<{10**-decimals:.{decimals}f}"
@@ -80,6 +81,12 @@ def _column(cells: pd.Series, header: str, digits: int | None) -> list[str]:
     length = "short" if longest < 20 else "long" if longest > 50 else "medium"
     look = f'class="{length}" style="text-align:left"'
     return [f"<th {look}>{escape(header)}</th>", *(f"<td {look}>{escape(t)}</td>" for t in texts)]
+
+
+def with_values(table: pd.DataFrame, headers: dict[str, str]) -> dict[str, str]:
+    """The headers of those columns that hold anything."""
+    empty = table.columns[table.isna().all()]
+    return {name: header for name, header in headers.items() if name not in empty}
 
 
 def table_html(

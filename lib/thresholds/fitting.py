@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from lib.prose import counted
 from lib.thresholds.breaks import search_for_break
 from lib.thresholds.cells import Cells, averaged, standardised, with_shocks
 from lib.thresholds.confounders import with_interactions, with_spill_over
@@ -66,7 +67,7 @@ def effect_curve(
     """
     given = complete_cells(X, y, feature, xy, clusters)
     values = len(np.unique(given.x))
-    reason = f"{values} distinct values of {feature}; the test needs {MIN_VALUES}"
+    reason = f"{counted(values, 'distinct value')} of {feature}; the test needs {MIN_VALUES}"
     test = BreakTest(cells=len(given), reason=reason)
     if values < 2:
         return EffectCurve(test)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # The main model's predictors, as figures name them.
 DRIVERS = {"tem_slope": "Warming (°C a year)", "pre_slope": "Change in precipitation (mm a year)"}
+# The same in a table's cells, where room is short.
+DRIVERS_IN_BRIEF = DRIVERS | {"pre_slope": "Precipitation (mm a year)"}
 # Each trend in climate, as sentences name it.
 RATES = {
     "tem_slope": "warming",
