@@ -31,16 +31,19 @@ def grid_columns(count: int) -> int:
 
 
 def city_panels(
-    cities: Sequence[str], heights: ArrayLike, x_label: str, y_label: str
+    cities: Sequence[str], heights: ArrayLike, x_label: str, y_label: str, shared_x: bool = False
 ) -> tuple[Figure, dict[str, Axes]]:
     """A panel for each city, under room for a legend. All show the same range of `heights`.
 
+    With `shared_x`, only the lowest panel of a column has numbers on that axis.
     The margins are fixed, since finding them for so many panels takes seconds.
     """
     columns = grid_columns(len(cities))
     rows = math.ceil(len(cities) / columns)
     panel = 0.72 if len(cities) > FEW_CITIES else 1.4 if columns > 2 else 2.2
     top, gap, foot = 0.65, 0.42, 0.5  # inches
+    if shared_x:
+        panel, gap = panel + 0.14, gap - 0.14
     height = top + rows * panel + (rows - 1) * gap + foot
     figure = plt.figure(figsize=(WIDTH, height), layout="none")
     grid = figure.add_gridspec(
@@ -53,6 +56,7 @@ def city_panels(
         axis.set_title(shortened(city, 80 // columns), size=8, y=1)
         axis.locator_params(nbins=3)
         axis.yaxis.set_visible(position % columns == 0)
+        axis.tick_params(labelbottom=not shared_x or position + columns >= len(cities))
     figure.supxlabel(x_label, y=0.05 / height)
     figure.supylabel(y_label, x=0.005)
     return figure, axes

@@ -79,4 +79,5 @@ def dependence_legend(
     ]
     drawn = {artist.get_gid() for axis in figure.axes for artist in axis.get_children()}
     handles = [*(handle for handle in handles if handle.get_gid() in drawn), *extra]
-    figure.legend(handles=handles, loc="outside upper center", ncols=4)
+    columns = 5 if len(handles) > 8 else 4  # in two rows
+    figure.legend(handles=handles, loc="outside upper center", ncols=columns)
