@@ -112,7 +112,7 @@ def test_every_result_can_be_taken_home_whole_and_names_its_kind_of_data(out):
     assert set(offered) == {path.relative_to(out).as_posix() for path in results}
     kind = json.loads((out / "run.json").read_text(encoding="utf-8"))["studies"]["heat"]
     assert offered["tables/heat-scores.csv"] == offered["gis/heat-shap.gpkg"] == kind
-    for name in ("audit-error-rates", "audit-no-effect"):  # in any case
+    for name in ("audit-error-rates", "audit-no-effect", "effects-error-rates"):  # in any case
         assert offered[f"tables/{name}.csv"] == "simulated"
     assert "Before you share" not in page.get_text()  # no file of a user's went in
     with ZipFile(out / "book" / "tables.zip") as archive:
