@@ -34,6 +34,8 @@ def _decimals(values: pd.Series) -> int | None:
 
 def _significant(value: float) -> str:
     """Three significant digits, all before the point, and all of a short one such as 12.37."""
+    if 1e-7 <= abs(value) < 1e-4:  # Python would turn to powers of ten
+        return f"{value:.{2 - math.floor(math.log10(abs(value)))}f}"
     if float(f"{value:.3g}") != value == float(f"{value:.5g}") and abs(value) < 1e5:
         return f"{value:,.5g}"
     return f"{value:,.0f}" if abs(value) >= 999.5 or not value else f"{value:#.3g}".rstrip(".")
@@ -43,7 +45,8 @@ def _numbers(values: pd.Series, digits: int | None) -> list[str]:
     """A column's numbers. Only the notebook's own `digits` may round a value to 0."""
     is_p = bool(_P_VALUE.fullmatch(str(values.name))) and values.dropna().between(0, 1).all()
     decimals = digits if digits is not None else 3 if is_p else _decimals(values)
-    comma = "," if values.abs().max() > 2200 else ""  # years take none
+    are_years = "year" in str(values.name).lower() or values.dropna().between(1950, 2100).all()
+    comma = "" if are_years else ","
 
     def written(value: float) -> str:
         if math.isnan(value):
