@@ -108,16 +108,18 @@ def test_every_result_can_be_taken_home_whole_and_names_its_kind_of_data(out):
         stem, kind, suffix = link["href"].rsplit(".", 2)
         offered[f"{stem}.{suffix}"] = kind
         assert (out / "book" / link["href"]).read_bytes() == (out / f"{stem}.{suffix}").read_bytes()
-    results = [*out.glob("tables/*"), *out.glob("gis/*")]
-    assert set(offered) == {path.relative_to(out).as_posix() for path in results}
     kind = json.loads((out / "run.json").read_text(encoding="utf-8"))["studies"]["heat"]
+    results = {*out.glob("tables/*"), *out.glob("gis/*")}
+    if kind == "observed":  # Seoul's table states no licence, so its copy is no download
+        results -= {out / "tables" / "heat-predictors.csv", out / "gis" / "heat-predictors.gpkg"}
+    assert set(offered) == {path.relative_to(out).as_posix() for path in results}
     assert offered["tables/heat-scores.csv"] == offered["gis/heat-shap.gpkg"] == kind
     for name in ("audit-error-rates", "audit-no-effect", "effects-error-rates"):  # in any case
         assert offered[f"tables/{name}.csv"] == "simulated"
     assert "Before you share" not in page.get_text()  # no file of a user's went in
     with ZipFile(out / "book" / "tables.zip") as archive:
         assert f"heat-scores.{kind}.csv: {kind.title()} data" in archive.read("README.txt").decode()
-        assert len(archive.namelist()) == len(list(out.glob("tables/*"))) + 2
+        assert len(archive.namelist()) == sum("tables/" in name for name in offered) + 2
 
 
 def test_no_file_of_the_book_holds_a_local_path(out, root):

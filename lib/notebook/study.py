@@ -170,6 +170,10 @@ class Study:
         """Link the files saved under these names, in every format."""
         show.links([file for name in names for file in self._saved(name)])
 
+    def withhold(self, name: str) -> None:
+        """Keep the files saved under this name out of the book, which may be published."""
+        self._update(withheld=[*self.stage.record().get("withheld", []), *self._saved(name)])
+
     def lead_with_conclusion(self) -> None:
         """Have `conclude` show its findings here, at the top of the page."""
         self._lead = show.placeholder()

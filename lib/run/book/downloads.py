@@ -63,7 +63,7 @@ def downloads_of(stage: Stage) -> list[Download]:
     return [
         Download(name, path, labels.get(path.stem, record["label"]), numbers.get(path.stem, ""))
         for name, path in stage.files().items()
-        if path != stage.executed
+        if path != stage.executed and name not in record.get("withheld", [])
     ]
 
 
