@@ -76,8 +76,8 @@ def _converted(column: pd.Series, table: PanelTable) -> pd.Series:
     refuse_implausible(name, column.to_numpy(), origin, remedy)
     if name == "pre" and not given and column.max() < DESERT:
         raise InputError(
-            f"{origin}: no year's 'pre' reaches {DESERT}. Add `units: {{pre: in}}` to the table in "
-            "the case or, for a desert, `units: {pre: mm}`."
+            f"{origin}: no year's 'pre' reaches {DESERT}, so it may be in inches. Add "
+            "`units: {pre: in}` to the table in the case or, for a desert, `units: {pre: mm}`."
         )
     return column
 
