@@ -69,6 +69,16 @@ def _markdown(name: str, source: str) -> NotebookNode:
     )
 
 
+def _one_fold_for_many(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Join a folded cell that shows nothing to a folded one after it, so that no bars pile up."""
+    joined: list[NotebookNode] = []
+    for cell in cells:
+        if joined and _tags(joined[-1]) == _tags(cell) == ["hide-input"] and not joined[-1].outputs:
+            cell.source = f"{joined.pop().source}\n\n\n{cell.source}"
+        joined.append(cell)
+    return joined
+
+
 def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> NotebookNode:
     """Captioned figures, folded solutions and boxed choices, up to where the notebook stopped."""
     cells = []
@@ -97,7 +107,7 @@ def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> Note
             if stopped:
                 break
     # A cell tagged `lead` must run after the parameters, but is read before them.
-    cells[1:] = sorted(cells[1:], key=lambda cell: "lead" not in _tags(cell))
+    cells[1:] = _one_fold_for_many(sorted(cells[1:], key=lambda cell: "lead" not in _tags(cell)))
     links = f'<a href="{name}.ipynb" download>this notebook</a>'
     if listed := file_list(files, to_root="../"):
         cells.append(_markdown("take-home", f"## Take home\n\n{listed}"))
