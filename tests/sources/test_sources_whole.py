@@ -84,7 +84,6 @@ def test_a_boundary_alone_builds_the_book_with_one_source_down(
     assert [line.split()[0] for line in lines if "about" in line] == ["heat.canopy"]
 
 
-@pytest.mark.slow
 def test_papers_runs_on_a_reduced_extent(server, case_file, run_all, shared, tmp_path):
     services.heat(server, 117.2, 39.13, 0.1, "CHN", months=[7])
     services.ornl(server)
