@@ -51,7 +51,7 @@ def _number(
 ) -> Outcome:
     if pd.isna(value := look_up(obtained, path)):
         raise NotTested("These data leave it undefined.")
-    return f"{value:.3g}{unit}".replace("-", "−"), bool(holds(value))
+    return with_minus(value, ".3g") + unit, bool(holds(value))
 
 
 def _each(path: str, holds: Callable[[float], bool], obtained: Obtained) -> Outcome:

@@ -27,8 +27,7 @@ def _laid_out(figure: Figure) -> Bbox:
     """Fix where everything stands, and return the box around it, in inches."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    with mpl.rc_context({"figure.constrained_layout.use": False}):
-        figure.set_layout_engine(None)  # with any engine, even "none", saving draws twice
+    figure.set_layout_engine(None)  # with any engine, even "none", saving draws twice
     for legend in figure.legends:  # or it would follow the saved box's edge, onto the label
         anchor = legend.get_bbox_to_anchor().transformed(figure.transFigure.inverted())
         legend.set_bbox_to_anchor(anchor.frozen(), figure.transFigure)
@@ -37,9 +36,7 @@ def _laid_out(figure: Figure) -> Bbox:
 
 def _as_pdf(figure: Figure, box: Bbox, font_type: int) -> bytes:
     file = BytesIO()
-    # Saving restores the style's layout engine, which would move the axes in a second save.
-    settings: dict[Any, Any] = {"pdf.fonttype": font_type, "figure.constrained_layout.use": False}
-    with mpl.rc_context(settings), patch.object(subset, "Options", _GlyphsOnly):
+    with mpl.rc_context({"pdf.fonttype": font_type}), patch.object(subset, "Options", _GlyphsOnly):
         figure.savefig(
             file, format="pdf", dpi=DPI, bbox_inches=box, metadata={"CreationDate": None}
         )
@@ -50,10 +47,12 @@ def save_figure(figure: Figure, png: Path, pdf: Path, label: str) -> None:
     """Write both files, with the kind of data along the foot. The PNG is a print of the PDF."""
     # Below the canvas, where it can meet no label or legend; the saved box takes it in.
     figure.text(0.995, -0.004, label, ha="right", va="top", fontsize=7, color="0.35")
-    box = _laid_out(figure)
-    content = _as_pdf(figure, box, TRUETYPE)
-    if b"NotoSansCJK" in content:  # it has no TrueType outlines, and some viewers would refuse it
-        content = _as_pdf(figure, box, DRAWN_GLYPHS)
+    # With no engine of its own, a figure would get the style's back, and be laid out again.
+    with mpl.rc_context({"figure.constrained_layout.use": False}):
+        box = _laid_out(figure)
+        content = _as_pdf(figure, box, TRUETYPE)
+        if b"NotoSansCJK" in content:  # it has no TrueType outlines, so some viewers would refuse
+            content = _as_pdf(figure, box, DRAWN_GLYPHS)
     pdf.write_bytes(content)
     with pypdfium2.PdfDocument(content) as document:
         image = document[0].render(DPI / 72, rev_byteorder=True).to_pil()

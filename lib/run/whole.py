@@ -39,8 +39,10 @@ def _work(plan: Plan, study: str, current: list[str]) -> list[tuple[Stage, str]]
 
 def _audit_ahead(plan: Plan) -> list[tuple[Stage, str]]:
     """The audit's outdated notebooks, up to the first that reads the other studies' results."""
+    if "audit" not in plan.studies:
+        return []
     waiting = {path.stem for path in notebooks_of("audit") if reads_other_studies(path)}
-    work = outdated(plan, "audit", []) if "audit" in plan.studies else []
+    work = outdated(plan, "audit", [])
     return list(takewhile(lambda pair: pair[0].notebook not in waiting, work))
 
 
