@@ -45,6 +45,8 @@ class Case(Section):
     """The inputs of the risk study."""
     effects: EffectsInputs | None = None
     """The inputs of the study of effects across cities."""
+    share_data: bool = False
+    """`true` puts files of single rows into `book/`. Simulated data are always shared."""
     parameters: dict[str, Any] = {}
     """Method parameters, as `heat.bandwidth: 80` or nested under each study."""
 
