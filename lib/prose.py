@@ -1,13 +1,17 @@
-"""Pieces of sentences built from a run's values."""
+"""Results in words: text with slots, and the filters that put a run's values into them."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
+from typing import Any
+
+import jinja2
 
 ALL_CITIES = "All cities"  # names a result that is pooled over cities
 # The break test's verdicts that come without a place.
 SHAPES_IN_WORDS = {
     "curve": "a bend at no single point",
-    "no evidence": "no evidence of a bend",
+    "no evidence": "no bend shown",
     "too few": "too few data to test",
 }
 MODEL_NAMES = {
@@ -17,6 +21,9 @@ MODEL_NAMES = {
     "random_forest": "random forest",
     "logistic": "logistic regression",
 }
+_UNIT = re.compile(r"\s*(?<!log)(?<!ln)\(([^()]*)\)$")  # log(income) names no unit
+_POINTS = {"%": 1, "fraction": 100, "share": 100, "proportion": 100, "0–1": 100, "0-1": 100}
+_PARAGRAPH = "\N{PARAGRAPH SEPARATOR}"
 
 
 def listing(items: Iterable[object], none: str = "none", most: int = 12) -> str:
@@ -71,6 +78,45 @@ def significant_digits(value: float, zeros: bool = False) -> str:
     return with_minus(value, ",.0f" if abs(value) >= 100 else small).rstrip(".")
 
 
+def number(value: float, decimals: int | None = None, sign: str = "") -> str:
+    """Three significant figures, or so many decimals. `sign="+"` marks a gain too.
+
+    >>> number(-0.04123), number(1071.4), number(0.00002), number(0.5, 2, "+"), number(-0.001, 1)
+    ('−0.0412', '1,071', '0.00002', '+0.50', '0.0')
+    """
+    if not math.isfinite(value):
+        return "–"
+    if decimals is None:
+        decimals = max(0, 2 - math.floor(math.log10(abs(value) or 1)))
+        text = number(value, decimals, sign)
+        return text.rstrip("0").rstrip(".") if decimals else text
+    return with_minus(value, f"{sign if round(value, decimals) else ''}z,.{decimals}f")
+
+
+def signed(value: float, decimals: int | None = None) -> str:
+    """A `number` that is a change, and so shows its sign."""
+    return number(value, decimals, "+")
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """A share of 1. Only none is 0%, and only all is 100%.
+
+    >>> percent(0.347), percent(0.002), percent(0.999), percent(1)
+    ('35%', 'under 1%', 'over 99%', '100%')
+    """
+    least = 10.0**-decimals
+    if 0 < 100 * share <= least / 2:
+        return f"under {least:g}%"
+    if 0 < 100 * (1 - share) <= least / 2:
+        return f"over {100 - least:g}%"
+    return f"{number(100 * share, decimals)}%"
+
+
+def p_value(p: float) -> str:
+    """'p = 0.032' or 'p < 0.001'."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
+
+
 def interval_in_words(low: float, high: float) -> str:
     """'0.031 to 0.052', or a dash where there is no interval."""
     return "–" if math.isnan(low) else f"{significant_digits(low)} to {significant_digits(high)}"
@@ -109,13 +155,150 @@ def estimate_in_words(
     if math.isnan(value):
         return "no estimate"
     decimals = decimals_for(max(high - low, abs(value) / 1000))
-    lead = with_minus(value, f"+z,.{decimals}f")
-    ends = " to ".join(with_minus(end, f"z,.{decimals}f") for end in (low, high))
-    interval = f"(95% interval {ends})" if spelt_out else f"({ends})"
-    return " ".join(filter(None, [lead, unit, interval]))
+    ends = f"{_end(low, decimals)} to {_end(high, decimals)}"
+    bracket = f"(95% interval {ends})" if spelt_out else f"({ends})"
+    return " ".join(filter(None, [signed(value, decimals), unit, bracket * (not math.isnan(low))]))
+
+
+def _end(end: float, decimals: int) -> str:
+    """An end of an interval. Its side of zero decides a finding, so it is never rounded to zero."""
+    if end and math.isfinite(end) and not round(end, decimals):
+        decimals = -math.floor(math.log10(abs(end)))
+    return number(end, decimals)
+
+
+def _three_numbers(result: Any, times: float) -> tuple[float, float, float]:
+    """The value and ends of an `Estimate`, of a row with a slope or a change, or of a triple."""
+    if hasattr(result, "low"):
+        name = next(name for name in ("value", "slope", "change") if hasattr(result, name))
+        result = getattr(result, name), result.low, result.high
+    value, *ends = (times * part for part in result)
+    return value, min(ends), max(ends)
+
+
+def estimate(result: Any, unit: str = "", times: float = 1, spelt_out: bool = False) -> str:
+    """A result and its interval, for a step of `times` units.
+
+    >>> estimate((-0.0043, -0.0086, 0.00003), "°C", times=10)
+    '−0.043 °C (−0.086 to 0.0003)'
+    """
+    return estimate_in_words(*_three_numbers(result, times), unit, spelt_out=spelt_out)
+
+
+def difference(
+    result: Any, unit: str = "", less: str = "lower", more: str = "higher", times: float = 1
+) -> str:
+    """An `estimate` with its direction in words, in place of signs.
+
+    >>> difference((-0.42, -0.55, -0.3), "°C", "cooler", "warmer")
+    '0.42 °C cooler (0.30 to 0.55)'
+    >>> difference((-1.2, -3.1, 0.7), "days", "earlier", "later")
+    '1.2 days earlier (3.1 earlier to 0.7 later)'
+    """
+    value, low, high = _three_numbers(result, times)
+    if math.isnan(value):
+        return "no estimate"
+    decimals = decimals_for(max(high - low, abs(value) / 1000))
+    if low < 0 < high:
+        ends = f"{_end(-low, decimals)} {less} to {_end(high, decimals)} {more}"
+    else:
+        ends = " to ".join(_end(end, decimals) for end in sorted([abs(low), abs(high)]))
+    words = [number(abs(value), decimals), unit, less if value < 0 else more, f"({ends})"]
+    return " ".join(filter(None, words))
+
+
+def interval(ends: Any, unit: str = "") -> str:
+    """A pair of ends, or anything with a `low` and a `high`.
+
+    >>> interval((31.26, 44.91), "%"), interval((-0.086, 0.0003), "°C")
+    ('31 to 45%', '−0.086 to 0.0003 °C')
+    """
+    low, high = (ends.low, ends.high) if hasattr(ends, "low") else ends
+    decimals = decimals_for(high - low)
+    return with_unit(f"{_end(low, decimals)} to {_end(high, decimals)}", unit)
+
+
+def with_unit(value: float | str, unit: str) -> str:
+    """'12.5 m', '30%', or the bare number where there is no unit."""
+    text = value if isinstance(value, str) else number(value)
+    return f"{text}{'' if unit in ('', '%', '°') else ' '}{unit}"
+
+
+def split_unit(label: str) -> tuple[str, str]:
+    """What a label names, and the unit in brackets at its end.
+
+    >>> split_unit("Elevation (m)"), split_unit("log(income)")
+    (('Elevation', 'm'), ('log(income)', ''))
+    """
+    match = _UNIT.search(label)
+    return (label[: match.start()], match[1]) if match else (label, "")
+
+
+def named(label: str) -> str:
+    """A label for the middle of a sentence: 'Tree canopy (%)' becomes 'tree canopy'."""
+    return in_sentence(split_unit(label)[0])
+
+
+def step_of(size: float, label: str) -> str:
+    """A step of a predictor, in the unit that ends its label. Shares move by points.
+
+    >>> step_of(10, "Tree canopy (%)"), step_of(-0.1, "water (fraction)")
+    ('10 more points of tree canopy', '10 fewer points of water')
+    >>> step_of(20, "Elevation (m)"), step_of(-0.1, "NDVI")
+    ('a rise of 20 m in elevation', 'a fall of 0.1 in NDVI')
+    """
+    unit = split_unit(label)[1]
+    if unit in _POINTS:
+        points = number(abs(size) * _POINTS[unit])
+        noun = "point" if points == "1" else "points"
+        return f"{points} {'more' if size > 0 else 'fewer'} {noun} of {named(label)}"
+    return f"a {'rise' if size > 0 else 'fall'} of {with_unit(abs(size), unit)} in {named(label)}"
+
+
+def verdict(test: Any, unit: str = "") -> str:
+    """A verdict of the break test. A whole test, or its row, also gives a threshold's place.
+
+    >>> verdict("no evidence"), verdict("jump")
+    ('no bend shown', 'a jump')
+    """
+    code = test if isinstance(test, str) else test.verdict
+    place = "" if isinstance(test, str) else f" at {with_unit(test.location, unit)}"
+    return SHAPES_IN_WORDS.get(code, f"a {code}{place}")
 
 
 def untested(verdicts: Iterable[str]) -> str:
     """A sentence to append, so that "could not test" is never read as "found nothing"."""
     count = sum(verdict == "too few" for verdict in verdicts)
     return f" For {count} of them the data are too few to test." if count else ""
+
+
+def _slot(value: Any) -> str:
+    """What a slot prints. It is one line, so that a user's text cannot start a paragraph."""
+    return number(value) if isinstance(value, float) else " ".join(str(value).split())
+
+
+TEMPLATES = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_slot)
+TEMPLATES.globals.update(len=len, zip=zip)
+TEMPLATES.filters.update(
+    {
+        function.__name__: function
+        for function in (
+            *(number, signed, percent, p_value, with_unit, counted, listing, glossed),
+            *(estimate, difference, interval, step_of, verdict, named, capitalised, in_sentence),
+        )
+    }
+)
+
+
+def fill(text: str, values: Mapping[str, Any]) -> list[str]:
+    """The paragraphs of a Jinja text, with its slots filled. Empty ones are dropped.
+
+    Only a blank line of the text itself starts a paragraph, so tags may have lines of their own.
+
+    >>> fill("{{ n | counted('cell') }} in {{ place }}.", {"n": 1200, "place": "{{ Ulm }}"})
+    ['1,200 cells in {{ Ulm }}.']
+    """
+    marked = re.sub(r"\n[ \t]*(?=\n)", f"\n{_PARAGRAPH}", text)
+    parts = TEMPLATES.from_string(marked).render(values).split(_PARAGRAPH)
+    lines = (" ".join(part.split()) for part in parts)
+    return [re.sub(r" (?=[,.;:]( |$))", "", line) for line in lines if line]

@@ -1,1 +1,5 @@
 """Drawing: the one figure style, and pieces that go onto axes."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

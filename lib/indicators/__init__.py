@@ -1,1 +1,5 @@
 """Predictors and indices computed from layers and weather records."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,1 +1,5 @@
 """Folds, screening, tree models and their SHAP values."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -83,7 +83,7 @@ def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Stu
 
     use_style()
     plain = bool(os.environ.get(PLAIN_VARIABLE))
-    study = Study(name, case, quick, label, stage, earlier, hand_run, plain)
+    study = Study(name, case, quick, label, stage, earlier, hand_run, plain, namespace)
     for other in earlier:
         if other.record().get("ends_study"):
             study.skip(other.record()["left_out"], rest=True)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
@@ -21,6 +21,7 @@ from lib.notebook import show
 from lib.notebook.by_hand import HandRun
 from lib.notebook.records import facts_of
 from lib.project import DATA, RUNNER_VARIABLE
+from lib.prose import fill
 from lib.store.exports import write_csv, write_gis
 from lib.store.fingerprints import file_checksum
 from lib.store.stage import Record, Stage, kept_record
@@ -38,6 +39,7 @@ class Study:
     earlier: list[Stage]
     hand_run: HandRun | None  # None under the runner
     plain: bool = False  # figures for use elsewhere: no foot label and no published values
+    variables: dict[str, Any] = field(default_factory=dict, repr=False)  # the notebook's own
     _lead: DisplayHandle | None = None
 
     @property
@@ -98,6 +100,18 @@ class Study:
         """Progress is for whoever waits, and stays off the book's pages."""
         with self.stage.announcements.open("a", encoding="utf-8") as file:
             print(progress, file=file if os.environ.get(RUNNER_VARIABLE) else None)
+
+    def write(self, text: str) -> None:
+        """Show a Jinja text whose slots read the notebook's variables. `lib.prose` has the filters.
+
+        The text is a literal: a user's names go into its slots, where they stay text.
+        """
+        if paragraphs := fill(text, self.variables):
+            show.paragraphs(tuple(paragraphs))
+
+    def fill(self, text: str) -> str:
+        """What `write` would show, as one string: for a caption, or a reason to skip."""
+        return " ".join(fill(text, self.variables))
 
     def say(self, *paragraphs: str) -> None:
         """Show sentences built from the run's values."""
@@ -178,8 +192,10 @@ class Study:
         """Have `conclude` show its findings here, at the top of the page."""
         self._lead = show.placeholder()
 
-    def conclude(self, *paragraphs: str, headline: str = "") -> None:
-        """Show what was found and mark the notebook as run. A `headline` goes on the front page."""
+    def conclude(self, *texts: str, headline: str = "") -> None:
+        """`write` the findings and mark the notebook as run. The front page quotes a `headline`."""
+        headline = self.fill(headline)
+        paragraphs = fill("\n\n".join(texts), self.variables)
         show.paragraphs((headline, *paragraphs), "finding conclusion", self._lead)
         self._update(headline=headline, finished=True)
 

@@ -1,0 +1,27 @@
+from .autocorrelation import morans_i as morans_i
+from .cities import (
+    Panel as Panel,
+    centres_in_utm as centres_in_utm,
+    city_cells as city_cells,
+    join_cities as join_cities,
+)
+from .coordinates import WGS84 as WGS84, transform_xy as transform_xy
+from .districts import (
+    as_districts as as_districts,
+    clipped_cells as clipped_cells,
+    district_of as district_of,
+    districts_from_cells as districts_from_cells,
+    masked as masked,
+    surface_grid as surface_grid,
+)
+from .grids import tile_labels as tile_labels
+from .interpolation import (
+    corrected_idw as corrected_idw,
+    idw_table as idw_table,
+    leave_one_out as leave_one_out,
+    places as places,
+    refuse_distant as refuse_distant,
+    resampled_stations as resampled_stations,
+)
+from .raster import blank_raster as blank_raster, in_metres as in_metres, pixel_size as pixel_size
+from .zonal import zonal_mean as zonal_mean, zonal_means as zonal_means

@@ -1,0 +1,28 @@
+from . import (
+    composite as composite,
+    risk_names as risk_names,
+    spectral as spectral,
+    terrain as terrain,
+    weather as weather,
+)
+from .buildings import (
+    building_form as building_form,
+    surveyed as surveyed,
+    with_storeys as with_storeys,
+    without_overlaps as without_overlaps,
+)
+from .landscape import (
+    area_weighted as area_weighted,
+    class_shares as class_shares,
+    landscape_metrics as landscape_metrics,
+    merge_classes as merge_classes,
+    zonal_metrics as zonal_metrics,
+)
+from .levers import is_lever as is_lever, slope_unit as slope_unit
+from .regridding import regridded as regridded
+from .seasons import (
+    always_zero as always_zero,
+    default_seasons as default_seasons,
+    seasonal_means as seasonal_means,
+    southern_spring as southern_spring,
+)
