@@ -47,6 +47,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_error(403)
 
     def do_GET(self):
+        self.path = self.path.removeprefix(self.server.stands_for)
         if not self.path.startswith("/"):
             return self.do_CONNECT()
         path, _, query = self.path[1:].partition("?")
@@ -87,6 +88,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
+    stands_for = ""  # as a proxy, it answers for this address itself
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"

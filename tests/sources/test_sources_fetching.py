@@ -4,10 +4,12 @@ import hashlib
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
 import rasterio
+import requests
 from affine import Affine
 
 from lib.errors import InputError
@@ -15,7 +17,7 @@ from lib.inputs.case.files import Download
 from lib.inputs.fetch import progress, web
 from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.pinned import fetch
-from tests.sources.server import PAGE, Reply
+from tests.sources.server import PAGE, Reply, Server
 
 URL = "https://data.example.org/set/a.zip"
 CONTENT = b"PK" + np.random.default_rng(0).bytes(600_000)
@@ -106,7 +108,7 @@ def test_waits_double_until_it_gives_up(server, cache, waits):
     server.fail("a.zip", times=99, status=503)
     with pytest.raises(InputError, match="status 503"):
         cache.file(URL, "a.zip", "zip")
-    assert waits == [2, 4, 8, 16] and len(server.log) == 6
+    assert waits == [1, 2, 4, 8, 16] and len(server.log) == 6
 
 
 def test_a_dropped_connection_is_tried_again_and_each_wait_is_told(server, cache, told, waits):
@@ -114,6 +116,7 @@ def test_a_dropped_connection_is_tried_again_and_each_wait_is_told(server, cache
     server.fail("a.zip", after=2, status=503, headers={"Retry-After": "soon"})
     assert cache.file(URL, "a.zip", "zip").read_bytes() == CONTENT
     assert told == [
+        "data.example.org: a broken reply; waiting 1 s",
         "data.example.org: a broken reply; waiting 2 s",
         "data.example.org: status 503; waiting 4 s",
     ]
@@ -139,7 +142,7 @@ def test_a_bad_request_is_explained_unless_it_is_signed(server, cache):
 def test_an_impatient_connection_tries_once(server, cache):
     server.fail("a.zip", status=503)
     with pytest.raises(InputError, match="status 503"):
-        web.Web(patient=False).send(URL)
+        web.Web(patient=False).sample(URL, "zip")
     assert len(server.log) == 1
 
 
@@ -166,29 +169,86 @@ def test_silence_times_out(server, cache, monkeypatch, stop_after):
         cache.file(URL, "a.zip", "zip")
 
 
+VALUES = np.arange(1, 1 + 700**2, dtype="int32").reshape(700, 700)
+WINDOW = "https://data.example.org/a.tif", "a.tif", (0, 0, 0.7, 0.7)
+
+
+def _uncompressed(values=VALUES):
+    """A GeoTIFF in which nothing would show a lost or foreign byte."""
+    with rasterio.MemoryFile() as file:
+        grid = Affine(0.001, 0, 0, 0, -0.001, 0.7)
+        with file.open("GTiff", 700, 700, 1, "EPSG:4326", grid, "int32", nodata=-1) as raster:
+            raster.scales, raster.offsets = [0.5], [3]
+            raster.write(values, 1)
+        return file.read()
+
+
 @pytest.mark.parametrize(
     ("after", "fault"),
     [
-        (2, {"stop_after": 5000}),
+        (1, {"stop_after": 5000}),
         (3, {"stop_after": 5000}),
         (3, {"stop_after": 5000, "hang": True}),
-        (2, {"status": 500}),
+        (1, {"status": 500}),
         (3, {"status": 500}),
+        (3, {"status": 404}),
         (3, {"body": PAGE, "ranges": False}),
+        (3, {"body": _uncompressed(VALUES[::-1])}),  # another file of the same size
     ],
 )
 def test_an_uncompressed_window_never_holds_a_gap(server, cache, monkeypatch, fault, after):
     monkeypatch.setattr(web, "TIMEOUT", 1)
-    values = np.arange(1, 1 + 700**2, dtype="int32").reshape(700, 700)
-    with rasterio.MemoryFile() as file:
-        grid = Affine(0.001, 0, 0, 0, -0.001, 0.7)
-        with file.open("GTiff", 700, 700, 1, "EPSG:4326", grid, "int32") as raster:
-            raster.write(values, 1)
-        server.serve("data.example.org/a.tif", file.read())
+    server.serve("data.example.org/a.tif", _uncompressed())
     server.fail("a.tif", after=after, **fault)
-    path = cache.window("https://data.example.org/a.tif", "a.tif", (0, 0, 0.7, 0.7))
-    with rasterio.open(path) as raster:
-        assert (raster.read(1) == values).all()
+    with rasterio.open(cache.window(*WINDOW)) as raster:
+        assert (raster.read(1) == VALUES).all()
+        assert (raster.nodata, raster.scales, raster.offsets) == (-1, (0.5,), (3,))
+    assert len(server.log) > after + 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [({"status": 503}, "status 503"), ({"status": 404}, "has gone")]
+)
+def test_a_window_that_fails_halfway_gives_the_cause_and_is_not_kept(server, cache, fault, cause):
+    server.serve("data.example.org/a.tif", _uncompressed())
+    server.fail("a.tif", after=3, times=web.ATTEMPTS, **fault)
+    with pytest.raises(InputError, match=cause):
+        cache.window(*WINDOW)
+    assert len(server.log) == 3 + web.ATTEMPTS
+    with rasterio.open(cache.window(*WINDOW)) as raster:
+        assert (raster.read(1) == VALUES).all()
+
+
+def test_a_geotiff_that_is_cut_short_on_its_server_is_refused(server, cache):
+    server.serve("data.example.org/a.tif", _uncompressed()[:1_000_000])
+    with pytest.raises(InputError, match=r"a\.tif cannot be read"):
+        cache.window(*WINDOW)
+
+
+def test_ctrl_c_during_a_window_stops_it(server, cache, monkeypatch):
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(web.time, "sleep", interrupt)
+    server.serve("data.example.org/a.tif", _uncompressed())
+    server.fail("a.tif", after=3, status=503)
+    with pytest.raises(KeyboardInterrupt):
+        cache.window(*WINDOW)
+    assert len(server.log) == 4 and not list(cache.folder.rglob("*.tif"))
+
+
+def test_a_window_goes_through_the_systems_proxy(server, cache, monkeypatch):
+    """On Windows and macOS, Python finds a proxy that is in no environment variable."""
+    with closing(Server()) as proxy:
+        for name in server.environment():
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setattr(requests.utils, "getproxies", lambda: {"http": proxy.url})
+        monkeypatch.setattr(requests.utils, "proxy_bypass", lambda host: False)
+        proxy.stands_for = server.url  # which itself has no such file
+        proxy.serve("a.tif", _uncompressed())
+        with rasterio.open(cache.window(f"{server.url}/a.tif", *WINDOW[1:])) as raster:
+            assert (raster.read(1) == VALUES).all()
+    assert not server.log
 
 
 def test_pinned_downloads_retry_resume_and_tell(server, cache, told):

@@ -8,12 +8,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from filelock import FileLock
-from rasterio.errors import RasterioError
 
-from lib.errors import InputError
 from lib.inputs.fetch.download import beside, download
 from lib.inputs.fetch.web import Absent, Damaged, Web, shown
-from lib.inputs.fetch.windows import Bounds, Elsewhere, NoRanges, cut, cut_remote
+from lib.inputs.fetch.windows import Bounds, Elsewhere, NoRanges, RemoteFile, cut
 from lib.store.fingerprints import digest, file_checksum
 from lib.store.output import read_json, write_json
 
@@ -152,21 +150,15 @@ class Cache:
             try:
                 if not (self.folder / whole).exists():
                     self.online.tell(f"reading {name}")
-                    tag = cut_remote(self.online, url, bounds, path, sign)
+                    remote = RemoteFile(self.online, url, name, sign)
+                    remote.cut(bounds, path)
+                    tag = remote.state.strip('"')
                     return {"url": shown(url), "window": list(bounds), "etag": tag}
             except Damaged as error:
                 raise Absent(str(error)) if replaceable else error from None
             except NoRanges:
                 self.online.tell(f"{urlsplit(url).hostname} sends only whole files")
-            cut_local(str(self.file(sign(url), whole, "TIFF")), bounds, path)
+            cut(str(self.file(sign(url), whole, "TIFF")), bounds, path)
             return None
 
         return self.made(name, [url, bounds], make)
-
-
-def cut_local(address: str, bounds: Bounds, target: Path) -> None:
-    """`cut` for a cached file, which may be damaged at its source."""
-    try:
-        cut(address, bounds, target)
-    except RasterioError:
-        raise InputError(f"{Path(address).name} cannot be read as a GeoTIFF.") from None

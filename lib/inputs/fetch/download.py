@@ -1,15 +1,20 @@
 """Download a whole file. It goes on where it broke off, and appears only when complete."""
 
-import logging
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
-import pooch
-from filelock import FileLock
-
 from lib.errors import InputError
 from lib.inputs.fetch.progress import Progress, in_bytes
-from lib.inputs.fetch.web import BROKEN, TransientError, Web, describe, refuse_wrong_kind, shown
+from lib.inputs.fetch.web import (
+    BROKEN,
+    TransientError,
+    Web,
+    describe,
+    refuse_wrong_kind,
+    shown,
+    state_of,
+)
 
 
 def beside(target: Path, ending: str) -> Path:
@@ -27,8 +32,7 @@ def _continue(web: Web, url: str, target: Path, kind: str | None, pinned: bool) 
         headers |= {"Range": f"bytes={have}-"} | ({"If-Range": tag} if tag else {})
     with web.send(url, headers=headers) as response:
         reply, partial = response.headers, response.status_code in (206, 416)
-        new_tag = reply.get("ETag", "W/")
-        new_tag = reply.get("Last-Modified", "") if new_tag.startswith("W/") else new_tag
+        new_tag = state_of(response)
         fits = reply.get("Content-Range", "").startswith(f"bytes {have}-")
         if partial and (not fits or (have and tag and new_tag and new_tag != tag)):
             part.unlink(missing_ok=True)
@@ -51,6 +55,15 @@ def _continue(web: Web, url: str, target: Path, kind: str | None, pinned: bool) 
             raise TransientError("a short reply", advanced=part.stat().st_size > start)
 
 
+def has_checksum(path: Path, checksum: str) -> bool:
+    """Whether a file is there and has this SHA-256, or this "md5:..."."""
+    algorithm, _, expected = checksum.lower().rpartition(":")
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm or "sha256").hexdigest() == expected
+
+
 def download(
     web: Web,
     url: str,
@@ -59,41 +72,26 @@ def download(
     checksum: str | None = None,
     check: Callable[[Path], None] = lambda path: None,
 ) -> None:
-    """Fetch a file, unless `target` is there and has the checksum (SHA-256, or "md5:...").
-
-    A file that is not of its `kind`, or at which `check` raises, is not kept.
-    """
+    """Fetch a file. One that is not of its `kind`, or at which `check` raises, is not kept."""
     part = beside(target, "part")
 
     def attempt() -> None:
         resumed = part.exists()
         _continue(web, url, target, kind, bool(checksum))
         try:
-            right = pooch.hashes.hash_matches(str(part), checksum)
-            if not (checksum and right):
+            if not (checksum and has_checksum(part, checksum)):
                 with part.open("rb") as file:
                     refuse_wrong_kind(file.read(512), kind or "data", url)
-            if resumed and not right:
-                raise TransientError("the resumed file is damaged")
+                if checksum and resumed:
+                    raise TransientError("the resumed file is damaged")
+                if checksum:
+                    name = "MD5" if checksum.startswith("md5:") else "SHA-256"
+                    raise InputError(f"{shown(url)} does not have the {name} that is on record.")
             check(part)
         except (InputError, TransientError):
             part.unlink()
             raise
 
-    def downloader(_url: str, temporary: str, _pooch: object) -> None:
-        web.persist(attempt, url)
-        part.replace(temporary)
-        beside(target, "tag").unlink()
-
-    pooch.get_logger().setLevel(logging.WARNING)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(beside(target, "lock")):
-        try:
-            pooch.retrieve(url, checksum, target.name, target.parent, downloader=downloader)
-        except InputError:
-            raise
-        except ValueError:
-            name = "MD5" if str(checksum).startswith("md5:") else "SHA-256"
-            raise InputError(
-                f"{shown(url)} does not have the {name} that is on record for it."
-            ) from None
+    web.persist(attempt, url)
+    part.replace(target)
+    beside(target, "tag").unlink()

@@ -9,9 +9,8 @@ from filelock import FileLock
 
 from lib.errors import InputError, SourceFailed
 from lib.inputs.case.files import Download
-from lib.inputs.fetch.download import beside, download
+from lib.inputs.fetch.download import beside, download, has_checksum
 from lib.inputs.fetch.web import Web
-from lib.store.fingerprints import file_checksum
 
 
 def address(pinned: Download, name: str) -> str:
@@ -32,26 +31,20 @@ def fetch(pinned: Download, mirror: str = "", tell: Callable[[str], None] = prin
     web = Web(tell)
     for number, (name, checksum) in enumerate(pinned.files.items(), start=1):
         source, target = located(pinned, name, mirror), pinned.folder / name
-        if target.exists() and file_checksum(target) == checksum.lower():
-            continue
-        try:
-            if "://" in source:
-                tell(f"downloading {number} of {len(pinned.files)}: {target.name}")
-                download(web, source, target, None, checksum.lower())
-            else:
-                _copy(Path(source), target, checksum.lower())
-        except InputError as error:
-            kind = SourceFailed if "://" in source else InputError
-            raise kind(f"{error} --mirror can name another folder or host.") from None
-
-
-def _copy(source: Path, target: Path, checksum: str) -> None:
-    if not source.is_file():
-        raise InputError(f"Could not fetch {source}: there is no such file.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(beside(target, "lock")):
-        draft = shutil.copyfile(source, beside(target, "copy"))
-        if file_checksum(draft) != checksum:
-            draft.unlink()
-            raise InputError(f"{source} does not have the SHA-256 that the case pins.")
-        draft.replace(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(beside(target, "lock")):
+            if has_checksum(target, checksum):
+                continue
+            try:
+                if "://" in source:
+                    tell(f"downloading {number} of {len(pinned.files)}: {target.name}")
+                    download(web, source, target, None, checksum)
+                elif not Path(source).is_file():
+                    raise InputError(f"Could not fetch {source}: there is no such file.")
+                elif has_checksum(Path(source), checksum):
+                    shutil.copyfile(source, beside(target, "copy")).replace(target)
+                else:
+                    raise InputError(f"{source} does not have the SHA-256 that the case pins.")
+            except InputError as error:
+                kind = SourceFailed if "://" in source else InputError
+                raise kind(f"{error} --mirror can name another folder or host.") from None

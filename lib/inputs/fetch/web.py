@@ -57,11 +57,11 @@ class Damaged(InputError):
 
 
 class TransientError(Exception):
-    """A body that broke off or is damaged. `advanced` says that some of it was gained."""
+    """A failure that may pass, after `wait` seconds. `advanced` says that bytes were gained."""
 
-    def __init__(self, cause: str, advanced: bool = False) -> None:
+    def __init__(self, cause: str, wait: float = 0, advanced: bool = False) -> None:
         super().__init__(cause)
-        self.advanced = advanced
+        self.wait, self.advanced = wait, advanced
 
 
 def routed(url: str) -> str:
@@ -116,11 +116,10 @@ def describe(error: BaseException | None) -> str:
     return "a broken reply"
 
 
-def _gave_up(url: str, cause: object) -> InputError:
-    return InputError(
-        f"Could not fetch {shown(url)} ({cause}). Check the connection; the same command goes on "
-        "from here."
-    )
+def state_of(response: requests.Response) -> str:
+    """What a server calls this state of a file, or "" if it does not say."""
+    tag = response.headers.get("ETag", "W/")
+    return response.headers.get("Last-Modified", "") if tag.startswith("W/") else tag
 
 
 class _Session(requests.Session):
@@ -131,11 +130,11 @@ class _Session(requests.Session):
         return super().send(request, **options)
 
 
-def _asked_wait(response: urllib3.BaseHTTPResponse) -> float:
+def _asked_wait(response: requests.Response) -> float:
     """The seconds that a reply asks for before the next request."""
     headers = response.headers
     with suppress(KeyError, ValueError, urllib3.exceptions.InvalidHeader):
-        if response.status >= 400 and "Retry-After" in headers:
+        if not response.ok and "Retry-After" in headers:
             return urllib3.Retry().parse_retry_after(headers["Retry-After"])
         if headers.get("X-RateLimit-Remaining") == "0":
             return max(float(headers["X-RateLimit-Reset"]) - time.time(), 0)
@@ -162,69 +161,44 @@ class Web:
     _session: requests.Session = field(default_factory=_Session, repr=False)
     _not_before: float = 0
 
-    @property
-    def _attempts(self) -> int:
-        return ATTEMPTS if self.patient else 1
-
-    def _retry(self, url: str) -> urllib3.Retry:
-        """urllib3's retries, with each wait announced and none over `LONGEST_WAIT`."""
-        pause = self._pause
-
-        class AnnouncedRetry(urllib3.Retry):
-            def sleep(self, response: urllib3.BaseHTTPResponse | None = None) -> None:
-                if response is None:
-                    pause(self.get_backoff_time(), url, describe(self.history[-1].error))
-                else:
-                    seconds = max(self.get_backoff_time(), _asked_wait(response))
-                    pause(seconds, url, f"status {response.status}")
-
-        return AnnouncedRetry(
-            total=self._attempts - 1,
-            allowed_methods=None,  # a POST here is only a search
-            status_forcelist=BUSY,
-            backoff_factor=BACKOFF,
-            raise_on_status=False,
-        )
-
     def send(self, url: str, method: str = "GET", **options: Any) -> requests.Response:
-        """A reply with its body unread. urllib3 tries again until the headers have come."""
+        """One attempt at a reply, with its body unread. It belongs inside `persist`."""
         self._pause(self._not_before - time.monotonic(), url, "its rate limit is used up")
         headers = {"User-Agent": USER_AGENT} | options.pop("headers", {})
-        timeout = min(TIMEOUT, 15), TIMEOUT
-        for adapter in self._session.adapters.values():
-            adapter.max_retries = self._retry(url)  # type: ignore[attr-defined]
-        try:
-            response = self._session.request(
-                method, url, headers=headers, stream=True, timeout=timeout, **options
-            )
-        except BROKEN as error:
-            raise _gave_up(url, describe(error)) from None
-        except requests.RequestException as error:
-            raise InputError(f"Could not fetch {shown(url)} ({type(error).__name__}).") from None
+        response = self._session.request(
+            method, url, headers=headers, stream=True, timeout=(15, TIMEOUT), **options
+        )
         status = response.status_code
         if status < 400 or status == 416:
-            self._not_before = time.monotonic() + _asked_wait(response.raw)
+            self._not_before = time.monotonic() + _asked_wait(response)
             return response
         with response:
             reason = _explanation(response, url) if status == 400 else ""
         if status in BUSY:
-            raise _gave_up(url, f"status {status}")
+            raise TransientError(f"status {status}", _asked_wait(response))
         kind = {403: Forbidden, 404: Absent, 410: Absent}.get(status, InputError)
         raise kind(f"{shown(url)} answered with status {status}{reason}.")
 
     def persist(self, attempt: Callable[[], Result], url: str) -> Result:
-        """Repeat an attempt whose body breaks off or is damaged, which urllib3 does not retry."""
+        """Repeat an attempt that meets no server, a busy one or a broken reply."""
         failures = 0
         while True:
             try:
                 return attempt()
             except TransientError as error:
-                cause, failures = str(error), 1 if error.advanced else failures + 1
+                failure = error
             except BROKEN as error:
-                cause, failures = describe(error), failures + 1
-            if failures >= self._attempts:
-                raise _gave_up(url, cause)
-            self._pause(BACKOFF * 2 ** (failures - 1), url, cause)
+                failure = TransientError(describe(error))
+            except requests.RequestException as error:
+                cause = type(error).__name__
+                raise InputError(f"Could not fetch {shown(url)} ({cause}).") from None
+            failures = 1 if failure.advanced else failures + 1
+            if failures >= ATTEMPTS or not self.patient:
+                raise InputError(
+                    f"Could not fetch {shown(url)} ({failure}). Check the connection; the same "
+                    "command goes on from here."
+                )
+            self._pause(max(BACKOFF * 2 ** (failures - 1), failure.wait), url, str(failure))
 
     def _pause(self, seconds: float, url: str, cause: str) -> None:
         host = urlsplit(url).hostname
@@ -248,16 +222,16 @@ class Web:
         return self.persist(attempt, url)
 
     def sample(self, url: str, kind: str) -> requests.Response:
-        """`peek`, repeated if its reply breaks off."""
-        return self.persist(lambda: self.peek(url, kind), url)
-
-    def peek(self, url: str, kind: str) -> requests.Response:
-        """One attempt at a file's first bytes. The status is 206 if its server sends ranges."""
+        """Look at a file's first bytes. The reply's status is 206 if its server sends ranges."""
         wanted = {"Range": "bytes=0-511", "Accept-Encoding": "identity"}
         if kind == "JSON":  # or a service may answer in XML or HTML
             wanted["Accept"] = "application/json"
-        with self.send(url, headers=wanted) as response:
-            head = response.raw.read(512, decode_content=kind != "gzip")
+
+        def attempt() -> tuple[requests.Response, bytes]:
+            with self.send(url, headers=wanted) as response:
+                return response, response.raw.read(512, decode_content=kind != "gzip")
+
+        response, head = self.persist(attempt, url)
         try:
             refuse_wrong_kind(b"" if response.status_code == 416 else head, kind, url)
         except InputError as error:

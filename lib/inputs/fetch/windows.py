@@ -1,24 +1,27 @@
 """Copy the part of a raster that covers an area, from a file or straight from a server."""
 
+import io
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from uuid import uuid4
+from typing import Any
 
 import rasterio
-from affine import Affine
+import rasterio.shutil
+from rasterio._err import CPLE_BaseError
 from rasterio.errors import RasterioError
 from rasterio.warp import transform_bounds
-from rasterio.windows import Window
 
 from lib.errors import InputError
-from lib.inputs.fetch import web as net
+from lib.inputs.fetch.progress import Progress
+from lib.inputs.fetch.web import Absent, TransientError, Web, state_of
 
 Bounds = tuple[float, float, float, float]  # west, south, east and north, in degrees
-ROWS_AT_ONCE = 2048
+BLOCK = 1 << 18  # the least bytes of a request, since services count requests
 
 
-class Elsewhere(net.Absent):
+class Elsewhere(Absent):
     """The raster does not reach the area."""
 
 
@@ -26,64 +29,91 @@ class NoRanges(Exception):
     """The server sends only whole files."""
 
 
-def cut(
-    address: str, bounds: Bounds, target: Path, tell: Callable[[str], None] = lambda line: None
-) -> None:
-    """Write the first band's window as a GeoTIFF, with the stored values and their meaning."""
-    with rasterio.open(address, driver="GTiff") as source:
-        if not source.crs:
-            raise InputError("The raster has no coordinate system.")
-        west, south, east, north = transform_bounds("EPSG:4326", source.crs, *bounds, 50)
-        grid = source.transform
-        columns = sorted([(west - grid.c) / grid.a, (east - grid.c) / grid.a])
-        rows = sorted([(north - grid.f) / grid.e, (south - grid.f) / grid.e])
-        if not all(map(math.isfinite, [*columns, *rows])):
-            raise Elsewhere
-        left, right = max(int(columns[0]) - 2, 0), min(int(columns[1]) + 3, source.width)
-        top, bottom = max(int(rows[0]) - 2, 0), min(int(rows[1]) + 3, source.height)
-        if bottom <= top or right <= left:
-            raise Elsewhere
-        width, height = right - left, bottom - top
-        moved = Affine(grid.a, 0, grid.c + grid.a * left, 0, grid.e, grid.f + grid.e * top)
-        with rasterio.open(
-            target, "w", "GTiff", width, height, 1, source.crs, moved, source.dtypes[0],
-            source.nodata, tiled=True, compress="deflate",
-        ) as copy:  # fmt: skip
-            copy.scales, copy.offsets = source.scales[:1], source.offsets[:1]
-            for row in range(0, height, ROWS_AT_ONCE):
-                count = min(ROWS_AT_ONCE, height - row)
-                values = source.read(1, window=Window(left, top + row, width, count))
-                copy.write(values, 1, window=Window(0, row, width, count))
-                if row + count < height:
-                    tell(f"{(row + count) / height:.0%} of the window")
+def cut(address: str, bounds: Bounds, target: Path, opener: Any = None) -> None:
+    """Copy the first band's window as a GeoTIFF, with the stored values and their meaning."""
+    try:
+        with rasterio.open(address, driver="GTiff", opener=opener) as source:
+            if not source.crs:
+                raise InputError(f"{Path(address).name} has no coordinate system.")
+            west, south, east, north = transform_bounds("EPSG:4326", source.crs, *bounds, 50)
+            grid = source.transform
+            columns = sorted([(west - grid.c) / grid.a, (east - grid.c) / grid.a])
+            rows = sorted([(north - grid.f) / grid.e, (south - grid.f) / grid.e])
+            if not all(map(math.isfinite, [*columns, *rows])):
+                raise Elsewhere
+            left, right = max(int(columns[0]) - 2, 0), min(int(columns[1]) + 3, source.width)
+            top, bottom = max(int(rows[0]) - 2, 0), min(int(rows[1]) + 3, source.height)
+            if bottom <= top or right <= left:
+                raise Elsewhere
+            part = f"vrt://{source.name}?bands=1&srcwin={left},{top},{right - left},{bottom - top}"
+            rasterio.shutil.copy(part, target, driver="GTiff", tiled=True, compress="deflate")
+    except (RasterioError, CPLE_BaseError):
+        raise InputError(f"{Path(address).name} cannot be read as a GeoTIFF.") from None
 
 
-def cut_remote(
-    web: net.Web, url: str, bounds: Bounds, target: Path, sign: Callable[[str], str] = str
-) -> str:
-    """`cut` by range requests. Returns what the server calls this state of the file."""
+class RemoteFile:
+    """A file on a server, for GDAL to read.
 
-    def attempt() -> str:
-        # GDAL cannot tell a missing tile from a busy server or an error page, so look first.
-        reply = web.peek(sign(url), "TIFF")
-        if reply.status_code != 206:
+    GDAL's own client knows nothing of the system's proxy, of rerouting or of rate limits.
+    """
+
+    def __init__(self, web: Web, url: str, name: str, sign: Callable[[str], str]) -> None:
+        reply = web.sample(sign(url), "TIFF")
+        size = reply.headers.get("Content-Range", "").rpartition("/")[2]
+        if reply.status_code != 206 or not size.isdigit():
             raise NoRanges
-        try:
-            with rasterio.Env(
-                GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR",
-                GDAL_HTTP_CONNECTTIMEOUT=15,
-                GDAL_HTTP_LOW_SPEED_TIME=max(int(net.TIMEOUT), 1),
-                GDAL_HTTP_LOW_SPEED_LIMIT=1,
-                GDAL_HTTP_MAX_RETRY=4,  # the waits add up to over a minute, a rate limit's span
-                GDAL_HTTP_RETRY_DELAY=5 * net.BACKOFF,
-                GDAL_HTTP_MULTIRANGE="SERIAL",  # one request at a time, for the rate limits
-                GDAL_HTTP_USERAGENT=net.USER_AGENT,
-                CPL_VSIL_CURL_CHUNK_SIZE=1 << 18,
-            ):
-                # GDAL remembers a failure by address. A fragment is new, and is never sent.
-                cut(f"/vsicurl/{reply.url}#{uuid4().hex}", bounds, target, web.tell)
-        except RasterioError:
-            raise net.TransientError("a broken reply") from None
-        return reply.headers.get("ETag", reply.headers.get("Last-Modified", "")).strip('"')
+        self.web, self.url, self.name, self.sign = web, url, name, sign
+        self.size, self.state = int(size), state_of(reply)
+        self.blocks: dict[int, bytes] = {}
+        self.progress = Progress(web.tell, name, 0)
+        self.failure: BaseException | None = None
 
-    return web.persist(attempt, url)
+    def _fetch(self, first: int, last: int) -> None:
+        start, end = first * BLOCK, min((last + 1) * BLOCK, self.size)
+        wanted = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
+        try:
+            reply = self.web.send(self.sign(self.url), headers=wanted)
+        except Absent:  # it was there a moment ago, so this is no tile of open sea
+            raise TransientError("the file has gone") from None
+        with reply:
+            fits = reply.headers.get("Content-Range") == f"bytes {start}-{end - 1}/{self.size}"
+            if not fits or state_of(reply) != self.state or len(reply.content) != end - start:
+                raise TransientError("not the part that was asked for")
+        for at in range(0, end - start, BLOCK):
+            self.blocks[first + at // BLOCK] = reply.content[at : at + BLOCK]
+        self.progress.advance(self.name, len(self.blocks) * BLOCK, end - start)
+
+    def part(self, start: int, count: int) -> bytes:
+        """Some bytes, or none after a failure, which is kept since GDAL cannot pass it on."""
+        numbers = range(start // BLOCK, math.ceil(min(start + count, self.size) / BLOCK))
+        lacking = [number for number in numbers if number not in self.blocks]
+        try:
+            if lacking and not self.failure:
+                self.web.persist(partial(self._fetch, lacking[0], lacking[-1]), self.url)
+        except BaseException as error:  # Ctrl-C too
+            self.failure = error
+        held = b"" if self.failure else b"".join(self.blocks[number] for number in numbers)
+        return held[start % BLOCK :][:count]
+
+    def cut(self, bounds: Bounds, target: Path) -> None:
+        """`cut` by range requests."""
+        remote = self
+
+        class Opened(io.BytesIO):  # an empty one, which only keeps the position
+            def __init__(self, name: str, mode: str = "rb") -> None:
+                if name != remote.name:  # GDAL looks for side-car files
+                    raise FileNotFoundError(name)
+
+            def seek(self, offset: int, whence: int = 0) -> int:
+                return super().seek(offset + (0, self.tell(), remote.size)[whence])
+
+            def read(self, count: Any = -1) -> bytes:
+                content = remote.part(self.tell(), count)
+                self.seek(len(content), io.SEEK_CUR)
+                return content
+
+        try:
+            cut(self.name, bounds, target, Opened)
+        finally:
+            if self.failure:
+                raise self.failure from None

@@ -9,9 +9,10 @@ import rasterio
 
 from lib.errors import InputError
 from lib.inputs.case.source_settings import Gloutci
-from lib.inputs.fetch.cache import Cache, cut_local
+from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.progress import Progress
 from lib.inputs.fetch.web import Web
+from lib.inputs.fetch.windows import cut
 from lib.inputs.sources import zenodo
 from lib.inputs.sources.archives import members
 from lib.inputs.sources.job import About, Job
@@ -40,7 +41,7 @@ def _cut_month(job: Job, file: zenodo.Listed, cache: Cache, target: Path) -> Non
     archive, name = file.fetched(cache, "zip"), file.name
     if len(rasters := members(archive, ".tif", ".tiff")) != 1:
         raise InputError(f"{name} holds {len(rasters)} GeoTIFFs, where one was expected.")
-    cut_local(rasters[0], job.bounds(MARGIN_KM), target)
+    cut(rasters[0], job.bounds(MARGIN_KM), target)
     with rasterio.open(target) as raster:
         if (kind := raster.dtypes[0]) != "int16":
             raise InputError(f"{name} stores {kind}, not int16, so its scale is unknown.")
@@ -53,17 +54,17 @@ def _cut_months(job: Job, files: list[zenodo.Listed]) -> list[Path]:
     progress = Progress(web.tell, ABOUT.title, ahead) if web else None
     caches = [Cache(folder, web and Web(web.tell, progress=progress)) for _ in files]
 
-    def cut(file: zenodo.Listed, cache: Cache) -> Path:
+    def month(file: zenodo.Listed, cache: Cache) -> Path:
         name = file.name.replace(".zip", ".tif")
         return cache.made(name, job.bounds(MARGIN_KM), partial(_cut_month, job, file, cache))
 
     try:
         with ThreadPoolExecutor(AT_ONCE) as pool:
             # A failure cancels the months that wait. Offline, each must count what it holds.
-            months = [pool.submit(cut, *pair) for pair in zip(files, caches, strict=True)]
+            months = [pool.submit(month, *pair) for pair in zip(files, caches, strict=True)]
             wait(months, return_when=FIRST_EXCEPTION)
             pool.shutdown(cancel_futures=bool(web))
-        return [month.result() for month in months]
+        return [future.result() for future in months]
     finally:
         for cache in caches:
             job.cache.join(cache)
