@@ -8,9 +8,7 @@ import pytest
 import shapely
 from pyproj import Geod
 
-from lib.draw.cities import mark_pairs
-from lib.draw.city_maps import class_maps
-from lib.draw.dependence import dependence_legend, draw_dependence, mark_thresholds
+from lib import draw
 from lib.models.lowess import Curve
 
 
@@ -27,16 +25,16 @@ def legend_of(figure):
 def test_an_outlier_is_written_at_the_edge_and_sets_no_scale():
     pairs = pd.DataFrame({"a": np.linspace(1, 2, 15), "b": [*np.linspace(1, 2, 14), 40]})
     _, axis = plt.subplots()
-    mark_pairs(axis, pairs)
+    draw.mark_pairs(axis, pairs)
     assert axis.get_xlim()[1] < 3 and [text.get_text() for text in axis.texts] == ["40"]
 
 
 def test_a_dependence_legend_leaves_out_what_no_panel_shows():
     figure, axis = plt.subplots(layout="constrained")
     x = np.linspace(-1, 1, 5)
-    draw_dependence(axis, x, x, Curve(x, x))
-    mark_thresholds(axis, [0])
-    dependence_legend(figure, "Crossing")
+    draw.shap_dependence(axis, x, x, Curve(x, x))
+    draw.mark_thresholds(axis, [0], label="Crossing")
+    draw.legend(figure)
     assert legend_of(figure) == ["LOWESS", "Crossing"]
 
 
@@ -44,10 +42,10 @@ def test_the_atlas_has_true_scale_bars_and_keys_only_its_classes():
     boxes = [shapely.box(n, 60, n + 0.4, 60.1) for n in range(13)]
     cells = gpd.GeoDataFrame({"city": pd.Categorical(range(13))}, geometry=boxes, crs=4326)
     classes = pd.Series(pd.Categorical(["early"] * 12, ["early", "late"]))
-    figure = class_maps(cells, classes, ["b", "r"], "No data", pd.Series(dtype=float))
+    figure = draw.city_class_maps(cells, classes, ["b", "r"], "No data", pd.Series(dtype=float))
     assert legend_of(figure) == ["Early", "No data"]
     (axis,) = figure.axes
-    shapes, bars = axis.collections
+    bars, shapes = axis.collections[0], axis.collections[13]
     width, bar = (np.ptp(drawn.get_paths()[0].vertices[:, 0]) for drawn in (shapes, bars))
     metres = Geod(ellps="WGS84").inv(0, 60.05, 0.4, 60.05)[2]
     assert axis.texts[2].get_text() == "5 km"

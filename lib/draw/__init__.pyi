@@ -1,12 +1,57 @@
 from .breakpoints import (
-    draw_segments as draw_segments,
     mark_sources as mark_sources,
     rule_in_words as rule_in_words,
-    segments_legend as segments_legend,
+    segmented_lines as segmented_lines,
 )
+from .canvas import Canvas as Canvas, colour_bar as colour_bar, districts_of as districts_of
 from .choices import choices_figure as choices_figure
+from .cities import (
+    FEW_CITIES as FEW_CITIES,
+    city_panels as city_panels,
+    city_rows as city_rows,
+    density_rows as density_rows,
+    mark_pairs as mark_pairs,
+    mark_series as mark_series,
+    mark_zones as mark_zones,
+    resample_rows as resample_rows,
+    sign_bars as sign_bars,
+    sign_histograms as sign_histograms,
+    usual_range as usual_range,
+)
+from .city_maps import (
+    city_class_maps as city_class_maps,
+    city_value_maps as city_value_maps,
+    mark_cities as mark_cities,
+)
+from .dependence import (
+    mark_break as mark_break,
+    mark_thresholds as mark_thresholds,
+    shap_dependence as shap_dependence,
+)
 from .diagram import flow_chart as flow_chart
 from .importance import importance_bars as importance_bars, rank_panels as rank_panels
+from .maps import (
+    HALO as HALO,
+    finish_map as finish_map,
+    locator_maps as locator_maps,
+    map_holes as map_holes,
+    map_land as map_land,
+    map_outlines as map_outlines,
+    map_shapes as map_shapes,
+    name_districts as name_districts,
+    name_points as name_points,
+)
+from .plans import change_maps as change_maps, places_map as places_map
+from .risk import (
+    CLASSIFIER_NAMES as CLASSIFIER_NAMES,
+    central_view as central_view,
+    density_bars as density_bars,
+    label_panels as label_panels,
+    probability_triangle as probability_triangle,
+    roc_curves as roc_curves,
+    score_bars as score_bars,
+    share_grid as share_grid,
+)
 from .style import (
     BLACK as BLACK,
     BLUE as BLUE,
@@ -22,6 +67,7 @@ from .style import (
     SKY as SKY,
     WIDTH as WIDTH,
     YELLOW as YELLOW,
+    legend as legend,
     lettered as lettered,
     panels as panels,
 )

@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from lib.draw.style import BLACK, BLUE, GREY, ORANGE, PURPLE, RED
 from lib.prose import significant_digits, with_minus
 
-_SEGMENTS: dict[str, Any] = {"color": PURPLE, "linestyle": (0, (4, 1.5)), "linewidth": 1.5}
-_INTERVAL: dict[str, Any] = {"color": RED, "linewidth": 3, "solid_capstyle": "butt"}
 # For each source of a breakpoint: its label, colour, marker, size and shift from the row's line.
 _MARKS = {
     "fold": ("GW-XGBoost, one fold", GREY, "o", 14, 0.0),
@@ -22,24 +19,18 @@ _MARKS = {
 }
 
 
-def draw_segments(axis: Axes, x: pd.Series, fitted: Callable, verdict: Any) -> None:
+def segmented_lines(axis: Axes, x: pd.Series, fitted: Callable, verdict: Any) -> None:
     """Two joined lines, and a breakpoint's interval. `verdict` is a row of a verdict table."""
     if np.isfinite(verdict.paper_estimate):
         knots = np.array([x.min(), verdict.paper_estimate, x.max()])
-        axis.plot(knots, fitted(knots), **_SEGMENTS)
+        label = "Segmented fit to SHAP"
+        axis.plot(knots, fitted(knots), color=PURPLE, ls=(0, (4, 1.5)), lw=1.5, label=label)
     if verdict.delta_bic > 0:
         ends = [verdict.paper_low, verdict.paper_high]
-        axis.plot(ends, [0.02, 0.02], transform=axis.get_xaxis_transform(), **_INTERVAL)
-
-
-def segments_legend(verdicts: pd.DataFrame) -> list[Line2D]:
-    """A legend's entries for what `draw_segments` drew of these verdicts."""
-    entries = []
-    if verdicts.paper_estimate.notna().any():
-        entries.append(Line2D([], [], label="Segmented fit to SHAP", **_SEGMENTS))
-    if (verdicts.delta_bic > 0).any():
-        entries.append(Line2D([], [], label="Breakpoint's 95% interval", **_INTERVAL))
-    return entries
+        at_foot, label = axis.get_xaxis_transform(), "Breakpoint's 95% interval"
+        axis.plot(
+            ends, [0.02] * 2, RED, lw=3, solid_capstyle="butt", transform=at_foot, label=label
+        )
 
 
 def rule_in_words(verdict: Any) -> str:
@@ -59,3 +50,11 @@ def mark_sources(axis: Axes, fits: pd.DataFrame) -> None:
             look: dict[str, Any] = {"marker": marker, "fc": face, "ec": colour, "lw": 0.7}
             named = label if face == colour and len(own) else None
             axis.scatter(shown.percentile, shown.level + shift, size, label=named, **look)
+
+
+# Old names, until every notebook has moved.
+draw_segments = segmented_lines
+
+
+def segments_legend(verdicts: pd.DataFrame) -> list:
+    return []

@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lib.draw.effects import legend_of_drawn
-from lib.draw.style import BLACK, BLUE, GREY, RED, lettered, panels
+from lib.draw.style import BLACK, BLUE, GREY, RED, legend, lettered, panels
 
 
 def choices_figure(table: pd.DataFrame, published: Mapping[str, float] | None = None) -> Figure:
@@ -30,7 +29,7 @@ def choices_figure(table: pd.DataFrame, published: Mapping[str, float] | None = 
     labels = [f"{choice}: {option}" if option else choice for choice, option in rows]
     axes[0].set_yticks(range(len(rows)), labels)
     axes[0].set_ylim(len(rows) - 0.5, -0.5)
-    legend_of_drawn(figure, markerscale=1)
+    legend(figure)
     return figure
 
 

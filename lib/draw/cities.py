@@ -107,7 +107,7 @@ def _steps(edges: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.repeat(edges, 2)[1:-1], np.repeat(heights, 2, axis=1)
 
 
-def draw_densities(axis: Axes, samples: Sequence[pd.Series], smoothing: float) -> None:
+def density_rows(axis: Axes, samples: Sequence[pd.Series], smoothing: float) -> None:
     """In each row a Gaussian kernel density, scaled to its own peak, with a dot at the mean."""
     from scipy.ndimage import gaussian_filter1d
 
@@ -124,7 +124,7 @@ def draw_densities(axis: Axes, samples: Sequence[pd.Series], smoothing: float) -
     axis.plot(means, rows + 0.1, "o", mfc="white", color=BLACK, ms=3, mew=0.6, label="Mean")
 
 
-def draw_resamples(axis: Axes, shifts: pd.DataFrame, intervals: pd.DataFrame, reach: float) -> None:
+def resample_rows(axis: Axes, shifts: pd.DataFrame, intervals: pd.DataFrame, reach: float) -> None:
     """In each row a histogram of a row of `shifts` within ±`reach`, over its interval."""
     edges, rows = np.linspace(-reach, reach, 82), np.arange(len(shifts)) + 0.4
     heights = _histograms([row[np.isfinite(row)] for row in shifts.to_numpy()], edges)
@@ -209,3 +209,7 @@ def mark_series(axis: Axes, points: Mapping[str, tuple[ArrayLike, ArrayLike]]) -
     styles = [("o", BLACK, BLACK, 3), ("s", ORANGE, "none", 5), ("^", BLUE, "none", 5)]
     for (name, xy), (marker, edge, face, size) in zip(points.items(), styles, strict=False):
         axis.plot(*xy, marker, color=edge, mfc=face, markersize=size, label=name)
+
+
+# Old names, until every notebook has moved.
+draw_densities, draw_resamples = density_rows, resample_rows

@@ -10,14 +10,12 @@ import numpy as np
 import pandas as pd
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
+from lib.draw.canvas import Canvas
 from lib.draw.cities import FEW_CITIES, grid_columns, shortened
-from lib.draw.maps import HALO, finish_map, gap_keys, map_cells, place_in_words, scale_length
-from lib.draw.style import PALETTE, WIDTH, panels
+from lib.draw.maps import HALO, finish_map, place_in_words, scale_length
+from lib.draw.style import PALETTE, WIDTH, legend, panels
 from lib.geo.cities import local_crs
 
 MARKERS = "osD^vXph"
@@ -49,19 +47,18 @@ def mark_cities(axis: Axes, cities: pd.DataFrame) -> None:
         )  # fmt: skip
 
 
-def mean_maps(cells: gpd.GeoDataFrame, values: pd.Series, label: str, missing: str) -> Figure:
+def city_value_maps(cells: gpd.GeoDataFrame, values: pd.Series, label: str, missing: str) -> Figure:
     """One map a city, on one colour scale. `missing` names the cells that have no value."""
-    figure, scale = _city_maps(cells, values, {}, clim=values.quantile([0.005, 0.995]))
-    figure.colorbar(
-        scale, ax=figure.axes, location="top", extend="both", shrink=0.5, aspect=35, pad=0.02,
-        label=label,
-    )  # fmt: skip
-    if values.isna().any():
-        figure.legend(handles=gap_keys(empty=missing), loc="outside lower center")
+    figure, canvases = _city_canvases(cells, pd.Series())
+    for axis, canvas in canvases:
+        scale = canvas.paint(axis, values, missing, clim=values.quantile([0.005, 0.995]))
+    shape: dict[str, Any] = {"location": "top", "shrink": 0.5, "aspect": 35, "pad": 0.02}
+    figure.colorbar(scale, ax=figure.axes, extend="both", label=label, **shape)
+    legend(figure, below=True)
     return figure
 
 
-def class_maps(
+def city_class_maps(
     cells: gpd.GeoDataFrame,
     classes: pd.Series,
     colours: Sequence[str],
@@ -72,52 +69,44 @@ def class_maps(
 
     `missing` names the cells that the series leaves out.
     """
-    notes = {city: f"{share:.0%}" for city, share in shares.dropna().items()}
-    codes = classes.cat.codes.reindex(cells.index)
-    look = {"cmap": ListedColormap(colours), "clim": (-0.5, len(colours) - 0.5)}
-    figure, _ = _city_maps(cells, codes, notes, **look)
-    handles = [
-        Patch(color=colour, lw=0, label=name.capitalize())
-        for colour, (name, count) in zip(
-            colours, classes.value_counts(sort=False).items(), strict=True
-        )
-        if count
-    ]
-    handles += gap_keys(empty=missing if codes.isna().any() else "")
-    figure.legend(
-        handles=handles, loc="outside upper center", ncols=6, handlelength=1, handletextpad=0.4,
-        columnspacing=1.2,
-    )  # fmt: skip
+    figure, canvases = _city_canvases(cells, shares.dropna().map("{:.0%}".format))
+    classes = classes.cat.rename_categories(str.capitalize)
+    named = dict(zip(classes.cat.categories, colours, strict=True))
+    for axis, canvas in canvases:
+        canvas.paint_classes(axis, classes, named, missing)
+    legend(figure, columns=6)
     return figure
 
 
-def _city_maps(
-    cells: gpd.GeoDataFrame, values: pd.Series, notes: dict[Any, str], **colours: Any
-) -> tuple[Figure, PolyCollection]:
+def _city_canvases(
+    cells: gpd.GeoDataFrame, notes: pd.Series
+) -> tuple[Figure, list[tuple[Axes, Canvas]]]:
     """Each city at its own scale. A few get a frame in degrees, and many their centres."""
     cities = dict(list(cells.geometry.groupby(cells.city, observed=True)))
     if len(cities) > FEW_CITIES:
-        return _atlas(cities, values, notes, **colours)
+        return _atlas(cities, notes)
     columns = grid_columns(len(cities))
     figure, axes = panels(len(cities), columns, min(4.5, 1.05 * WIDTH / columns))
+    canvases = []
     for axis, (city, shapes) in zip(axes, cities.items(), strict=True):
-        crs = local_crs(shapes)
-        scale = map_cells(axis, shapes.to_crs(crs), values[shapes.index], **colours)
+        shapes = shapes.to_crs(local_crs(shapes))
         # Frames of one shape line up, whatever the shapes of the cities.
-        middle, half = axis.viewLim.get_points().mean(axis=0), max(axis.viewLim.size) / 2
-        axis.set(xlim=middle[0] + [-half, half], ylim=middle[1] + [-half, half])
-        finish_map(axis, shortened(str(city), 18), crs=crs)
+        corners = shapes.total_bounds.reshape(2, 2)
+        (x, y), half = corners.mean(axis=0), 0.55 * np.ptp(corners, axis=0).max()
+        axis.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
+        finish_map(axis, shortened(str(city), 18), crs=shapes.crs)
         axis.set_title(notes.get(city, ""), loc="right", y=1)
-    return figure, scale
+        canvases.append((axis, Canvas(shapes)))
+    return figure, canvases
 
 
 def _atlas(
-    cities: dict[Any, gpd.GeoSeries], values: pd.Series, notes: dict[Any, str], **colours: Any
-) -> tuple[Figure, PolyCollection]:
+    cities: dict[Any, gpd.GeoSeries], notes: pd.Series
+) -> tuple[Figure, list[tuple[Axes, Canvas]]]:
     """The cities moved into a grid on one Axes, which draws many times faster than one each."""
     height = math.ceil(len(cities) / ATLAS_COLUMNS) * ATLAS_ROW
     figure, axis = plt.subplots(figsize=(WIDTH, WIDTH * height / ATLAS_COLUMNS + 0.3))
-    moved, bars = [], []
+    moved = []
     small: dict[str, Any] = {"size": 7, "color": "0.3", "va": "center", "in_layout": False}
     for position, (city, shapes) in enumerate(cities.items()):
         row, left = divmod(position, ATLAS_COLUMNS)
@@ -128,16 +117,12 @@ def _atlas(
         axis.text(left + 0.06, top - 0.07, title, size=8, va="center", in_layout=False)
         axis.text(left + 0.06, top - 0.21, place_in_words(*centre), **small)
         length, words = scale_length(0.7 * metres)
-        bars.append([(left + 0.06, top - 1.18), (left + 0.06 + length / metres, top - 1.18)])
+        axis.hlines(top - 1.18, left + 0.06, left + 0.06 + length / metres, "0.2", lw=1.2)
         axis.text(left + 0.09 + length / metres, top - 1.18, words, **small)
-        if city in notes:
-            axis.text(left + 0.94, top - 1.18, notes[city], ha="right", va="center", size=7)
-    shapes = pd.concat(moved)
-    scale = map_cells(axis, shapes, values[shapes.index], **colours)
-    axis.add_collection(LineCollection(bars, colors="0.2", linewidths=1.2, capstyle="butt"))
+        axis.text(left + 0.94, top - 1.18, notes.get(city, ""), ha="right", va="center", size=7)
     axis.set(xlim=(0, ATLAS_COLUMNS), ylim=(-height, 0), aspect="equal")
     axis.set_axis_off()
-    return figure, scale
+    return figure, [(axis, Canvas(pd.concat(moved)))]
 
 
 def _in_square(
@@ -152,3 +137,7 @@ def _in_square(
         shapes.to_numpy(), lambda lonlat: middle + (lonlat - centre) * to_metres / metres
     )
     return gpd.GeoSeries(fitted, shapes.index), centre, metres
+
+
+# Old names, until every notebook has moved.
+mean_maps, class_maps = city_value_maps, city_class_maps

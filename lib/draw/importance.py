@@ -9,8 +9,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lib.draw.cell_maps import swatches
-from lib.draw.style import BLACK, BLUE, GREY, PALE, PALETTE, WIDTH, lettered, panels
+from lib.draw.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    PALE,
+    PALETTE,
+    WIDTH,
+    legend,
+    lettered,
+    panels,
+    swatches,
+)
 
 
 def importance_bars(
@@ -41,7 +51,8 @@ def importance_bars(
     strip = bottom.subplots()
     _stacked_shares(strip, shares, colours)
     strip.set_title(lettered(len(rankings), "Share of each category (%)"))
-    bottom.legend(handles=swatches(colours), loc="outside lower center", ncols=3)
+    swatches(strip, colours)
+    legend(strip, columns=3)
     return figure
 
 
@@ -64,7 +75,7 @@ def rank_panels(tables: Mapping[str, pd.DataFrame], unit: str, most: int = 10) -
     axes[0].set_xlim(left=0)
     axes[0].locator_params(axis="x", nbins=5)
     figure.supylabel("Predictor (95% range of its rank)")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    legend(figure)
     return figure
 
 

@@ -2,25 +2,14 @@
 
 from io import BytesIO
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
 
 import matplotlib as mpl
 import pypdfium2
-from fontTools import subset
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 DPI = 300
 TRUETYPE, DRAWN_GLYPHS = 42, 3  # PostScript's numbers for the types of font
-
-
-class _GlyphsOnly(subset.Options):
-    """A PDF's text is already shaped. Cutting down a font's shaping rules would take longest."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.drop_tables += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 
 
 def _laid_out(figure: Figure) -> Bbox:
@@ -36,7 +25,7 @@ def _laid_out(figure: Figure) -> Bbox:
 
 def _as_pdf(figure: Figure, box: Bbox, font_type: int) -> bytes:
     file = BytesIO()
-    with mpl.rc_context({"pdf.fonttype": font_type}), patch.object(subset, "Options", _GlyphsOnly):
+    with mpl.rc_context({"pdf.fonttype": font_type}):
         figure.savefig(
             file, format="pdf", dpi=DPI, bbox_inches=box, metadata={"CreationDate": None}
         )

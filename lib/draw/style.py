@@ -2,13 +2,17 @@
 
 import logging
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from string import ascii_lowercase
+from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
 from noto_cjk_sans_otc import FONT_PATH
 
 WIDTH = 7.2  # inches: a journal's two columns
@@ -50,3 +54,27 @@ def lettered(position: int, title: str = "") -> str:
     """A panel's title, led by (a), (b) and so on."""
     lead, letter = divmod(position, 26)
     return f"({ascii_lowercase[lead - 1] if lead else ''}{ascii_lowercase[letter]}) {title}".strip()
+
+
+def swatches(axis: Axes, colours: Mapping[str, Any]) -> None:
+    """Give the `legend` a box for each named colour."""
+    for name, colour in colours.items():
+        axis.add_artist(Polygon([(0, 0)], fc=colour, ec="0.5", lw=0.3, label=name, in_layout=False))
+
+
+def legend(of: Figure | Axes, columns: int = 4, below: bool = False, title: str = "") -> None:
+    """One legend of every labelled thing that is drawn: beside all panels, or under one map."""
+    entries = {
+        label: handle
+        for axis in (of.axes if isinstance(of, Figure) else [of])
+        for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
+    }
+    if not entries:
+        return
+    place: dict[str, Any] = {"loc": f"outside {'lower' if below else 'upper'} center"}
+    if isinstance(of, Axes):  # the pad clears a map's longitudes
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 2}
+    box = of.legend(entries.values(), entries, ncols=columns, title=title or None, **place)
+    for handle in box.legend_handles:
+        if isinstance(handle, PathCollection):  # a cloud's dots are too small to see alone
+            handle.set_sizes(handle.get_sizes().clip(16, 50))
