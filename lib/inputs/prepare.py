@@ -10,11 +10,9 @@ from lib.inputs.case.layers import StudyInputs
 from lib.inputs.case.load import Case
 from lib.inputs.case.placeholders import PENDING
 from lib.project import MIRROR_VARIABLE
-from lib.store.fingerprints import digest, module_digest
+from lib.store.fingerprints import code_digest, digest
 from lib.store.output import emptied, read_json, write_json
 
-# Imported by name, so that a run without open sources does not depend on their code.
-_GATHER = "lib.inputs.sources.gather"
 MANIFEST = "sources.json"
 
 
@@ -34,14 +32,12 @@ def named_files(case: Case, study: str) -> list[Path]:
 def settings_digest(case: Case, study: str) -> str:
     """A checksum of all that the case says about a study's inputs, short of local files' bytes."""
     inputs = case.inputs(study)
-    generator = inputs and inputs.simulate and module_digest(f"lib.inputs.simulate.{study}")
     pinned = [download.model_dump() for download in downloads_for(case, inputs)]
     sources = [
-        (key, layer.settings.model_dump(), layer.named, module_digest(_GATHER))
-        for key, layer in case.wanted(study).items()
+        (key, layer.settings.model_dump(), layer.named) for key, layer in case.wanted(study).items()
     ]
     block = inputs and inputs.model_dump()
-    return digest(case.title, case.kind, block, generator, pinned, sources)
+    return digest(case.title, case.kind, block, pinned, sources)
 
 
 def prepare_inputs(
@@ -63,12 +59,14 @@ def prepare_inputs(
     for download in downloads_for(case, inputs):
         fetch(download, os.environ.get(MIRROR_VARIABLE, ""), tell)
     if case.wanted(study):
-        inputs, manifest = importlib.import_module(_GATHER).gather(case, study, tell, cell_m)
+        from lib.inputs.sources.gather import gather
+
+        inputs, manifest = gather(case, study, tell, cell_m)
         write_json(emptied(folder) / MANIFEST, manifest)
         return inputs
     if not inputs.simulate:
         return inputs
-    key, index = digest(settings_digest(case, study), quick), folder / "inputs.json"
+    key, index = digest(settings_digest(case, study), code_digest(), quick), folder / "inputs.json"
     if read_json(index).get("key") != key:
         generate = importlib.import_module(f"lib.inputs.simulate.{study}").generate
         block = generate(emptied(folder), inputs.simulate, quick)

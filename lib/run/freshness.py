@@ -1,7 +1,7 @@
 """Decide which notebooks must run again.
 
-A notebook's key covers its cells, the `lib` modules that it imports, its parameters and the key
-of the notebook before it. The first one's also covers the inputs and the installed versions.
+A notebook's key covers its cells, its parameters and the key of the notebook before it. The first
+one's also covers the inputs, `lib` and the installed versions.
 """
 
 import platform
@@ -79,13 +79,12 @@ def keys(plan: Plan, study: str, builds_on: list[str]) -> list[str]:
     if study == "audit":  # it runs the papers' pipelines with their notebooks' values
         inputs = [f"{label} = {value.written}" for label, value in all_parameters().items()]
     options = [plan.quick, plan.plain]
-    chain = [digest(versions(), settings_digest(plan.case, study), inputs, options)]
+    chain = [digest(versions(), code_digest(), settings_digest(plan.case, study), inputs, options)]
     for path in notebooks_of(study):
         content = [(cell["source"], cell["metadata"].get("tags")) for cell in cells_of(path)]
         values = changed_values(path, study, plan.overrides, plan.quick)
         reads = upstream if reads_other_studies(path) else []
-        code = code_digest(_code_of(path))
-        chain.append(digest(chain[-1], path.name, content, code, values, reads))
+        chain.append(digest(chain[-1], path.name, content, values, reads))
     return chain[1:]
 
 

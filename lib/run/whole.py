@@ -10,7 +10,7 @@ from lib.run.book.downloads import holds_own_data
 from lib.run.execute import execute
 from lib.run.freshness import keys, manifest_of, outdated, reads_other_studies, results_digest
 from lib.run.plan import Plan, studies_in
-from lib.store.fingerprints import code_digest, digest, file_checksum, module_digest
+from lib.store.fingerprints import code_digest, digest, file_checksum
 from lib.store.output import files_under, read_json, write_json
 from lib.store.stage import Stage
 
@@ -138,9 +138,7 @@ def run(plan: Plan) -> None:
         prose = [file_checksum(path) for path in files_under(BOOK).values()]
         prose += [file_checksum(path) for study in STUDIES for path in notebooks_of(study)]
         results = [results_digest(study) for study in stages.values()]
-        # The API page shows the docstrings of what its first example imports.
-        api = code_digest((BOOK / "manual" / "api.md").read_text(encoding="utf-8"))
-        key = digest(results, provenance, prose, api, module_digest("lib.run.book.build"))
+        key = digest(results, provenance, prose, code_digest())
         if plan.book and read_json(home / "key.json") != key:
             from lib.run.book.build import build_book  # slow to import
 

@@ -15,10 +15,6 @@ from typing import Any
 from lib.errors import InputError
 from lib.project import DATA, LIB
 
-# Patterns, not a parser: a notebook may hold IPython's syntax, or a typing mistake.
-_FROM_IMPORT = re.compile(r"\bfrom +(lib\b[\w.]*) +import *(\([^)]*\)|.*)")
-_PLAIN_IMPORT = re.compile(r"\bimport +(.*)")
-
 _SIDECARS = {
     ".dbf", ".shx", ".prj", ".cpg", ".csvt", ".dat", ".map", ".id", ".mid", ".xsd", ".gfs",
     ".hdr", ".tfw", ".tifw", ".tiffw", ".wld", ".tab", ".xml", ".aux", ".msk",
@@ -92,50 +88,9 @@ def remembered_checksums(paths: Iterable[Path], memory: dict[str, Any]) -> dict[
     return checksums
 
 
-def _files_of(module: str) -> list[Path]:
-    """The files that importing a dotted name runs: its packages', and its own if it is a module."""
-    parts = module.split(".")[1:]
-    paths = [LIB.joinpath(*parts[:depth]) for depth in range(len(parts) + 1)]
-    files = [path / "__init__.py" for path in paths] + [
-        path.with_suffix(".py") for path in paths[1:]
-    ]
-    return [file for file in files if file.is_file()]
-
-
 @cache
-def _imported_files(source: str) -> frozenset[Path]:
-    code = re.sub(r"  # .*", "", source)  # a comment's bracket would end a list of names
-    names = []
-    for module, listed in _FROM_IMPORT.findall(code):
-        names += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", listed))]
-    for listed in _PLAIN_IMPORT.findall(code):
-        names += re.findall(r"\blib\b[\w.]*", listed)
-    return frozenset(file for name in names for file in _files_of(name))
-
-
-def files_reached(source: str) -> list[Path]:
-    """Every `lib` module that some code reaches by imports."""
-    reached: set[Path] = set()
-    waiting = set(_imported_files(source))
-    while waiting:
-        path = waiting.pop()
-        reached.add(path)
-        waiting |= _imported_files(path.read_text(encoding="utf-8")) - reached
-    return sorted(reached)
-
-
-def code_digest(source: str) -> str:
-    """A checksum of some code and of every `lib` module that it reaches by imports.
-
-    The figure style and the reference facts count as code, since `lib` reads them unasked.
-    """
-    unasked = sorted([*LIB.rglob("*.mplstyle"), *(DATA / "reference").glob("*.*")])
-    return digest(source, [file_checksum(path) for path in [*files_reached(source), *unasked]])
-
-
-def module_digest(module: str) -> str:
-    """`code_digest` of a module that is imported by name, which no import statement leads to."""
-    path = LIB.joinpath(*module.split(".")[1:])
-    if not (path.with_suffix(".py").is_file() or (path / "__init__.py").is_file()):
-        raise ModuleNotFoundError(f"There is no module {module} to take a checksum of.")
-    return code_digest(f"import {module}")
+def code_digest() -> str:
+    """A checksum of all of `lib`, with the figure style and the reference facts that it reads."""
+    code = [path for ending in ("py", "pyi", "mplstyle") for path in LIB.rglob(f"*.{ending}")]
+    files = [*sorted(code), *sorted(DATA.glob("reference/*.*"))]
+    return digest([file_checksum(path) for path in files])
