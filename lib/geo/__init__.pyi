@@ -1,6 +1,7 @@
 from .autocorrelation import morans_i as morans_i
 from .cities import (
     Panel as Panel,
+    centres_in_metres as centres_in_metres,
     centres_in_utm as centres_in_utm,
     city_cells as city_cells,
     join_cities as join_cities,
@@ -17,6 +18,7 @@ from .districts import (
 from .grids import tile_labels as tile_labels
 from .interpolation import (
     corrected_idw as corrected_idw,
+    idw as idw,
     idw_table as idw_table,
     leave_one_out as leave_one_out,
     places as places,

@@ -5,14 +5,14 @@ from .read.cities import read_cities as read_cities
 from .read.city_table import read_city_table as read_city_table
 from .read.climate import annual_climate as annual_climate, climate_samplers as climate_samplers
 from .read.footprints import read_footprints as read_footprints
-from .read.indicators import read_indicator_table as read_indicator_table
+from .read.indicators import MIN_CELLS as MIN_CELLS, read_indicator_table as read_indicator_table
 from .read.land_cover import coarseness as coarseness, read_land_cover as read_land_cover
 from .read.landsat import list_scenes as list_scenes, read_composite as read_composite
 from .read.modis import GreenupFiles as GreenupFiles
 from .read.panel import read_panel as read_panel
 from .read.population import read_density as read_density
 from .read.rasters import read_raster as read_raster
-from .read.stations import read_network as read_network
+from .read.stations import known_ids as known_ids, read_network as read_network
 from .read.tables import read_table as read_table
 from .read.thermal import read_months as read_months, study_area as study_area
 from .read.vectors import read_polygons as read_polygons
