@@ -8,7 +8,6 @@ from pathlib import Path
 from lib.inputs.case.files import Download, files_in
 from lib.inputs.case.layers import StudyInputs
 from lib.inputs.case.load import Case
-from lib.inputs.case.placeholders import PENDING
 from lib.project import MIRROR_VARIABLE
 from lib.store.fingerprints import code_digest, digest
 from lib.store.output import emptied, read_json, write_json
@@ -25,17 +24,14 @@ def downloads_for(case: Case, inputs: StudyInputs | None) -> list[Download]:
 
 def named_files(case: Case, study: str) -> list[Path]:
     """The files that a case names for a study. Those of open sources are not known yet."""
-    settings = [layer.settings for layer in case.wanted(study).values()]
-    return [file for file in files_in([case.inputs(study), settings]) if file != PENDING]
+    return files_in(case.inputs(study))
 
 
 def settings_digest(case: Case, study: str) -> str:
     """A checksum of all that the case says about a study's inputs, short of local files' bytes."""
     inputs = case.inputs(study)
     pinned = [download.model_dump() for download in downloads_for(case, inputs)]
-    sources = [
-        (key, layer.settings.model_dump(), layer.named) for key, layer in case.wanted(study).items()
-    ]
+    sources = [(key, case.is_default(study, key)) for key in case.wanted(study)]
     block = inputs and inputs.model_dump()
     return digest(case.title, case.kind, block, pinned, sources)
 

@@ -122,11 +122,12 @@ def clcd(server, places):
     zenodo(server, 12779975, {"CLCD_v01_2023_albert.tif": national})
 
 
-def landsat(server, place, months=range(1, 13)):
+def landsat(server, place, months=range(1, 13), gap=lambda lon, lat: False):
     """Each month has a clear Landsat 8 scene, and three that must be passed over.
 
     As in the genuine replies, a scene of type L2SR has no temperature (here, March's), and the
     link to the next page carries a token that names the last scene. Cloud hides June's west.
+    In a `gap`, the sky is clear and the temperature is fill.
     """
     lon, lat = shapely.box(*place).centroid.coords[0]
     crs = f"EPSG:{32601 + int((lon + 180) // 6)}"  # the northern zone, in the south too
@@ -176,7 +177,8 @@ def landsat(server, place, months=range(1, 13)):
                 return np.where((month == 6) & (at[0] < lon), 22280, 21824)
             if name == "ST_B10":
                 kelvin = world.surface_temperature(*at, month) + 273.15
-                return (np.where((month == 6) & (at[0] < lon), 250, kelvin) - 149) / 0.00341802
+                kelvin = np.where((month == 6) & (at[0] < lon), 250, kelvin)
+                return np.where(gap(*at), 0, (kelvin - 149) / 0.00341802)
             green = world.green(*at)
             light = {"SR_B4": 0.2 - 0.15 * green, "SR_B5": 0.1 + 0.4 * green}
             return (light.get(name, 0.15 + 0.05 * world.wave(*at, 4, 11)) + 0.2) / 0.0000275

@@ -2,19 +2,23 @@
 
 import json
 import re
+from contextlib import nullcontext
 from html import unescape
 
 import geopandas as gpd
 import nbformat
 import pytest
 import shapely
+import yaml
 from nbformat.v4 import new_code_cell, new_notebook
 
-from lib.errors import InputError
+from lib.errors import InputError, SourceFailed
+from lib.inputs.case.defaults import DEFAULTS
+from lib.inputs.case.files import CACHE_VARIABLE, Section
 from lib.inputs.case.load import load_case
-from lib.inputs.case.source_settings import SETTINGS
+from lib.inputs.case.source_settings import MODULES
 from lib.inputs.prepare import prepare_inputs
-from lib.inputs.sources.catalogue import ROUTES
+from lib.inputs.sources.gather import about, areas_of
 from lib.parameters import checked_overrides
 from lib.run.book.reference import case_keys
 from lib.run.book.templates import render
@@ -28,7 +32,7 @@ CIRCLE = "boundary: {lon: 117.2, lat: 39.13, radius_km: 1}\n"
 
 
 def _sources(case, study):
-    return {key: layer.settings.source for key, layer in case.wanted(study).items()}
+    return {key: layer.source for key, layer in case.wanted(study).items()}
 
 
 def _command(*arguments):
@@ -44,6 +48,13 @@ def test_own_files_and_false_take_the_place_of_defaults(server, case_file, tmp_p
     assert list(case.wanted("heat")) == kept and case.heat.dem.path == [tmp_path / "own.tif"]
     assert case.phenology is None and case.heat.canopy is None
     assert _sources(case, "risk")["land_classes"] == "worldcover" and not server.log
+
+
+def test_a_sources_empty_setting_is_as_if_left_out(case_file):
+    layers = "thermal: {source: landsat, first_month: },"
+    layers += " et_monthly: {source: terraclimate, years: }"
+    heat = load_case(case_file(f"{CIRCLE}heat: {{{layers}}}")).heat
+    assert heat.thermal.first_month == heat.et_monthly.first_month == "2021-03"
 
 
 def test_papers_accepts_the_users_own_copy(case_file, tmp_path):
@@ -62,14 +73,21 @@ def test_papers_accepts_the_users_own_copy(case_file, tmp_path):
         (CIRCLE + "heat: {dem: {source: clcd}}", "'clcd' is no source of this layer"),
         (CIRCLE + "heat: {ndvi: {source: landsat}}", "heat.ndvi: sources serve only .*landsat"),
         (CIRCLE + "heat: {landsat: {source: landsat, cloud: 5}}", "choice is 'max_cloud'"),
-        (CIRCLE + "heat: {thermal: case.yml}", "heat.landsat: give the year"),
-        (CIRCLE + "phenology: {greenup: case.yml}", "phenology.climate: give the years"),
+        (CIRCLE + "heat: {thermal: case.yml}", "heat: landsat: give the year"),
+        (CIRCLE + "phenology: {greenup: case.yml}", "phenology: climate: give the years"),
         (CIRCLE + "phenology: {outlines: {source: gctb}}", "list the 'cities'"),
         (CIRCLE + "risk: {recent: {source: gsod, years: [2020, 2026]}}", "1901 to 2025"),
         ("boundary: {lon: 39.1, lat: 117.2, radius_km: 5}", "boundary.lat: .* 90"),
         ("boundary: {lon: 117.2, lat: 39.1}", "boundary.radius_km: this key is required"),
         ("boundary: nowhere.gpkg", "boundary.path: no file matches"),
         ("heat: {thermal: {source: gloutci}, dem: case.yml}", "need the study's 'boundary'"),
+        (CIRCLE + "heat: {unit: K}", "thermal: the source is in °C"),
+        (CIRCLE + "heat: {landsat: {source: landsat, pixel_m: 90}}", "unknown key 'pixel_m'"),
+        (CIRCLE + "heat: {et_monthly: {source: terraclimate, years: [1, 2]}}", "key 'years'"),
+        (CIRCLE + "heat: {land_cover: {source: clcd, classes: {tree: 2, soil: 2}}}", "two classes"),
+        (CIRCLE + "risk: {land_classes: {source: clcd, classes: {built: [8]}}}", "classes.green"),
+        (CIRCLE + "audit: false", "unknown key 'audit'"),
+        ("boundary: {lon: 500, lat: 0, radius_km: 5}", r"^case.yml: boundary.lon: [^\n]*$"),
         ("based_on: paper", "choice is 'papers'"),
         ("based_on: papers\n" + CIRCLE, "under the study"),
     ],
@@ -78,6 +96,76 @@ def test_a_mistake_is_named_offline(server, case_file, text, message):
     with pytest.raises(InputError, match=message):
         load_case(case_file(text))
     assert not server.log
+
+
+TABLE = "effects:\n  table:\n    responses: [t]\n    predictors: [a]\n    path: "
+
+
+def test_a_windows_path_is_read_or_its_cure_is_named(case_file, tmp_path):
+    (tmp_path / "data").mkdir()
+    for name in ("cells", "table", "Users", "new"):
+        (file := tmp_path / "data" / f"{name}.csv").touch()
+        quoted = f'"data\\{name}.csv"'
+        with pytest.raises(InputError, match="Write paths with /"):
+            load_case(case_file(TABLE + quoted))
+        for path in (quoted.replace("\\", "/"), quoted.strip('"'), quoted.replace('"', "'")):
+            assert load_case(case_file(TABLE + path)).effects.table.path == file
+    assert load_case(case_file(TABLE + "data\\c*.csv")).effects.table.path.name == "cells.csv"
+
+
+@pytest.mark.parametrize("study", ["heat", "effects"])
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("responses: [t], predictors: [a, A]", "'a' is listed twice"),
+        ("responses: [t], predictors: [a, T]", "'T' is a response"),
+        ("responses: [t], predictors: [tree], labels: {tre: x}", "labels: 'tre' .* 'tree'"),
+        (f"responses: [t], predictors: {[*range(100)]}", None),
+        (f"responses: [t], predictors: {[*range(101)]}", "limit of 100"),
+        (f"responses: {[*range(12)]}, predictors: a", None),
+        (f"responses: {[*range(13)]}, predictors: a", "at most 12"),
+    ],
+    ids=["twice", "response", "label", "100", "101", "12", "13"],
+)
+def test_both_kinds_of_table_are_checked_alike(case_file, study, keys, message):
+    case = case_file(f"{study}: {{table: {{path: case.yml, {keys}}}}}")
+    with pytest.raises(InputError, match=message) if message else nullcontext():
+        assert load_case(case).inputs(study).table.names
+
+
+def _nested_anchors(levels):
+    blocks = [f"&a{n + 1} [{', '.join([f'*a{n}'] * 10)}]" for n in range(levels)]
+    return f"parameters: {{x: [&a0 1, {', '.join(blocks)}]}}"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("kind: " + "[" * 3000 + "]" * 3000, "nested too deeply"),
+        ("kind: &a [*a]", "holds itself"),
+        (_nested_anchors(4), None),
+        (_nested_anchors(12), "limit of 100,000 values"),
+        ("#" * 999_000, None),
+        ("#" * 1_000_000, "limit of 1 MB"),
+    ],
+    ids=["deep", "circular", "anchors", "more anchors", "long", "longer"],
+)
+def test_a_case_file_is_refused_only_past_a_limit(case_file, text, cause):
+    with pytest.raises(InputError, match=cause) if cause else nullcontext():
+        assert load_case(case_file(text)).title == "Test"
+
+
+@pytest.mark.parametrize(
+    ("study", "degrees", "fits"),
+    [("risk", 5.9, True), ("risk", 6.1, False), ("heat", 1.25, True), ("heat", 1.3, False)],
+)
+def test_an_area_is_refused_only_past_its_limit(case_file, tmp_path, study, degrees, fits):
+    """At the equator, a square of 20,000 km² has sides of 1.27°."""
+    square = shapely.box(0, 0, degrees, degrees)
+    gpd.GeoSeries([square], crs=4326).to_file(tmp_path / "area.gpkg")
+    inputs = load_case(case_file("boundary: area.gpkg")).inputs(study)
+    with nullcontext() if fits else pytest.raises(InputError, match="open sources serve up to"):
+        assert areas_of(study, inputs)[0].equals(square)
 
 
 def test_a_country_is_refused_before_any_request(server, prepared, tmp_path):
@@ -213,9 +301,37 @@ def test_a_needed_source_is_checked_before_any_download(server, case_file, tmp_p
     assert [request.sent <= 512 for request in server.asked("/content")] == [True]
 
 
-def test_the_weekly_case_is_valid(root):
+def _workflow(root, name):
+    return yaml.safe_load((root / f".github/workflows/{name}.yml").read_text(encoding="utf-8"))
+
+
+def test_the_weekly_run_names_every_default_source(root):
+    steps = _workflow(root, "sources")["jobs"]["sources"]["steps"]
+    files = re.findall(r"\.github/\S+\.yml", " ".join(step.get("run", "") for step in steps))
+    named = set()
+    for case in (load_case(str(root / file)) for file in files):
+        assert checked_overrides(case.overrides())
+        for study in DEFAULTS:
+            sources = _sources(case, study).items()
+            named |= {(key, name) for key, name in sources if not case.is_default(study, key)}
+    defaults = {(key, block[key]["source"]) for block in DEFAULTS.values() for key in block}
+    assert named >= defaults | {("thermal", "landsat")}
+
+
+def test_the_weekly_run_fails_on_an_empty_optional_layer(server, root, tmp_path):
+    services.heat(server, 6.13, 49.61, 0.02, "LUX", months=[7])
+    services.globfp(server, {})
     case = load_case(str(root / ".github/small-city.yml"))
-    assert checked_overrides(case.overrides()) and len(case.wanted("heat")) == 9
+    with pytest.raises(SourceFailed, match=r"3D-GloBFP.*no building"):
+        prepare_inputs(case, "heat", tmp_path / "inputs", True)
+    assert len(server.asked("MONTH")) == 1
+
+
+def test_the_published_books_case_keeps_its_rows_and_caches_its_downloads(root):
+    assert not load_case("observed").share_data
+    build = _workflow(root, "book")["jobs"]["build"]
+    (cache,) = [step["with"] for step in build["steps"] if "actions/cache" in step.get("uses", "")]
+    assert cache["path"] == build["env"][CACHE_VARIABLE] and "cases/observed.yml" in cache["key"]
 
 
 def test_the_tutorial_states_the_dry_runs_sizes(root, case_file, capsys):
@@ -244,8 +360,12 @@ def test_the_manuals_cases_are_valid(root, tmp_path, page):
 
 def test_the_manual_covers_every_source_and_key(root):
     manual = (root / "book/manual/sources.md").read_text(encoding="utf-8")
-    listed = {name: {key.name: key.help for key in keys} for name, _, keys in case_keys()}
-    assert ROUTES.keys() == SETTINGS.keys() and {"boundary", "based_on"} <= listed["Case"].keys()
-    for name, model in SETTINGS.items():
-        assert f"`{name}`" in manual and ROUTES[name].about.licence in manual
-        assert all(listed[model.__name__][key] for key in model.model_fields)
+    reference = case_keys()
+    for name in MODULES:
+        assert f"`{name}`" in manual and about(name).licence in manual
+        assert any(f"`source: {name}`" in purpose for _, purpose, _, _ in reference)
+    listed = {key.name for *_, keys in reference for key in keys}
+    blocks = [Section]
+    for block in blocks:
+        blocks += block.__subclasses__()
+        assert block.model_fields.keys() <= listed

@@ -1,6 +1,7 @@
 """Each source of the heat study, read back by the study's own readers."""
 
 import json
+import re
 import threading
 
 import geopandas as gpd
@@ -12,8 +13,8 @@ import shapely
 from lib.errors import InputError
 from lib.geo.raster import blank_raster
 from lib.indicators import spectral
+from lib.inputs.case.defaults import DEFAULTS
 from lib.inputs.case.load import load_case
-from lib.inputs.case.placeholders import DEFAULTS
 from lib.inputs.fetch.web import Web
 from lib.inputs.read.footprints import read_footprints
 from lib.inputs.read.landsat import list_scenes, read_composite
@@ -22,7 +23,8 @@ from lib.inputs.read.rasters import read_raster
 from lib.inputs.read.thermal import read_months, study_area
 from lib.inputs.sources import landsat
 from lib.inputs.sources.gather import gather
-from lib.inputs.sources.surface_temperature import OFFSET, SCALE
+from lib.inputs.sources.surface_temperature import OFFSET, SCALE, scene_on
+from lib.store.exports import write_geotiff
 from tests.sources import services, world
 from tests.sources.server import PAGE
 
@@ -172,6 +174,55 @@ def test_surface_temperature_shows_no_trace_of_a_cloud(server, heat, prepared):
         heat(TIANJIN, "landsat", thermal=thermal, seasons="{summer: [7], spring: [3]}")
 
 
+@pytest.mark.parametrize("east_of", [0.005, 0.0015])
+def test_a_gap_in_the_emissivity_is_named_and_the_rest_kept(server, heat, prepared, east_of):
+    gap = lambda lon, lat: lon > TIANJIN[0] + east_of  # noqa: E731
+    services.landsat(server, services.around(*TIANJIN, 0.05), months=[7], gap=gap)
+    inputs = heat(TIANJIN, "landsat", thermal="{source: landsat, pixel_m: 90}")
+    note = " ".join(prepared.manifest["stand_ins"])
+    summer = read_raster(inputs.responses["summer"], study_area(inputs))
+    lon, _ = _in_degrees(summer)
+    assert np.isnan(summer.values[lon > TIANJIN[0] + east_of]).all()
+    assert np.isfinite(summer.values[lon < TIANJIN[0] + east_of - 0.001]).all()
+    # The segment of a circle of 1 km beyond a chord.
+    angle = np.arccos(east_of * 111.2 * np.cos(np.radians(TIANJIN[1])))
+    stated = float(re.search(r"on any date for ([\d.]+)% of the area.*emissivity", note)[1])
+    assert stated == pytest.approx(100 * (angle - np.sin(2 * angle) / 2) / np.pi, abs=4)
+
+
+def test_a_city_in_an_emissivity_gap_is_not_told_to_wait_for_clear_skies(server, heat):
+    gap = lambda lon, lat: lon > TIANJIN[0] - 0.002  # noqa: E731
+    services.landsat(server, services.around(*TIANJIN, 0.05), months=[7], gap=gap)
+    with pytest.raises(InputError, match=r"emissivity there. Use `source: gloutci`"):
+        heat(TIANJIN, "landsat", thermal="{source: landsat, pixel_m: 90}")
+    assert heat(TIANJIN, "landsat", thermal="{source: gloutci}").thermal
+
+
+@pytest.mark.parametrize(("hidden", "counts"), [(1, True), (3, False)])
+@pytest.mark.parametrize("cause", ["cloud", "gap"])
+def test_a_square_counts_from_four_fifths_and_cloud_is_no_gap(tmp_path, hidden, counts, cause):
+    flags, stored = np.full((2, 10, 10), [[[21824]], [[44000]]], "uint16")
+    stored[:hidden] = 0
+    flags[:hidden] = 22280 if cause == "cloud" else 21824
+    pixels = blank_raster((0, 0, 300, 300), 30, "EPSG:32650")
+    for name, values in {"qa.tif": flags, "st.tif": stored}.items():
+        write_geotiff(pixels.holding(values), tmp_path / name)
+    square = blank_raster(pixels.bounds, 300, pixels.crs)
+    celsius, lost = scene_on(square, tmp_path / "qa.tif", tmp_path / "st.tif")
+    assert celsius.item() == pytest.approx(26.24 if counts else np.nan, abs=0.01, nan_ok=True)
+    assert lost.item() == (cause == "gap" and not counts)
+
+
+def test_a_window_without_one_value_is_an_empty_layer(server, heat, prepared):
+    # The tiles exist, but hold nothing near the city.
+    services.tiles(server, [services.around(118.5, 40.5, 0.02)])
+    services.terraclimate(server)
+    assert heat(TIANJIN, "et_monthly", "land_cover").land_cover is None
+    assert "It has no value for this place" in " ".join(prepared.manifest["stand_ins"])
+    with pytest.raises(InputError, match=r"WorldCover.*no value"):
+        heat(TIANJIN, "et_monthly", land_cover="{source: worldcover}")
+
+
 def test_months_come_four_at_a_time(server, heat, prepared):
     together, under_way, counts = threading.Barrier(4, timeout=20), set(), []
     reply_to = server.reply_to
@@ -297,6 +348,8 @@ def test_a_default_without_data_is_left_out_but_a_named_source_is_an_error(serve
 
 def test_a_service_that_has_moved_is_not_taken_for_an_empty_place(server, heat):
     with pytest.raises(InputError, match=r"ETH canopy height.* status 404.*`canopy: false`"):
+        heat(SANTIAGO, "et_monthly", canopy="{source: eth-canopy}")
+    with pytest.raises(InputError, match=r"status 404\.$"):  # the only predictor cannot be left out
         heat(SANTIAGO, "canopy")
     services.tiles(server, [services.around(*SANTIAGO, 0.02)])
     assert heat(SANTIAGO, "canopy").canopy

@@ -141,7 +141,7 @@ def districts(server, shared):
 
 
 def test_the_points_of_papers_give_ningbos_ten_districts(risk, prepared, districts):
-    settings = load_case("papers").wanted("risk")["boundary"].settings
+    settings = load_case("papers").wanted("risk")["boundary"]
     units = read_polygons(risk(boundary=settings.model_dump_json()).boundary)
     assert list(units["name"]) == list(districts["name"])
     assert {file["licence"] for file in prepared.manifest["files"]} == {"PDDL"}

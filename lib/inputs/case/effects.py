@@ -1,24 +1,19 @@
 """The `effects` block of a case."""
 
-from typing import Annotated
+from pydantic import Field, model_validator
 
-from pydantic import BeforeValidator, Field, model_validator
-
-from lib.errors import nearest_choice
 from lib.inputs.case.files import Files, Section
-from lib.inputs.case.heat import MAX_PREDICTORS, MAX_RESPONSES, PredictorTable, named_by_themselves
 from lib.inputs.case.layers import (
-    ONE_OR_MORE,
     Crs,
     Encoding,
     Name,
+    Names,
+    PredictorTable,
     Simulation,
     StudyInputs,
 )
 
 MAX_CITIES = 1000
-
-Names = Annotated[list[Name], ONE_OR_MORE]
 
 
 class JoinedShapes(Section):
@@ -39,11 +34,7 @@ class JoinedShapes(Section):
 class EffectsTable(PredictorTable):
     """A table of cells, tracts or stations. Its rows need have no places."""
 
-    responses: Annotated[dict[Name, Name], BeforeValidator(named_by_themselves)] = Field(
-        min_length=1, max_length=MAX_RESPONSES
-    )
-    """Each response's name and its column. The first one leads the findings."""
-    predictors: Names = Field(min_length=1, max_length=MAX_PREDICTORS)
+    predictors: Names = Field(min_length=1)
     """Columns of numbers. Each is examined with the others held fixed, and the first one leads."""
     categories: Names = []
     """Columns of labels, such as a land-use class, to hold fixed as well."""
@@ -60,6 +51,10 @@ class EffectsTable(PredictorTable):
     shapes: JoinedShapes | None = None
     """Where the rows' shapes are, in place of `x` and `y`."""
 
+    @property
+    def other_columns(self) -> list[str]:
+        return [*self.categories, *filter(None, [self.city])]
+
     @model_validator(mode="after")
     def _consistent(self) -> "EffectsTable":
         if (self.id is None) != (self.shapes is None):
@@ -68,16 +63,6 @@ class EffectsTable(PredictorTable):
             raise ValueError("give either 'shapes', or 'x', 'y' and 'crs'")
         if self.city_names and not self.city:
             raise ValueError("'city_names' needs 'city'")
-        columns = [*self.responses.values(), *self.predictors, *self.categories]
-        columns += [self.city] if self.city else []
-        folded = [column.casefold() for column in columns]
-        if twice := [column for column in columns if folded.count(column.casefold()) > 1]:
-            raise ValueError(
-                f"'{twice[0]}' is listed twice among responses, predictors, categories and city"
-            )
-        if unknown := sorted(self.labels.keys() - set(self.predictors)):
-            hint = nearest_choice(unknown[0], self.predictors)
-            raise ValueError(f"labels: '{unknown[0]}' is not under 'predictors'. {hint}")
         return self
 
 

@@ -22,6 +22,7 @@ from pydantic import (
 from lib.errors import nearest_choice
 
 CACHE_VARIABLE = "URBAN_THRESHOLDS_CACHE"
+BACKSLASH = "Between double quotes, \\ begins a special character. Write paths with /."
 
 
 def cache_folder() -> Path:
@@ -86,6 +87,8 @@ def _matches(name: Any, info: ValidationInfo) -> list[Path]:
     if "://" in name:
         raise ValueError("list an address under 'downloads', with its checksum")
     folder = Path(context.get("folder", "."))
+    if not (folder / name).exists():
+        name = name.replace("\\", "/")  # as typed on Windows
     path = folder / Path(name).expanduser()
     if path.is_file():
         return [path.absolute()]
@@ -97,6 +100,8 @@ def _matches(name: Any, info: ValidationInfo) -> list[Path]:
     pattern = str(Path(name).expanduser())
     paths = [folder / match for match in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
     if not (paths := [match.absolute() for match in paths if match.is_file()]):
+        if not name.isprintable():
+            raise ValueError(f"no file matches {name!r}. {BACKSLASH}")
         beside = (other.name for other in path.parent.glob("*") if other.is_file())
         raise ValueError(f"no file matches '{name}'. {nearest_choice(path.name, beside)}".strip())
     return sorted(paths)

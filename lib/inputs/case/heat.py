@@ -2,26 +2,27 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from lib.errors import nearest_choice
+from lib.inputs.case import source_settings as open_data
 from lib.inputs.case.files import Files, Section
 from lib.inputs.case.layers import (
+    MAX_PREDICTORS,
+    MAX_RESPONSES,
     ONE_OR_MORE,
     Month,
     Name,
-    PlacedTable,
+    Names,
+    PredictorTable,
     RasterLayer,
     RasterSeries,
-    StudyInputs,
     VectorLayer,
-    as_list,
+    refuse_unknown,
     unit_in,
 )
+from lib.inputs.case.source_settings import Area, OpenInputs, OrSource
 
 EVERY_RESPONSE = "*"
-MAX_RESPONSES = 12
-MAX_PREDICTORS = 100
 MAX_FURTHER = MAX_PREDICTORS - 38  # beside the paper's
 CELSIUS = "°C"
 
@@ -31,44 +32,20 @@ def _by_response(block: Any) -> Any:
     return block if isinstance(block, dict) and "path" not in block else {EVERY_RESPONSE: block}
 
 
-def named_by_themselves(block: Any) -> Any:
-    return block if isinstance(block, dict) else {name: name for name in map(str, as_list(block))}
-
-
 def _in_one_category(block: Any) -> Any:
     return block if isinstance(block, dict) else {"Predictors": block}
 
 
-Names = Annotated[list[Name], ONE_OR_MORE, Field(min_length=1)]
+Category = Annotated[Names, Field(min_length=1)]
 Codes = Annotated[list[int], ONE_OR_MORE, Field(min_length=1)]
 Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], ONE_OR_MORE, Field(min_length=1)]
 ByResponse = Annotated[dict[Name, RasterLayer], BeforeValidator(_by_response)]
 
 
-def _check_responses(key: str, given: Any, responses: Any) -> None:
-    """A seasonal block may name only responses that exist."""
-    for name in given:
-        if name not in responses and name != EVERY_RESPONSE:
-            raise ValueError(f"{key}: '{name}' is no response. {nearest_choice(name, responses)}")
-
-
-class PredictorTable(PlacedTable):
-    """A table whose predictors the case names."""
-
-    labels: dict[Name, Name] = Field({})
-    """What a predictor measures, with its unit, such as tree cover (%), for sentences and axes."""
-    unbounded: Annotated[list[Name], ONE_OR_MORE] = Field([])
-    """Columns that need not keep to the range that their name or unit implies, as ±1 for NDVI."""
-
-
 class CellTable(PredictorTable):
     """A ready table with one row for each cell."""
 
-    responses: Annotated[dict[Name, Name], BeforeValidator(named_by_themselves)] = Field(
-        min_length=1, max_length=MAX_RESPONSES
-    )
-    """Each response's name and its column."""
-    predictors: Annotated[dict[Name, Names], BeforeValidator(_in_one_category)] = Field(
+    predictors: Annotated[dict[Name, Category], BeforeValidator(_in_one_category)] = Field(
         min_length=1
     )
     """The predictors of each category."""
@@ -85,22 +62,13 @@ class CellTable(PredictorTable):
         return [name for names in self.predictors.values() for name in names]
 
     @model_validator(mode="after")
-    def _consistent(self) -> "CellTable":
-        if len(self.names) > MAX_PREDICTORS:
-            raise ValueError(f"{len(self.names)} predictors are over the limit of {MAX_PREDICTORS}")
-        columns = [*self.names, *(c for by in self.seasonal.values() for c in by.values())]
-        measured = {column.casefold() for column in self.responses.values()}
-        for name in columns:
-            if [other.casefold() for other in self.names].count(name.casefold()) > 1:
-                raise ValueError(f"the predictor '{name}' is listed twice")
-            if name.casefold() in measured:
-                raise ValueError(f"'{name}' is a response, so it cannot also be a predictor")
-        for key in ("seasonal", "labels"):
-            if unknown := sorted(getattr(self, key).keys() - set(self.names)):
-                hint = nearest_choice(unknown[0], self.names)
-                raise ValueError(f"{key}: '{unknown[0]}' is not under 'predictors'. {hint}")
-        for name, by_response in self.seasonal.items():
-            _check_responses(f"seasonal.{name}", by_response, self.responses)
+    def _seasonal_columns(self) -> "CellTable":
+        refuse_unknown("seasonal", self.seasonal, self.names, "predictor")
+        for name, columns in self.seasonal.items():
+            given = columns.keys() - {EVERY_RESPONSE}
+            refuse_unknown(f"seasonal.{name}", given, self.responses, "response")
+            for column in columns.values():
+                self.refuse_response(column)
         return self
 
 
@@ -111,10 +79,23 @@ class Thermal(RasterSeries):
     """Use the twelve months from this one, as in 2021-03. By default, every complete season."""
 
 
+def _one_class_a_code(classes: dict[str, list[int]]) -> dict[str, list[int]]:
+    codes = [code for listed in classes.values() for code in set(listed)]
+    for code in codes:
+        if codes.count(code) > 1:
+            raise ValueError(f"the code {code} is in two classes")
+    return classes
+
+
+Classes = Annotated[
+    dict[Literal["shrub", "tree", "soil", "water"], Codes], AfterValidator(_one_class_a_code)
+]
+
+
 class LandCover(RasterLayer):
     """A raster of class codes."""
 
-    classes: dict[Literal["shrub", "tree", "soil", "water"], Codes] = Field({})
+    classes: Classes = Field({})
     """The codes of shrub, tree, bare land (soil) and water. Other codes are classes too."""
     legend: dict[int, Name] = Field({})
     """Names for those other codes. A 0 must be named here, in `classes` or in `nodata`."""
@@ -122,14 +103,6 @@ class LandCover(RasterLayer):
     @property
     def class_codes(self) -> list[int]:
         return [*self.legend, *(code for codes in self.classes.values() for code in codes)]
-
-    @model_validator(mode="after")
-    def _one_class_a_code(self) -> "LandCover":
-        codes = [code for codes in self.classes.values() for code in set(codes)]
-        for code in codes:
-            if codes.count(code) > 1:
-                raise ValueError(f"the code {code} is in two classes")
-        return self
 
 
 class Buildings(VectorLayer):
@@ -141,7 +114,7 @@ class Buildings(VectorLayer):
     """Their unit. By default metres, or feet for a field with a name such as HEIGHT_FT."""
     floors: Name | None = None
     """The field of floor counts."""
-    missing: Annotated[list[Name], ONE_OR_MORE] = Field([])
+    missing: Names = Field([])
     """Heights or floor counts that mean unknown, such as 999."""
     measured: Annotated[list[float], ONE_OR_MORE] = Field([])
     """Those that look like such codes, but are real."""
@@ -173,38 +146,44 @@ class Population(Section):
         return self
 
 
-class HeatInputs(StudyInputs):
+class HeatInputs(OpenInputs):
     """Urban heat: a ready `table`, or `thermal` or `responses` with any of the other layers."""
 
     quantity: Name = "Temperature"
     """What the responses measure, such as UTCI. Unless in °C, the default is Response."""
     unit: Name = CELSIUS
     """The responses' unit, such as °F or days. A table's values are not converted."""
-    keep: Annotated[list[Name], ONE_OR_MORE] = Field([])
+    keep: Names = Field([])
     """Predictors that screening may not drop, besides those of the parameter `heat.keep`."""
     table: CellTable | None = None
     """A ready table, in place of every layer but `boundary` and `districts`."""
-    boundary: VectorLayer | None = None
+    boundary: Area = None
     """The study area. By default, all that the thermal rasters cover."""
     districts: VectorLayer | None = None
     """Polygons with a `name` field, for sums by district."""
-    thermal: Thermal | None = None
+    thermal: Annotated[
+        Thermal | None, OrSource(open_data.Gloutci, open_data.LandsatTemperature)
+    ] = None
     """Monthly rasters, averaged into one response for each of the `seasons`."""
     responses: dict[Name, RasterLayer] = Field({}, max_length=MAX_RESPONSES)
     """One ready raster for each response, in place of `thermal`."""
     seasons: dict[Name, Months] = Field({}, max_length=MAX_RESPONSES)
     """Each response's months, in order. By default, the four seasons of the place's hemisphere."""
-    dem: RasterLayer | None = None
+    dem: Annotated[RasterLayer | None, OrSource(open_data.CopernicusDem)] = None
     """Elevation in metres."""
-    canopy: RasterLayer | None = None
+    canopy: Annotated[RasterLayer | None, OrSource(open_data.EthCanopy)] = None
     """Canopy height in metres."""
-    land_cover: LandCover | None = None
+    land_cover: Annotated[
+        LandCover | None,
+        OrSource(open_data.WorldCover, open_data.Clcd),
+        open_data.grouped_as(Classes),
+    ] = None
     """Land cover, for the landscape metrics."""
     shares: dict[Name, Codes] = Field({})
     """Codes of `land_cover` whose cover becomes a predictor: `{Built: 50}` adds Pland_Built."""
     landscapes: VectorLayer | None = None
     """Polygons to measure landscape metrics in, such as blocks. By default, the cells."""
-    landsat: Files | None = None
+    landsat: Annotated[Files | None, OrSource(open_data.Landsat)] = None
     """Landsat 8/9 Level 2 files under their own names: SR_B2, 4, 5, 6, 7 and QA_PIXEL."""
     ndvi: ByResponse = Field({})
     """Ready NDVI in place of `landsat`: one raster, or one for each response."""
@@ -212,11 +191,11 @@ class HeatInputs(StudyInputs):
     """Ready albedo, in the same way."""
     et: ByResponse = Field({})
     """Evapotranspiration, in the same way and in any unit."""
-    et_monthly: RasterSeries | None = None
+    et_monthly: Annotated[RasterSeries | None, OrSource(open_data.TerraClimateEt)] = None
     """Monthly evapotranspiration in place of `et`, averaged over each response's months."""
-    buildings: Buildings | None = None
+    buildings: Annotated[Buildings | None, OrSource(open_data.Globfp)] = None
     """Footprints, for building form and the sky view factor."""
-    population: Population | None = None
+    population: Annotated[Population | None, OrSource(open_data.WorldPop)] = None
     """Residents, in all or by age."""
     predictors: dict[Name, Predictor] = Field({})
     """Further rasters, beyond the paper's 38, each under its predictor's name."""
@@ -238,7 +217,7 @@ class HeatInputs(StudyInputs):
 
     @model_validator(mode="after")
     def _shares_are_classes(self) -> "HeatInputs":
-        if cover := self.land_cover:
+        if isinstance(cover := self.land_cover, LandCover):
             named = {code: name for name, codes in self.shares.items() for code in codes}
             cover.legend |= {code: named[code] for code in named.keys() - cover.class_codes}
         return self
@@ -273,10 +252,24 @@ class HeatInputs(StudyInputs):
             raise ValueError(f"'predictors' and 'shares' may add at most {MAX_FURTHER} predictors")
         names = self.responses or self.seasons or SEASONS
         for key in ("seasons", "ndvi", "albedo", "et"):
-            _check_responses(key, getattr(self, key), names)
+            refuse_unknown(key, getattr(self, key).keys() - {EVERY_RESPONSE}, names, "response")
         for name in names if self.landsat or self.et_monthly else ():
             if name not in self.seasons and name not in SEASONS:
                 raise ValueError(f"seasons: give the months of '{name}', to choose its scenes")
+        return self
+
+    @model_validator(mode="after")
+    def _sources_follow_thermal(self) -> "HeatInputs":
+        if "thermal" in self.wanted and self.unit != CELSIUS:
+            raise ValueError("thermal: the source is in °C, so remove `unit`")
+        for key in ("landsat", "et_monthly"):
+            if (layer := self.wanted.get(key)) and not layer.first_month:
+                if not (self.thermal and self.thermal.first_month):
+                    raise ValueError(
+                        f"{key}: give the year of your temperatures, as in `{key}: {{source: "
+                        f"{layer.source}, first_month: 2021-03}}`, or write `{key}: false`"
+                    )
+                layer.first_month = self.thermal.first_month
         return self
 
 

@@ -2,12 +2,16 @@
 
 import codecs
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from lib.errors import nearest_choice
 from lib.inputs.case.files import File, Files, Section
+
+MAX_RESPONSES = 12
+MAX_PREDICTORS = 100
 
 
 def _known_crs(text: str) -> str:
@@ -56,6 +60,7 @@ def unit_in(header: str, *units: str) -> str | None:
 
 ONE_OR_MORE = BeforeValidator(as_list)  # a single value stands for a list of it
 Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
+Names = Annotated[list[Name], ONE_OR_MORE]
 Crs = Annotated[str, BeforeValidator(_as_text), AfterValidator(_known_crs)]
 Encoding = Annotated[Name, AfterValidator(_known_encoding)]
 Month = Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")]
@@ -82,7 +87,7 @@ class RasterLayer(Layer):
     crs: Crs | None = None
     """The coordinate system, for files that carry none."""
     band: int = Field(1, ge=1)
-    """The band to read, counted from 1."""
+    """The band to read, counted from 1. Needed where a file has several."""
     nodata: Annotated[
         list[float], BeforeValidator(lambda codes: [] if codes is None else as_list(codes))
     ] = []
@@ -153,7 +158,7 @@ class TableLayer(Layer):
     """The decimal mark, needed only where numbers such as 1,234 leave it open."""
     day_first: bool | None = None
     """Whether 01/02/2020 is 1 February, needed only where the dates leave it open."""
-    missing: Annotated[list[Name], ONE_OR_MORE] = []
+    missing: Names = []
     """Values that mean missing, such as -9999."""
     measured: Annotated[list[float], ONE_OR_MORE] = []
     """Values that look like codes for missing, such as a lone 999, but are real."""
@@ -195,6 +200,59 @@ class PlacedTable(TableOfPlaces):
             r"(.*[ _])?lat(itude)?\|(.*[ _])?(lon|lng).*", f"{self.x}|{self.y}".lower()
         ):
             raise ValueError("'x' is the longitude and 'y' the latitude, so swap them")
+        return self
+
+
+def _named_by_themselves(block: Any) -> Any:
+    return block if isinstance(block, dict) else {name: name for name in map(str, as_list(block))}
+
+
+def refuse_unknown(key: str, given: Iterable[str], known: Collection[str], what: str) -> None:
+    """Stop at the first name under a key that is not among the known ones."""
+    for name in given:
+        if name not in known:
+            raise ValueError(f"{key}: '{name}' is no {what}. {nearest_choice(name, known)}")
+
+
+class PredictorTable(PlacedTable):
+    """A table whose responses and predictors the case names."""
+
+    responses: Annotated[dict[Name, Name], BeforeValidator(_named_by_themselves)] = Field(
+        min_length=1, max_length=MAX_RESPONSES
+    )
+    """Each response's name and its column. The first one leads the findings."""
+    predictors: Any
+    labels: dict[Name, Name] = {}
+    """What a predictor measures, with its unit, such as tree cover (%), for sentences and axes."""
+    unbounded: Names = []
+    """Columns that need not keep to the range that their name or unit implies, as ±1 for NDVI."""
+
+    @property
+    def names(self) -> list[str]:
+        """Every predictor, in the order given."""
+        return self.predictors
+
+    @property
+    def other_columns(self) -> list[str]:
+        """Further columns that enter the model, and so can be no response or predictor too."""
+        return []
+
+    def refuse_response(self, column: str) -> None:
+        """Stop at a column that would explain itself."""
+        if column.casefold() in map(str.casefold, self.responses.values()):
+            raise ValueError(f"'{column}' is a response, so it cannot also be a predictor")
+
+    @model_validator(mode="after")
+    def _each_column_once(self) -> "PredictorTable":
+        if len(self.names) > MAX_PREDICTORS:
+            raise ValueError(f"{len(self.names)} predictors are over the limit of {MAX_PREDICTORS}")
+        columns = [*self.names, *self.other_columns]
+        folded = [column.casefold() for column in columns]
+        for column in columns:
+            self.refuse_response(column)
+            if folded.count(column.casefold()) > 1:
+                raise ValueError(f"'{column}' is listed twice")
+        refuse_unknown("labels", self.labels, self.names, "predictor")
         return self
 
 

@@ -1,25 +1,25 @@
 """Read a case file and check all of it."""
 
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
 import yaml
-from pydantic import PrivateAttr, TypeAdapter, ValidationError
+from pydantic import PrivateAttr, ValidationError, ValidationInfo, field_validator
 
 from lib.errors import InputError, nearest_choice
-from lib.inputs.case import placeholders
+from lib.inputs.case.defaults import DEFAULTS, based_on, with_defaults
 from lib.inputs.case.effects import EffectsInputs
-from lib.inputs.case.files import Download, Section
+from lib.inputs.case.files import BACKSLASH, Download, Section, walk
 from lib.inputs.case.heat import HeatInputs
-from lib.inputs.case.layers import Name, StudyInputs, VectorLayer
+from lib.inputs.case.layers import Name, StudyInputs
 from lib.inputs.case.phenology import PhenologyInputs
 from lib.inputs.case.risk import RiskInputs
-from lib.inputs.case.source_settings import Circle, GeoBoundaries
+from lib.inputs.case.source_settings import Area
 from lib.project import DATA, PAPER_STUDIES
 
 MAX_BYTES = 1_000_000
-MAX_DEPTH = 30
 MAX_VALUES = 100_000
 
 
@@ -32,11 +32,11 @@ class Case(Section):
     """`papers` says that the data cover the papers' own places, so their numbers are scored."""
     based_on: Name | None = None
     """A bundled case, such as `papers`, that supplies every layer that this file does not name."""
-    boundary: VectorLayer | Circle | GeoBoundaries | None = None
-    """The area of all studies. Each layer that the case lacks then comes from an open source.
-    `false` in place of a layer or a study leaves it out."""
     downloads: dict[str, Download] = {}
     """Named sets of files to fetch. A path such as `prism:*.bil` picks files from a set."""
+    boundary: Area = None
+    """The area of all studies. Each layer that the case lacks then comes from an open source.
+    `false` in place of a layer or a study leaves it out."""
     heat: HeatInputs | None = None
     """The inputs of the heat study."""
     phenology: PhenologyInputs | None = None
@@ -50,11 +50,22 @@ class Case(Section):
     parameters: dict[str, Any] = {}
     """Method parameters, as `heat.bandwidth: 80` or nested under each study."""
 
-    _wanted: dict[str, dict[str, placeholders.Wanted]] = PrivateAttr(default_factory=dict)
+    _as_written: dict[str, Any] = PrivateAttr(default_factory=dict)
 
-    def wanted(self, study: str) -> dict[str, placeholders.Wanted]:
-        """The layers of a study that come from open sources. Its block has placeholders there."""
-        return self._wanted.get(study, {})
+    @field_validator("downloads")
+    @classmethod
+    def _known_to_later_keys(cls, downloads: Any, info: ValidationInfo) -> Any:
+        if info.context:
+            info.context["downloads"] = downloads
+        return downloads
+
+    def wanted(self, study: str) -> dict[str, Any]:
+        """The settings of each layer of a study that comes from an open source."""
+        return getattr(self.inputs(study), "wanted", {})
+
+    def is_default(self, study: str, key: str) -> bool:
+        """Whether a layer has its source only because the case names none."""
+        return key in DEFAULTS[study] and key not in (self._as_written.get(study) or {})
 
     def inputs(self, study: str) -> StudyInputs | None:
         """A study's block. The audit has none."""
@@ -111,41 +122,22 @@ for _tag, _pattern in {
     _AsTyped.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
 
 
-def _refuse_oversized(text: str | bytes, origin: str) -> None:
-    """Measure YAML before it is built. An alias counts as all that its anchor holds."""
-    values = 0
-    open_blocks: list[tuple[str | None, int]] = []  # each one's anchor, and the values before it
-    anchored: dict[str | None, int] = {}
-    for event in yaml.parse(text, _AsTyped):
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor in [anchor for anchor, _ in open_blocks]:
-                raise InputError(f"{origin}: the block '&{event.anchor}' holds itself.")
-            values += anchored.get(event.anchor, 1)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = open_blocks.pop()
-            anchored[anchor] = values - before
-        elif isinstance(event, yaml.NodeEvent):
-            if isinstance(event, yaml.CollectionStartEvent):
-                open_blocks.append((event.anchor, values))
-            values += 1
-        if len(open_blocks) > MAX_DEPTH:
-            raise InputError(f"{origin} is nested deeper than the limit of {MAX_DEPTH} levels.")
-        if values > MAX_VALUES:
-            raise InputError(
-                f"{origin} is over the limit of {MAX_VALUES:,} values, counting each use of an "
-                "anchor. Name many files with a pattern such as *.tif."
-            )
-
-
 def parse_yaml(text: str | bytes, origin: str) -> Any:
     """The value of some YAML, with names left as they were typed."""
     try:
-        _refuse_oversized(text, origin)
-        return yaml.load(text, _AsTyped)
-    except InputError:
-        raise
+        content = yaml.load(text, _AsTyped)
+        values = len(list(islice(walk(content), MAX_VALUES + 1)))
+    except RecursionError:
+        raise InputError(f"{origin} is nested too deeply, or a block holds itself.") from None
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{origin} is not valid UTF-8 YAML: {error}") from None
+        hint = f"\n{BACKSLASH}" if "escape" in str(error) else ""
+        raise InputError(f"{origin} is not valid UTF-8 YAML: {error}{hint}") from None
+    if values > MAX_VALUES:
+        raise InputError(
+            f"{origin} is over the limit of {MAX_VALUES:,} values, counting each use of an "
+            "anchor. Name many files with a pattern such as *.tif."
+        )
+    return content
 
 
 def case_path(name: str) -> Path:
@@ -177,32 +169,20 @@ def load_case(name: str) -> Case:
         if base not in bundled:
             hint = nearest_choice(base, bundled)
             raise InputError(f"{path.name}: based_on: '{base}' is no bundled case. {hint}")
-        content = placeholders.based_on(parse_yaml(case_path(base).read_bytes(), base), content)
-    within: tuple[str, ...] = ("downloads",)
+        content = based_on(parse_yaml(case_path(base).read_bytes(), base), content)
     try:
-        downloads = TypeAdapter(dict[str, Download]).validate_python(content.get("downloads", {}))
-        within = ()
-        context = {"folder": path.parent, "downloads": downloads}
-        content, wanted = placeholders.take_sources(content, context)
-        case = Case.model_validate(content, context=context)
-        case._wanted = wanted
-        for study in wanted:
-            placeholders.check_together(study, case.inputs(study), wanted[study])
-        return case
-    except placeholders.Misplaced as error:
-        cause = error.__cause__
-        if isinstance(cause, ValidationError):
-            lines = [_explain(problem, (error.place,)) for problem in cause.errors()]
-        else:
-            lines = [f"{error.place}: {error}"]
-        raise InputError(f"{path.name}: " + "\n".join(lines)) from None
+        case = Case.model_validate(with_defaults(content), context={"folder": path.parent})
     except ValidationError as error:
-        problems = (_explain(problem, within) for problem in error.errors())
+        # Every study would repeat a mistake in these.
+        shared = [p for p in error.errors() if p["loc"][:1] in [("downloads",), ("boundary",)]]
+        problems = map(_explain, shared or error.errors())
         raise InputError(f"{path.name}: " + "\n".join(problems)) from None
+    case._as_written = content
+    return case
 
 
-def _explain(problem: Any, within: tuple[str, ...]) -> str:
-    place = ".".join(str(part) for part in (*within, *problem["loc"]))
+def _explain(problem: Any) -> str:
+    place = ".".join(map(str, problem["loc"]))
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "missing":
         message = "this key is required"

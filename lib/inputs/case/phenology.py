@@ -1,21 +1,23 @@
 """The `phenology` block of a case."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
+from lib.inputs.case import source_settings as open_data
 from lib.inputs.case.files import Section
 from lib.inputs.case.layers import (
     Latitude,
     Longitude,
     Name,
     RasterSeries,
-    StudyInputs,
     TableOfPlaces,
     VectorLayer,
 )
+from lib.inputs.case.source_settings import OpenInputs, OrSource
 
-MAX_CITIES = 60
+MAX_GREENUP_CITIES = 60
+MAX_CITIES = MAX_GREENUP_CITIES
 
 
 class City(Section):
@@ -74,23 +76,25 @@ class PanelTable(TableOfPlaces):
         return self
 
 
-class PhenologyInputs(StudyInputs):
+class PhenologyInputs(OpenInputs):
     """Spring green-up: a ready `panel`, or `outlines`, `greenup` and `climate`."""
 
     panel: PanelTable | None = None
     """Columns city, cell, lon, lat, year, sos, tem and pre; zone and vpd are optional."""
-    outlines: VectorLayer | None = None
+    outlines: Annotated[VectorLayer | None, OrSource(*open_data.OUTLINES)] = None
     """Urban outlines, named by their `name` field or by `cities`."""
-    cities: dict[Name, City] = Field({}, max_length=MAX_CITIES)
+    cities: dict[Name, City] = Field({}, max_length=MAX_GREENUP_CITIES)
     """Each city's name, point and zone."""
-    greenup: Greenup | None = None
+    greenup: Annotated[Greenup | None, OrSource(open_data.Mcd12q2)] = None
     """First-cycle green-up dates."""
     qa_overall: RasterSeries | None = None
     """MCD12Q2's overall quality. Found by itself in a NetCDF file or stack that holds it."""
     qa_detailed: RasterSeries | None = None
     """MCD12Q2's bit-packed quality. Found in the same way."""
-    climate: Climate | None = None
+    climate: Annotated[Climate | None, OrSource(open_data.TerraClimate)] = None
     """The climate rasters."""
+
+    area_key = "outlines"
 
     @model_validator(mode="after")
     def _panel_or_rasters(self) -> "PhenologyInputs":
@@ -100,4 +104,17 @@ class PhenologyInputs(StudyInputs):
             raise ValueError("give either 'panel' or outlines and rasters, not both")
         if absent and not (self.panel or self.simulate):
             raise ValueError(f"'{absent[0]}' is needed unless a ready 'panel' is given")
+        return self
+
+    @model_validator(mode="after")
+    def _sources_have_cities_and_years(self) -> "PhenologyInputs":
+        if isinstance(self.wanted.get("outlines"), open_data.UrbanOutlines) and not self.cities:
+            raise ValueError("outlines: the source has no names, so list the 'cities'")
+        if (climate := self.wanted.get("climate")) and not climate.years:
+            if "greenup" not in self.wanted:
+                raise ValueError(
+                    "climate: give the years of your green-up files, as in "
+                    "`climate: {source: terraclimate, years: [2001, 2023]}`"
+                )
+            climate.years = self.wanted["greenup"].years
         return self

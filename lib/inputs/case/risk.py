@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from lib.inputs.case import source_settings as open_data
 from lib.inputs.case.files import Files, Section
 from lib.inputs.case.layers import (
     ONE_OR_MORE,
@@ -14,10 +15,9 @@ from lib.inputs.case.layers import (
     PlacedTable,
     RasterLayer,
     Simulation,
-    StudyInputs,
     TableLayer,
-    VectorLayer,
 )
+from lib.inputs.case.source_settings import Area, OpenInputs, OrSource
 
 Year = Annotated[int, Field(ge=1800, le=2200)]
 Element = Literal["tmax", "rain", "humidity", "wind"]
@@ -190,20 +190,24 @@ class RiskSimulation(Simulation):
     """The built-up share, in percent, at which a `broken` effect turns flat."""
 
 
-class RiskInputs(StudyInputs):
+class RiskInputs(OpenInputs):
     """Climate risk: a ready `table`, or `boundary`, `baseline` and land cover."""
 
     simulate: RiskSimulation | None = None
     """Generate the study's inputs. No other key may then be given."""
     table: RiskTable | None = None
     """The eight indicators by cell."""
-    boundary: VectorLayer | None = None
+    boundary: Area = None
     """The study area. With `name`, its polygons are the districts."""
-    baseline: StationRecords | None = None
+    baseline: Annotated[StationRecords | None, OrSource(open_data.Noaa)] = None
     """The stations of the long-term baseline."""
-    recent: RecentRecords | None = None
+    recent: Annotated[RecentRecords | None, OrSource(open_data.RecentNoaa)] = None
     """The stations of the recent correction. Without them, the baseline stands."""
-    land_classes: LandClasses | None = None
+    land_classes: Annotated[
+        LandClasses | None,
+        OrSource(open_data.WorldCover, open_data.Clcd),
+        open_data.grouped_as(ClassMap),
+    ] = None
     """Land cover as class codes."""
     land_shares: LandShares | None = None
     """Land cover as shares, in place of `land_classes`."""

@@ -1,13 +1,32 @@
 """The open sources that a case may name in place of a file, and their settings."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import core_schema
 
+from lib.errors import nearest_choice
 from lib.inputs.case.files import Section
-from lib.inputs.case.layers import ONE_OR_MORE, Latitude, Longitude, Month, Name, VectorLayer
+from lib.inputs.case.layers import (
+    ONE_OR_MORE,
+    Latitude,
+    Longitude,
+    Month,
+    Name,
+    Names,
+    StudyInputs,
+    VectorLayer,
+)
 
-AREAS = ("heat.boundary", "phenology.outlines", "risk.boundary")
+# Every source by its name, and the module of lib/inputs/sources that fetches it.
+MODULES: dict[str, str] = {}
 
 
 def _between(first: int, last: int) -> AfterValidator:
@@ -20,23 +39,87 @@ def _between(first: int, last: int) -> AfterValidator:
 
 
 Country = Annotated[str, Field(pattern=r"^[A-Za-z]{3}$"), AfterValidator(str.upper)]
-Names = Annotated[list[Name], ONE_OR_MORE]
 
 
 class Source(Section):
     """An open source in place of a file."""
 
-    layers: ClassVar[tuple[str, ...]]
-
     source: str
+    """Which source."""
     note: str = ""
     """A sentence for the book's page of deviations."""
+
+    module: ClassVar[str] = ""  # if it is not named after the source
+
+    @classmethod
+    def called(cls) -> tuple[str, ...]:
+        """What a case writes as `source`."""
+        return get_args(cls.model_fields["source"].annotation)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        MODULES.update({name: cls.module or name.replace("-", "_") for name in cls.called()})
+
+
+class OrSource:
+    """Marks a layer that a source may supply. It holds the source's settings until the fetch."""
+
+    def __init__(self, *sources: type[Source]) -> None:
+        self.sources = {name: source for source in sources for name in source.called()}
+
+    def __get_pydantic_core_schema__(self, layer: Any, schema_of: Any) -> Any:
+        as_it_is = core_schema.simple_ser_schema("any")
+        return core_schema.with_info_wrap_validator_function(
+            self._checked, schema_of(layer), serialization=as_it_is
+        )
+
+    def _checked(self, value: Any, as_files: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, Source):
+            return value
+        keys = value.keys() if isinstance(value, dict) and "path" not in value else set()
+        if not keys & {"source", "lon", "lat", "radius_km"}:
+            return as_files(value)
+        if (name := str(value.get("source", "circle"))) not in self.sources:
+            hint = nearest_choice(name, self.sources)
+            raise ValueError(f"'{name}' is no source of this layer. {hint}")
+        given = {key: value[key] for key in value if value[key] not in (None, [])}
+        return self.sources[name].model_validate(given, context=info.context)
+
+
+class OpenInputs(StudyInputs):
+    """A study whose layers may come from open sources."""
+
+    area_key: ClassVar[str] = "boundary"
+
+    @property
+    def wanted(self) -> dict[str, Any]:
+        """The sources that are still to be fetched, by layer. The area comes first."""
+        return {key: layer for key, layer in self if isinstance(layer, Source)}
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_source_elsewhere(cls, value: Any, info: ValidationInfo) -> Any:
+        served = [key for key, field in cls.model_fields.items() if sources_of(field)]
+        named = isinstance(value, dict) and str(value.get("source")) in MODULES
+        if named and info.field_name not in served:
+            raise ValueError(f"sources serve only {', '.join(served)}")
+        return value
+
+    @model_validator(mode="after")
+    def _sources_have_an_area(self) -> "OpenInputs":
+        if self.wanted and not getattr(self, self.area_key):
+            raise ValueError(f"open sources need the study's '{self.area_key}'")
+        return self
+
+
+def sources_of(field: Any) -> dict[str, type[Source]]:
+    """The sources that a key of a block takes, by name."""
+    return next((mark.sources for mark in field.metadata if isinstance(mark, OrSource)), {})
 
 
 class Circle(Source):
     """A study area as a point and a radius."""
 
-    layers = AREAS
     source: Literal["circle"] = "circle"
     """The source. It may be left out."""
     lon: Longitude
@@ -52,9 +135,7 @@ class Circle(Source):
 class GeoBoundaries(Source):
     """Administrative units from geoBoundaries, chosen by `names` or by `points`."""
 
-    layers = AREAS
     source: Literal["geoboundaries"]
-    """The source."""
     country: Country
     """The ISO code of three letters."""
     level: int = Field(2, ge=0, le=5)
@@ -76,7 +157,6 @@ class GeoBoundaries(Source):
 class UrbanOutlines(Source):
     """Unnamed urban polygons, shared out among the study's `cities`."""
 
-    layers = ("phenology.outlines",)
     radius_km: float = Field(40, gt=0, le=200)
     """A city is the polygon at its point, cut off at this distance and halfway to other cities."""
     within: VectorLayer | None = None
@@ -87,7 +167,6 @@ class Gctb(UrbanOutlines):
     """Urban outlines from the Global City and Town Boundaries."""
 
     source: Literal["gctb"]
-    """The source."""
     year: int = Field(2018, ge=2000, le=2022)
     """The year of the outlines."""
     file: Name | None = None
@@ -98,14 +177,12 @@ class NaturalEarth(UrbanOutlines):
     """Natural Earth's urban areas: a small download, but coarse and old."""
 
     source: Literal["natural-earth"]
-    """The source."""
 
 
 class OwnOutlines(UrbanOutlines):
     """Your own file of urban polygons, such as GUB, in which neighbouring cities merge."""
 
     source: Literal["own-outlines"]
-    """The source."""
     polygons: VectorLayer
     """The file."""
 
@@ -116,9 +193,7 @@ FIRST_MONTH = "2021-03"  # the paper's year
 class Gloutci(Source):
     """Monthly UTCI from GloUTCI-M."""
 
-    layers = ("heat.thermal",)
     source: Literal["gloutci"]
-    """The source."""
     first_month: Month = FIRST_MONTH
     """The first of twelve months. The product runs from 2000-03 to 2022-10."""
     nodata: float | None = None
@@ -126,15 +201,11 @@ class Gloutci(Source):
 
 
 class Landsat(Source):
-    """Landsat Collection 2 Level 2 scenes: reflectance or, for `thermal`, surface temperature."""
+    """Landsat Collection 2 Level 2 scenes, for their reflectance."""
 
-    layers = ("heat.landsat", "heat.thermal")
     source: Literal["landsat"]
-    """The source."""
     first_month: Month | None = None
-    """The first of twelve months. By default that of `thermal`, whose own default is 2021-03."""
-    pixel_m: float = Field(1000, ge=90, le=1000)
-    """For `thermal`: the side in metres of the squares that temperature is averaged over."""
+    """The first of twelve months. By default, that of `thermal`."""
     platforms: Annotated[list[Literal["landsat-8", "landsat-9"]], ONE_OR_MORE] = Field(
         ["landsat-8"], min_length=1
     )
@@ -145,35 +216,49 @@ class Landsat(Source):
     """The most scenes of one path and row in a season. The clearest are taken."""
 
 
+class LandsatTemperature(Landsat):
+    """The same scenes, for their surface temperature."""
+
+    first_month: Month = FIRST_MONTH
+    """The first of twelve months."""
+    pixel_m: float = Field(1000, ge=90, le=1000)
+    """The side in metres of the squares that temperature is averaged over."""
+
+
 class CopernicusDem(Source):
     """Elevation from the Copernicus GLO-30 model."""
 
-    layers = ("heat.dem",)
     source: Literal["copernicus-dem"]
-    """The source."""
 
 
 class EthCanopy(Source):
     """Canopy height in 2020 from ETH Zurich."""
 
-    layers = ("heat.canopy",)
     source: Literal["eth-canopy"]
-    """The source."""
 
 
 class LandSource(Source):
     """Land cover as class codes."""
 
-    layers = ("heat.land_cover", "risk.land_classes")
     classes: dict[str, Any] = {}
     """Your own grouping of the product's codes, as in the layer's `classes`."""
+
+
+def grouped_as(classes: Any) -> AfterValidator:
+    """Check a land source's `classes` before the download, as its layer will afterwards."""
+
+    def check(layer: Any) -> Any:
+        if isinstance(layer, LandSource) and layer.classes:
+            TypeAdapter(dict[str, classes]).validate_python({"classes": layer.classes})
+        return layer
+
+    return AfterValidator(check)
 
 
 class WorldCover(LandSource):
     """Land cover at 10 m from ESA WorldCover."""
 
     source: Literal["worldcover"]
-    """The source."""
     year: int = Field(2021, ge=2020, le=2021)
     """2020 or 2021."""
 
@@ -182,7 +267,6 @@ class Clcd(LandSource):
     """Land cover at 30 m from the China Land Cover Dataset."""
 
     source: Literal["clcd"]
-    """The source."""
     year: int = Field(2023, ge=1985, le=2100)
     """The year."""
     record: int = Field(12779975, gt=0)
@@ -192,9 +276,7 @@ class Clcd(LandSource):
 class WorldPop(Source):
     """Residents under 15, and of 65 and over, from WorldPop."""
 
-    layers = ("heat.population",)
     source: Literal["worldpop"]
-    """The source."""
     year: int = Field(2021, ge=2015, le=2030)
     """The year."""
     resolution: Literal["1km", "100m"] = "1km"
@@ -206,29 +288,30 @@ class WorldPop(Source):
 class Globfp(Source):
     """Building footprints with modelled heights for 2020, from 3D-GloBFP."""
 
-    layers = ("heat.buildings",)
     source: Literal["3d-globfp"]
-    """The source."""
+    module = "globfp"
 
 
 class TerraClimate(Source):
-    """Monthly climate, or actual evapotranspiration, from TerraClimate."""
+    """Monthly climate from TerraClimate."""
 
-    layers = ("heat.et_monthly", "phenology.climate")
     source: Literal["terraclimate"]
-    """The source."""
     years: Annotated[tuple[int, int], _between(1950, 2100)] | None = None
-    """For `climate`: the first and last year. By default, those of `greenup`."""
+    """The first and last year. By default, those of `greenup`."""
+
+
+class TerraClimateEt(Source):
+    """Monthly actual evapotranspiration from TerraClimate."""
+
+    source: Literal["terraclimate"]
     first_month: Month | None = None
-    """For `et_monthly`: the first of twelve months. By default, that of `thermal`."""
+    """The first of twelve months. By default, that of `thermal`."""
 
 
 class Mcd12q2(Source):
     """Green-up dates and their quality from MCD12Q2, through the ORNL subset service."""
 
-    layers = ("phenology.greenup",)
     source: Literal["mcd12q2"]
-    """The source."""
     years: Annotated[tuple[int, int], _between(2001, 2100)] = (2001, 2023)
     """The first and last year."""
 
@@ -236,7 +319,7 @@ class Mcd12q2(Source):
 class Noaa(Source):
     """Weather stations from NOAA. With `isd-lite`, rain still comes from GSOD where it can."""
 
-    layers = ("risk.baseline", "risk.recent")
+    module = "noaa"
     source: Literal["gsod", "isd-lite"]
     """Daily summaries, or hourly reports."""
     years: Annotated[tuple[int, int], _between(1901, 2025)]
@@ -249,26 +332,14 @@ class Noaa(Source):
     """How far from the area to look for them."""
     day_ends_utc: Literal[0, 6, 12, 18] | None = None
     """The hour at which ISD-Lite days end. By default, the one nearest to local midnight."""
+
+
+class RecentNoaa(Noaa):
+    """The same for the recent period."""
+
     held_out: Names = []
-    """For `recent`: stations that stay out of the correction and test it."""
+    """Stations that stay out of the correction and test it."""
 
 
-SETTINGS: dict[str, type[Source]] = {
-    "circle": Circle,
-    "geoboundaries": GeoBoundaries,
-    "gctb": Gctb,
-    "natural-earth": NaturalEarth,
-    "own-outlines": OwnOutlines,
-    "gloutci": Gloutci,
-    "landsat": Landsat,
-    "copernicus-dem": CopernicusDem,
-    "eth-canopy": EthCanopy,
-    "worldcover": WorldCover,
-    "clcd": Clcd,
-    "worldpop": WorldPop,
-    "3d-globfp": Globfp,
-    "terraclimate": TerraClimate,
-    "mcd12q2": Mcd12q2,
-    "gsod": Noaa,
-    "isd-lite": Noaa,
-}
+Area = Annotated[VectorLayer | None, OrSource(Circle, GeoBoundaries)]
+OUTLINES = Circle, GeoBoundaries, Gctb, NaturalEarth, OwnOutlines

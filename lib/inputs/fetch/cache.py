@@ -79,14 +79,11 @@ class Cache:
         for note in self._absences:
             note.unlink(missing_ok=True)
 
-    def confirm_absences(self, url: str, kind: str) -> None:
-        """Raise unless a file that is known to exist was there when those were not."""
-
-        def look(web: Web) -> int:
-            return web.sample(url, kind).status_code
-
+    def confirm_absences(self, check: Callable[[Web], object]) -> None:
+        """Raise unless the service passed its check when those files were not there."""
         if self._absences:
-            self.reply(url, look, sorted(note.name for note in self._absences))
+            names = sorted(note.name for note in self._absences)
+            self.reply("check", lambda web: bool(check(web)), names)
 
     def file(
         self,

@@ -12,12 +12,7 @@ from lib.geo.coordinates import WGS84, gcj02_to_wgs84
 from lib.inputs.case.source_settings import Circle
 from lib.inputs.sources.job import About, Job
 
-ABOUT = About("A point and a radius", "", "", "")
-
-
-def size(job: Job, settings: Circle) -> float:
-    """Nothing is downloaded."""
-    return 0
+ABOUT = About("A point and a radius")
 
 
 def circle(lon: float, lat: float, radius_km: float) -> shapely.Polygon:

@@ -1,16 +1,15 @@
 """The China Land Cover Dataset: one national GeoTIFF for each year, on Zenodo."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
-
-import rasterio
 
 from lib.inputs.case.risk import CLCD
 from lib.inputs.case.source_settings import Clcd
 from lib.inputs.fetch.windows import Elsewhere
 from lib.inputs.sources import zenodo
-from lib.inputs.sources.job import About, Job, NoData
+from lib.inputs.sources.job import About, Job, refuse_empty
 
 CLASSES = {"heat": {"tree": [2], "shrub": [3], "soil": [7], "water": [5]}, "risk": CLCD}
 LEGEND = {1: "Crops", 4: "Grass", 6: "Snow", 8: "Impervious", 9: "Wetland"}
@@ -20,7 +19,6 @@ ABOUT = About(
     "Zenodo 12779975",
     "CC BY 4.0",
     "Yang and Huang (2021), doi:10.5194/essd-13-3907-2021",
-    (f"{zenodo.RECORDS}/12779975", "JSON"),
     partial(zenodo.sample, 12779975),
 )
 
@@ -35,15 +33,11 @@ def fetch(job: Job, settings: Clcd) -> dict[str, Any]:
     job.about = replace(ABOUT, version=f"{settings.year}, Zenodo {settings.record}")
     name = f"CLCD_v01_{settings.year}_albert.tif"
     url = zenodo.named(zenodo.listing(job.cache, settings.record), name).url
-    outside = NoData("It covers only China. Use `source: worldcover`.")
-    try:
-        path = job.cache.window(url, name, job.bounds())
-    except Elsewhere:
-        raise outside from None
-    with rasterio.open(path) as raster:
-        if not raster.read(1).any():
-            raise outside
-    layer = {"path": path, "nodata": 0, "classes": settings.classes or CLASSES[job.study]}
+    paths = []
+    with suppress(Elsewhere):
+        paths.append(job.cache.window(url, name, job.bounds()))
+    refuse_empty(paths, 0, "It covers only China. Use `source: worldcover`.")
+    layer = {"path": paths, "nodata": 0, "classes": settings.classes or CLASSES[job.study]}
     if job.study == "heat":
         job.notes.append(
             "Land cover is CLCD at 30 m, in place of EcoVision. Landscape metrics depend on the "

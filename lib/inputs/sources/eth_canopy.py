@@ -1,17 +1,15 @@
 """ETH Zurich's canopy height: tiles of three degrees."""
 
-from contextlib import suppress
 from typing import Any
 
 from lib.inputs.case.source_settings import EthCanopy
-from lib.inputs.fetch.web import Absent
-from lib.inputs.sources.job import About, Job, NoData, corner_name
+from lib.inputs.sources.job import About, Job, refuse_empty, sampling
 
 SHARE = "https://libdrive.ethz.ch/index.php/s/cO8or7iOe5dT2Rt/download?path=%2F3deg_cogs&files="
 
 
-def _address(lon: int, lat: int) -> tuple[str, str]:
-    name = "ETH_GlobalCanopyHeight_10m_2020_{}{}_Map.tif".format(*corner_name(lon, lat))
+def _address(lat: str, lon: str) -> tuple[str, str]:
+    name = f"ETH_GlobalCanopyHeight_10m_2020_{lat}{lon}_Map.tif"
     return SHARE + name, name
 
 
@@ -20,7 +18,7 @@ ABOUT = About(
     "2020, 10 m",
     "CC BY 4.0",
     "Lang et al., arXiv:2204.08322",
-    (_address(117, 39)[0], "TIFF"),
+    sampling((_address("N39", "E117")[0], "TIFF")),
 )
 
 
@@ -31,12 +29,8 @@ def size(job: Job, settings: EthCanopy) -> float:
 
 def fetch(job: Job, settings: EthCanopy) -> dict[str, Any]:
     """The tiles' windows."""
-    paths = []
-    for corner in job.tiles(3):
-        with suppress(Absent):
-            paths.append(job.cache.window(*_address(*corner), job.bounds()))
-    if not paths:
-        raise NoData("It has no tile for this place.")
+    paths, _ = job.tiles(3, _address)
+    refuse_empty(paths, 255)
     job.notes.append(
         "The paper names no source of canopy height. ETH's map masks built-up land and water, so "
         "a cell's height is the mean over its vegetated pixels."

@@ -1,42 +1,50 @@
 """Fetch all of a study's open layers, and hand back an ordinary block of local files."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
+from pydantic import ValidationError
 
 from lib.errors import InputError, SourceFailed
 from lib.geo.coordinates import WGS84
 from lib.inputs.case.files import cache_folder, files_in
-from lib.inputs.case.heat import PREDICTOR_LAYERS
 from lib.inputs.case.load import Case
-from lib.inputs.case.placeholders import AREA_KEYS
+from lib.inputs.case.source_settings import MODULES
 from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.progress import in_bytes
 from lib.inputs.fetch.web import Web
 from lib.inputs.read.cities import read_cities
 from lib.inputs.read.vectors import read_polygons
-from lib.inputs.sources.catalogue import ROUTES
-from lib.inputs.sources.job import Job, NoData, box_km2
+from lib.inputs.sources.circle import circle
+from lib.inputs.sources.job import About, Job, NoData, box_km2
 from lib.store.fingerprints import file_checksum
 
 WIDEST_DEGREES = 6
 LARGEST_HEAT_KM2 = 20_000
-OPTIONAL = {
-    "dem",
-    "canopy",
-    "land_cover",
-    "landsat",
-    "et_monthly",
-    "buildings",
-    "population",
-    "recent",
-}
+ASSUMED_RADIUS_KM = 20
+
+
+def module_of(source: str) -> Any:
+    """A source's module. It has `ABOUT`, `fetch` and, if it downloads, the `size` to expect."""
+    return import_module(f"lib.inputs.sources.{MODULES[source]}")
+
+
+def about(source: str) -> About:
+    """A source's credentials. A module that serves several sources has them by name."""
+    found = module_of(source).ABOUT
+    return found[source] if isinstance(found, dict) else found
 
 
 def areas_of(study: str, inputs: Any) -> gpd.GeoSeries:
     """One shape in degrees for each city. An area too large to be meant is refused."""
+    if pending := inputs.wanted.get(inputs.area_key):  # discs stand in, for the dry run's sizes
+        cities = [(city.lon, city.lat) for city in getattr(inputs, "cities", {}).values()]
+        points = cities or getattr(pending, "points", None) or [(0, 45)]
+        discs = gpd.GeoSeries([circle(x, y, ASSUMED_RADIUS_KM) for x, y in points], crs=WGS84)
+        return discs if cities else gpd.GeoSeries([discs.union_all()], crs=WGS84)
     if study == "phenology":
         areas = read_cities(inputs.outlines, inputs.cities, "the area").geometry
     else:
@@ -56,45 +64,45 @@ def areas_of(study: str, inputs: Any) -> gpd.GeoSeries:
     return areas
 
 
-def in_order(case: Case, study: str) -> list[str]:
-    """A study's open layers, with its area first, since the others are cut to it."""
-    return sorted(case.wanted(study), key=lambda key: key != AREA_KEYS[study])
+def with_layers(inputs: Any, layers: dict[str, Any]) -> Any:
+    """A study's block with some keys replaced, checked again."""
+    given = {key: getattr(inputs, key) for key in inputs.model_fields_set}
+    return type(inputs).model_validate(given | layers)
 
 
-def can_do_without(case: Case, study: str, key: str, inputs: Any) -> bool:
-    """Whether a layer is only a default, and the study has enough to run on without it."""
-    others = study != "heat" or any(getattr(inputs, k) for k in PREDICTOR_LAYERS if k != key)
-    return key in OPTIONAL and not case.wanted(study)[key].named and others
+def _can_do_without(inputs: Any, key: str) -> bool:
+    try:
+        with_layers(inputs, {key: None})
+    except ValidationError:
+        return False
+    return key != inputs.area_key
 
 
-def job_for(
-    case: Case, study: str, key: str, inputs: Any, areas: Any, web: Web | None, cell_m: float
-) -> Job:
+def job_for(case: Case, study: str, key: str, inputs: Any, web: Web | None, cell_m: float) -> Job:
     """The job of one layer. Without `web`, it can use only the cache."""
-    wanted = case.wanted(study)
-    route = ROUTES[wanted[key].settings.source]
-    cache = Cache(cache_folder() / "sources" / route.folder, web)
-    years = getattr(wanted["greenup"].settings, "years", None) if "greenup" in wanted else None
-    first_month = getattr(getattr(case.inputs(study), "thermal", None), "first_month", None)
+    source = inputs.wanted[key].source
+    cache = Cache(cache_folder() / "sources" / MODULES[source], web)
+    needed = not (case.is_default(study, key) and _can_do_without(inputs, key))
     # A heat cell on the edge reaches out by up to its diagonal. Other studies' cells are clipped.
     extra_km = max(1.5 * cell_m / 1000 - 2, 0) if study == "heat" else 0
-    return Job(study, key, inputs, areas, cache, route.about, years, first_month, extra_km)
+    return Job(study, key, inputs, areas_of(study, inputs), cache, about(source), needed, extra_km)
 
 
 def failure(job: Job, cause: object) -> SourceFailed:
     """The error for a source that does not work."""
-    way_out = f" To do without it, write `{job.key}: false`." if job.key in OPTIONAL else ""
-    return SourceFailed(f"{job.name}: {cause}{way_out}")
+    way_out = f" To do without it, write `{job.key}: false`."
+    return SourceFailed(f"{job.name}: {cause}{way_out * _can_do_without(job.inputs, job.key)}")
 
 
-def run_job(job: Job, settings: Any) -> dict[str, Any]:
-    """A source's keys for the study's block. Every failure names the source."""
+def run_job(job: Job) -> Any:
+    """The study's block with the job's layer fetched. Every failure names the source."""
+    settings = job.inputs.wanted[job.key]
     try:
         try:
-            return ROUTES[settings.source].fetch(job, settings)
+            layers = module_of(settings.source).fetch(job, settings)
         except NoData:
-            if job.about.probe:  # a service that has moved also says "no such file"
-                job.cache.confirm_absences(*job.about.probe)
+            if job.about.check:  # a service that has moved also says "no such file"
+                job.cache.confirm_absences(job.about.check)
             raise
     except NoData as error:
         raise NoData(f"{job.name}: {error}") from None
@@ -106,12 +114,10 @@ def run_job(job: Job, settings: Any) -> dict[str, Any]:
             f"{job.name}: a reply is not laid out as documented ({error!r}). Delete "
             f"sources/{job.cache.folder.name} in the cache and rerun, or give a file."
         ) from error
-
-
-def with_layers(inputs: Any, layers: dict[str, Any]) -> Any:
-    """A study's block with some keys replaced, checked again."""
-    given = {key: getattr(inputs, key) for key in inputs.model_fields_set}
-    return type(inputs).model_validate(given | layers)
+    if job.study == "heat":
+        credit = ", ".join(filter(None, [job.about.title, job.about.version]))
+        layers["sources"] = {job.key: credit} | job.inputs.sources
+    return with_layers(job.inputs, layers)
 
 
 def gather(
@@ -123,19 +129,15 @@ def gather(
     `unreachable` was left out.
     """
     inputs: Any = case.inputs(study)
-    web, areas, files, notes = Web(tell), None, [], []
-    unreachable = {}
-    for key in in_order(case, study):
-        wanted = case.wanted(study)[key]
-        if key != AREA_KEYS[study] and areas is None:
-            areas = areas_of(study, inputs)
-        job = job_for(case, study, key, inputs, areas, web, cell_m)
-        if job.about.probe:
+    web, files, notes, unreachable = Web(tell), [], [], {}
+    for key, settings in case.wanted(study).items():
+        job = job_for(case, study, key, inputs, web, cell_m)
+        if job.about.check:
             tell(f"{key}: {job.about.title}")
         try:
-            layers = run_job(job, wanted.settings)
+            inputs = run_job(job)
         except SourceFailed as error:
-            if not can_do_without(case, study, key, inputs):
+            if job.needed:
                 job.cache.forget_absences()
                 raise SourceFailed(str(error)) from None
             if not isinstance(error, NoData):
@@ -144,14 +146,10 @@ def gather(
             notes.append(f"Left out. {error}")
             inputs = with_layers(inputs, {key: None})
             continue
-        if job.about.probe:
+        if job.about.check:
             tell(f"{key}: ready, {in_bytes(job.cache.bytes_held)} in the cache")
-        if study == "heat":
-            credit = ", ".join(filter(None, [job.about.title, job.about.version]))
-            layers["sources"] = {key: credit} | inputs.sources
-        inputs = with_layers(inputs, layers)
         files += [{"layer": key} | job.about.stamp() | origin for origin in job.cache.origins]
-        notes += filter(None, [wanted.settings.note, *job.notes])
+        notes += filter(None, [settings.note, *job.notes])
     unique = {(file["layer"], file["url"], file["sha256"]): file for file in files}
     cached = {
         str(path): file_checksum(path)

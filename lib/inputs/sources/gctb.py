@@ -12,7 +12,7 @@ from lib.inputs.case.source_settings import Gctb
 from lib.inputs.sources import zenodo
 from lib.inputs.sources.archives import features_in, members
 from lib.inputs.sources.job import About, Job
-from lib.inputs.sources.urban_outlines import outlines
+from lib.inputs.sources.own_outlines import outlines
 from lib.prose import listing
 
 RECORD = 16418717
@@ -23,7 +23,6 @@ ABOUT = About(
     f"Zenodo {RECORD}",
     "CC BY 4.0",
     f"Liu, Zhang and Bai (2025), doi:10.5281/zenodo.{RECORD}",
-    (f"{zenodo.RECORDS}/{RECORD}", "JSON"),
     partial(zenodo.sample, RECORD),
 )
 

@@ -28,7 +28,6 @@ ABOUT = About(
     "gbOpen, current",
     "open, and stated for each country",
     "Runfola et al. (2020), doi:10.1371/journal.pone.0231866",
-    (f"{API}/CHN/ADM2/", "JSON"),
     _sample,
 )
 

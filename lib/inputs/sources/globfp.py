@@ -49,7 +49,6 @@ ABOUT = About(
     "2020",
     "CC BY 4.0",
     "Che et al. (2024), doi:10.5281/zenodo.15487037",
-    (f"{API}/{ARTICLES[0]}/files?limit=1&offset=0", "JSON"),
     _sample,
 )
 

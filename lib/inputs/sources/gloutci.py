@@ -27,14 +27,13 @@ ABOUT = About(
     f"Zenodo {RECORD}",
     "CC BY 4.0",
     "Yang et al. (2024), doi:10.5194/essd-16-2407-2024",
-    (f"{zenodo.RECORDS}/{RECORD}", "JSON"),
     partial(zenodo.sample, RECORD),
 )
 
 
 def size(job: Job, settings: Gloutci) -> float:
     """Bytes to expect."""
-    return 270e6 * len(job.months(settings.first_month))
+    return 270e6 * len(job.months())
 
 
 def _cut_month(job: Job, file: zenodo.Listed, cache: Cache, target: Path) -> None:
@@ -72,7 +71,7 @@ def _cut_months(job: Job, files: list[zenodo.Listed]) -> list[Path]:
 
 def fetch(job: Job, settings: Gloutci) -> dict[str, Any]:
     """The months that the seasons need, cut to the area."""
-    months = job.months(settings.first_month)
+    months = job.months()
     if months[0] < FIRST or months[-1] > LAST:
         raise InputError("The product runs from 2000-03 to 2022-10. Change `first_month`.")
     listed = zenodo.listing(job.cache, RECORD)

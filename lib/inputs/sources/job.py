@@ -1,18 +1,22 @@
 """What a source is told, and what it says of itself."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import rasterio
 import shapely
 
 from lib.errors import InputError, SourceFailed
 from lib.indicators.seasons import Month, default_seasons, months_of, twelve_months
 from lib.inputs.fetch.cache import Cache
-from lib.inputs.fetch.web import Web
-from lib.inputs.fetch.windows import Bounds
+from lib.inputs.fetch.web import Absent, Web
+from lib.inputs.fetch.windows import Bounds, Elsewhere
 
 KM_A_DEGREE = 111.2
 
@@ -23,29 +27,23 @@ class NoData(SourceFailed):
 
 @dataclass(frozen=True)
 class About:
-    """A source's credentials. `probe` is a known address and its kind of reply.
-
-    Where that address is only a catalogue's, `sample` goes on to read a little of the data.
-    """
+    """A source's credentials. `check` reads a little real data, by the route that a run takes."""
 
     title: str
-    version: str
-    licence: str
-    credit: str
-    probe: tuple[str, str] | None = None
-    sample: Callable[[Web], object] | None = None
-
-    def check(self, web: Web) -> None:
-        """Raise unless the first bytes of real data arrive, by the route that a run takes."""
-        if self.sample:
-            self.sample(web)
-        elif self.probe:
-            web.sample(*self.probe)
+    version: str = ""
+    licence: str = ""
+    credit: str = ""
+    check: Callable[[Web], object] | None = None  # None if no service is involved
 
     def stamp(self) -> dict[str, str]:
         """What `run.json` says beside each of the source's addresses."""
         named = {"source": self.title, "version": self.version}
         return named | {"licence": self.licence, "credit": self.credit}
+
+
+def sampling(*files: tuple[str, str]) -> Callable[[Web], object]:
+    """A check that reads the first bytes at each address, and expects that kind of file."""
+    return lambda web: [web.sample(url, kind) for url, kind in files]
 
 
 @dataclass
@@ -58,8 +56,7 @@ class Job:
     areas: gpd.GeoSeries
     cache: Cache
     about: About
-    years: tuple[int, int] | None = None
-    first_month: str | None = None  # of the heat study's temperatures
+    needed: bool  # or else the study goes on without it
     extra_km: float = 0  # added to every margin, for cells that are too wide for it
     notes: list[str] = field(default_factory=list)
 
@@ -76,11 +73,9 @@ class Job:
         """The size of the areas' boxes."""
         return sum(box_km2(padded(area.bounds, margin_km + self.extra_km)) for area in self.areas)
 
-    def seasons(self, first_month: str | None) -> dict[str, list[Month]]:
+    def seasons(self) -> dict[str, list[Month]]:
         """The years and months of each of the heat study's responses."""
-        first_month = first_month or self.first_month
-        assert first_month  # the case was checked for it
-        year = twelve_months(first_month)
+        year = twelve_months(self.inputs.wanted[self.key].first_month)
         known = default_seasons(self.areas.iloc[0].centroid.y) | self.inputs.seasons
         names = self.inputs.responses or self.inputs.seasons or known
         try:
@@ -91,16 +86,39 @@ class Job:
                 "first month of a season.".format(*year[0])
             ) from None
 
-    def months(self, first_month: str | None) -> list[Month]:
+    def months(self) -> list[Month]:
         """All those months, in order."""
-        return sorted({month for months in self.seasons(first_month).values() for month in months})
+        return sorted({month for months in self.seasons().values() for month in months})
 
-    def tiles(self, degrees: int, margin_km: float = 2) -> Iterator[tuple[int, int]]:
-        """The south-west corners, as longitude and latitude, of the tiles under the areas."""
-        west, south, east, north = (math.floor(v / degrees) for v in self.bounds(margin_km))
-        for row in range(south, north + 1):
-            for column in range(west, east + 1):
-                yield column * degrees, row * degrees
+    def tiles(
+        self, degrees: int, address: Callable[[str, str], tuple[str, str]], margin_km: float = 2
+    ) -> tuple[list[Path], list[shapely.Polygon]]:
+        """The windows of the tiles under the areas, and the outlines of those that do not exist.
+
+        `address` gives a tile's URL and name from its south-west corner, such as N39 and E117.
+        """
+        bounds, paths, absent = self.bounds(margin_km), [], []
+        west, south, east, north = (math.floor(edge / degrees) * degrees for edge in bounds)
+        for lat, lon in product(range(south, north + 1, degrees), range(west, east + 1, degrees)):
+            corner = f"{'NS'[lat < 0]}{abs(lat):02}", f"{'EW'[lon < 0]}{abs(lon):03}"
+            try:
+                with suppress(Elsewhere):
+                    paths.append(self.cache.window(*address(*corner), bounds))
+            except Absent:
+                absent.append(shapely.box(lon, lat, lon + degrees, lat + degrees))
+        if not paths:
+            raise NoData("It has no tile for this place.")
+        return paths, absent
+
+
+def refuse_empty(paths: list[Path], nodata: float | None = None, advice: str = "") -> None:
+    """Raise `NoData` unless some window has a pixel with a value."""
+    for path in paths:
+        with rasterio.open(path) as raster:
+            for _, block in raster.block_windows(1):
+                if (raster.read(1, window=block, masked=True).compressed() != nodata).any():
+                    return
+    raise NoData(f"It has no value for this place. {advice}".strip())
 
 
 def padded(bounds: Any, km: float) -> Bounds:
@@ -120,8 +138,3 @@ def box_km2(bounds: Bounds) -> float:
     """About how large a box in degrees is."""
     middle = math.radians((bounds[1] + bounds[3]) / 2)
     return shapely.box(*bounds).area * KM_A_DEGREE**2 * math.cos(middle)
-
-
-def corner_name(lon: int, lat: int) -> tuple[str, str]:
-    """A tile's corner as producers write it: N39 and E117."""
-    return f"{'S' if lat < 0 else 'N'}{abs(lat):02}", f"{'W' if lon < 0 else 'E'}{abs(lon):03}"

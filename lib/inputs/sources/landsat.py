@@ -9,18 +9,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
-import numpy as np
-import rasterio
-from rasterio.features import geometry_mask
-
 from lib.errors import InputError
-from lib.geo.coordinates import WGS84, metric_crs, transformer
-from lib.geo.raster import blank_raster
-from lib.inputs.case.source_settings import Landsat
+from lib.inputs.case.source_settings import Landsat, LandsatTemperature
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.fetch.windows import Elsewhere
 from lib.inputs.sources.job import About, Job, NoData
-from lib.inputs.sources.surface_temperature import levelled_mean, scene_on
+from lib.inputs.sources.surface_temperature import seasonal_temperature
 from lib.prose import listing
 
 API = "https://planetarycomputer.microsoft.com/api"
@@ -45,14 +39,13 @@ ABOUT = About(
     "Collection 2 Level 2",
     "public domain",
     "U.S. Geological Survey, doi:10.5066/P9OGBGM6, through the Planetary Computer",
-    (f"{API}/stac/v1/collections/{COLLECTION}", "JSON"),
     _sample,
 )
 
 
 def size(job: Job, settings: Landsat) -> float:
     """Bytes to expect: two paths, read in whole blocks."""
-    scenes = 2 * settings.scenes * len(job.seasons(settings.first_month))
+    scenes = 2 * settings.scenes * len(job.seasons())
     return scenes * len(ASSETS[job.key]) * job.km2(6) * 1111 * 1.5
 
 
@@ -137,54 +130,9 @@ def _clearest(
     return paths, damaged
 
 
-def _write_temperature(job: Job, files: list[Path], metres: float, target: Path) -> None:
-    crs = metric_crs(job.areas.total_bounds, WGS84)
-    # The windows reach 2 km past the area, so they hold the whole of each cell that touches it.
-    grid = blank_raster(transformer(WGS84, crs).transform_bounds(*job.bounds()), metres, crs)
-    scenes = [scene_on(grid, *pair) for pair in zip(files[::2], files[1::2], strict=True)]
-    with rasterio.open(
-        target, "w", "GTiff", *grid.shape[::-1], 1, crs, grid.transform, "float32", np.nan
-    ) as raster:
-        raster.write(levelled_mean(np.stack(scenes)).astype("float32"), 1)
-
-
-def _share_seen(job: Job, path: Path) -> float:
-    with rasterio.open(path) as raster:
-        areas = job.areas.to_crs(raster.crs)
-        inside = geometry_mask(areas, raster.shape, raster.transform, all_touched=True, invert=True)
-        return float(np.isfinite(raster.read(1)[inside]).mean())
-
-
-def _responses(job: Job, by_season: dict[str, list[Path]], settings: Landsat) -> dict[str, Any]:
-    """A raster of surface temperature for each season in which half of the area was seen."""
-    responses = {}
-    for season, files in by_season.items():
-        if files:
-            write = partial(_write_temperature, job, files, settings.pixel_m)
-            inputs = [[file.name for file in files], job.bounds(), settings.pixel_m]
-            path = job.cache.made("Landsat_surface_temperature.tif", inputs, write)
-            if _share_seen(job, path) >= 0.5:
-                responses[season] = {"path": path}
-    clouded = [season for season in by_season if season not in responses]
-    unseen = f"In {listing(clouded)}, the scenes show less than half of the area free of cloud"
-    if clouded and (job.inputs.seasons or not responses):
-        raise NoData(f"{unseen}. Change `seasons` or `first_month`, or raise `scenes`.")
-    job.notes.append(
-        "The response is the temperature of the ground and roofs on clear mornings, from Landsat, "
-        f"in squares of {settings.pixel_m:g} m. It is not the paper's UTCI, and varies far more "
-        "than the air or what people feel. A season is the mean of its scenes, allowing for each "
-        "day's own level where cloud hides a part. Landsat derives it with help from NDVI, so a "
-        "small part of its link with vegetation is built in."
-        + (f" {unseen}, so there is no response for it." if clouded else "")
-    )
-    named = "quantity" in job.inputs.model_fields_set
-    quantity = {} if named else {"quantity": "Surface temperature"}
-    return {"thermal": None, "responses": responses} | quantity
-
-
 def fetch(job: Job, settings: Landsat) -> dict[str, Any]:
     """Each season's clearest Tier 1 scenes: their reflectance files, or their temperature."""
-    months = job.months(settings.first_month)
+    months = job.months()
     last_day = calendar.monthrange(*months[-1])[1]
     question = {
         "collections": [COLLECTION],
@@ -194,7 +142,7 @@ def fetch(job: Job, settings: Landsat) -> dict[str, Any]:
     ask = partial(_search, question=question)
     scenes = job.cache.reply(f"{API}/stac/v1/search", ask, [question, _EVERY_ASSET])
     sign, by_season, damaged = _Signer(job.cache.web), {}, []
-    for season, season_months in job.seasons(settings.first_month).items():
+    for season, season_months in job.seasons().items():
         dated = [scene for scene in scenes if _month(scene) in season_months]
         by_season[season], lost = _clearest(job, dated, settings, sign)
         damaged += lost
@@ -214,4 +162,6 @@ def fetch(job: Job, settings: Landsat) -> dict[str, Any]:
             "These Landsat scenes have a missing or damaged file, and were passed over: "
             f"{listing(damaged)}."
         )
-    return _responses(job, by_season, settings) if job.key == "thermal" else {"landsat": paths}
+    if isinstance(settings, LandsatTemperature):
+        return seasonal_temperature(job, by_season, settings.pixel_m)
+    return {"landsat": paths}

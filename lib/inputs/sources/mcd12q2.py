@@ -10,17 +10,18 @@ from urllib.parse import urlencode
 
 import geopandas as gpd
 import numpy as np
-import rasterio
 import shapely
 from affine import Affine
 
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, transform_xy
+from lib.geo.raster import Raster
 from lib.inputs.case.source_settings import Mcd12q2
 from lib.inputs.fetch.web import Web
 from lib.inputs.read.modis import FILL, southern_springs
 from lib.inputs.read.rasters import SINUSOIDAL
 from lib.inputs.sources.job import About, Job
+from lib.store.exports import write_geotiff
 
 SERVICE = "https://modis.ornl.gov/rst/api/v1/MCD12Q2"
 BANDS = {"greenup": "Greenup", "qa_overall": "QA_Overall", "qa_detailed": "QA_Detailed"}
@@ -40,7 +41,6 @@ ABOUT = About(
     "Collection 6.1",
     "no restrictions",
     "Friedl, Gray and Sulla-Menashe (2022), doi:10.5067/MODIS/MCD12Q2.061, through the ORNL DAAC",
-    (f"{SERVICE}/dates?latitude=39.13&longitude=117.2", "JSON"),
     _sample,
 )
 
@@ -132,13 +132,9 @@ def _write(job: Job, box: Box, years: list[int], south: bool, target: Path) -> N
     ]
     cycles = np.array([[values for values, _ in band] for band in read])
     stack = southern_springs(cycles, years[0]) if south else cycles[:, 0]
-    *_, height, width = stack.shape
-    with rasterio.open(
-        target, "w", "GTiff", width, height, len(BANDS) * len(years), SINUSOIDAL, read[0][0][1],
-        "int16", FILL, compress="deflate", interleave="band",
-    ) as raster:  # fmt: skip
-        raster.write(stack.reshape(-1, height, width))
-        raster.descriptions = [f"{name} {year}" for name in BANDS.values() for year in years]
+    raster = Raster(stack.reshape(-1, *stack.shape[-2:]).astype("int16"), read[0][0][1], SINUSOIDAL)
+    names = [f"{name} {year}" for name in BANDS.values() for year in years]
+    write_geotiff(raster, target, FILL, names)
 
 
 def fetch(job: Job, settings: Mcd12q2) -> dict[str, Any]:

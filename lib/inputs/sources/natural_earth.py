@@ -9,8 +9,8 @@ from lib.errors import InputError
 from lib.inputs.case.source_settings import NaturalEarth
 from lib.inputs.read.vectors import field_called
 from lib.inputs.sources.archives import features_in, members
-from lib.inputs.sources.job import About, Job
-from lib.inputs.sources.urban_outlines import outlines
+from lib.inputs.sources.job import About, Job, sampling
+from lib.inputs.sources.own_outlines import outlines
 
 FOLDER = "https://naciscdn.org/naturalearth/10m/cultural"
 
@@ -19,7 +19,7 @@ ABOUT = About(
     "1:10 million",
     "public domain",
     "Made with Natural Earth",
-    (f"{FOLDER}/ne_10m_urban_areas.zip", "zip"),
+    sampling((f"{FOLDER}/ne_10m_urban_areas.zip", "zip")),
 )
 
 

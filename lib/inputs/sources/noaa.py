@@ -4,7 +4,6 @@ import gzip
 import math
 import zlib
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,9 @@ import pandas as pd
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, equal_area_crs
 from lib.inputs.case.source_settings import Noaa
-from lib.inputs.fetch.web import Absent, TransientError, Web
+from lib.inputs.fetch.web import Absent, TransientError
 from lib.inputs.read.noaa import usaf_number
-from lib.inputs.sources.job import About, Job, NoData, padded
+from lib.inputs.sources.job import About, Job, NoData, padded, sampling
 from lib.prose import counted, listing
 
 ISD = "https://noaa-isd-pds.s3.amazonaws.com"
@@ -27,29 +26,23 @@ _TERMS = "free to use; data from outside the US, and products of them, may not b
 _HISTORY = f"{ISD}/isd-history.csv", "data"
 _DAILY = f"{GSOD}/2015/58477099999.csv", "data"
 _HOURLY = f"{ISD}/isd-lite/data/2015/584770-99999-2015.gz", "gzip"
-
-
-def _sample(files: list[tuple[str, str]], web: Web) -> None:
-    for file in files:
-        web.sample(*file)
-
-
-ABOUT_GSOD = About(
-    "NOAA GSOD",
-    "as retired in August 2025",
-    _TERMS,
-    "Global Summary of the Day, NOAA NCEI",
-    _DAILY,
-    partial(_sample, [_HISTORY, _DAILY]),
-)
-ABOUT_ISD_LITE = About(
-    "NOAA ISD-Lite",
-    "as retired in August 2025",
-    _TERMS,
-    "Integrated Surface Database and Global Summary of the Day, NOAA NCEI",
-    _HOURLY,
-    partial(_sample, [_HISTORY, _HOURLY, _DAILY]),
-)
+_VERSION = "as retired in August 2025"
+ABOUT = {
+    "gsod": About(
+        "NOAA GSOD",
+        _VERSION,
+        _TERMS,
+        "Global Summary of the Day, NOAA NCEI",
+        sampling(_HISTORY, _DAILY),
+    ),
+    "isd-lite": About(
+        "NOAA ISD-Lite",
+        _VERSION,
+        _TERMS,
+        "Integrated Surface Database and Global Summary of the Day, NOAA NCEI",
+        sampling(_HISTORY, _HOURLY, _DAILY),
+    ),
+}
 
 
 def size(job: Job, settings: Noaa) -> float:
@@ -174,13 +167,9 @@ def fetch(job: Job, settings: Noaa) -> dict[str, Any]:
             f"{years[-1]}. Change `years` or `max_km`."
         )
     _note(job, settings, [place["name"] or key for key, place in stations.items()])
-    layer: dict[str, Any] = {
-        "years": settings.years,
-        "stations": stations,
-        "day_ends_utc": settings.day_ends_utc,
-    }
+    layer = settings.model_dump(include={"years", "day_ends_utc", "held_out"})
     layer |= {name.replace("-", "_"): paths for name, paths in files.items() if paths}
-    return {job.key: layer | ({"held_out": settings.held_out} if settings.held_out else {})}
+    return {job.key: layer | {"stations": stations}}
 
 
 def _note(job: Job, settings: Noaa, names: list[str]) -> None:

@@ -13,11 +13,11 @@ from scipy.io import netcdf_file
 from lib.errors import InputError
 from lib.indicators.seasons import Month
 from lib.inputs.case.layers import RasterSeries
-from lib.inputs.case.source_settings import TerraClimate
+from lib.inputs.case.source_settings import TerraClimate, TerraClimateEt
 from lib.inputs.fetch.web import TransientError
 from lib.inputs.fetch.windows import Bounds
 from lib.inputs.read import netcdf
-from lib.inputs.sources.job import About, Job, padded
+from lib.inputs.sources.job import About, Job, padded, sampling
 from lib.store.fingerprints import digest
 
 SERVICE = "https://tds-proxy.nkn.uidaho.edu/thredds/ncss/grid"
@@ -45,18 +45,18 @@ ABOUT = About(
     "as each file states",
     "CC0",
     "Abatzoglou et al. (2018), doi:10.1038/sdata.2017.191",
-    (_address("ppt", (117.1, 39.1, 117.2, 39.2), (2020, 1), (2020, 1)), "NetCDF"),
+    sampling((_address("ppt", (117.1, 39.1, 117.2, 39.2), (2020, 1), (2020, 1)), "NetCDF")),
 )
 
 
-def _months(job: Job, settings: TerraClimate) -> list[Month]:
-    if job.study == "heat":
-        return job.months(settings.first_month)
-    first, last = settings.years or job.years or (0, 0)
+def _months(job: Job, settings: TerraClimate | TerraClimateEt) -> list[Month]:
+    if not (isinstance(settings, TerraClimate) and settings.years):
+        return job.months()
+    first, last = settings.years
     return [(year, month) for year in range(first, last + 1) for month in range(1, 13)]
 
 
-def size(job: Job, settings: TerraClimate) -> float:
+def size(job: Job, settings: TerraClimate | TerraClimateEt) -> float:
     """Bytes to expect."""
     variables = 1 if job.study == "heat" else len(CLIMATE)
     values = len(_months(job, settings)) * job.km2(MARGIN_KM) / 16
@@ -79,7 +79,7 @@ def _check(variable: str, months: list[Month], path: Path) -> None:
         )
 
 
-def fetch(job: Job, settings: TerraClimate) -> dict[str, Any]:
+def fetch(job: Job, settings: TerraClimate | TerraClimateEt) -> dict[str, Any]:
     """One file for each variable and city, packed as the service sends it."""
     months, layers, versions = _months(job, settings), {}, set()
     for key, variable in ({"et_monthly": "aet"} if job.study == "heat" else CLIMATE).items():

@@ -1,12 +1,11 @@
 """ESA WorldCover: tiles of three degrees."""
 
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from lib.inputs.case.source_settings import WorldCover
-from lib.inputs.fetch.web import Absent
-from lib.inputs.sources.job import About, Job, NoData, corner_name
+from lib.inputs.sources.job import About, Job, refuse_empty, sampling
 
 BUCKET = "https://esa-worldcover.s3.eu-central-1.amazonaws.com"
 VERSIONS = {2020: "v100", 2021: "v200"}
@@ -37,8 +36,8 @@ IN_THE_PAPER = {
 }
 
 
-def _address(lon: int, lat: int, year: int) -> tuple[str, str]:
-    name = f"ESA_WorldCover_10m_{year}_{VERSIONS[year]}_{''.join(corner_name(lon, lat))}_Map.tif"
+def _address(lat: str, lon: str, year: int) -> tuple[str, str]:
+    name = f"ESA_WorldCover_10m_{year}_{VERSIONS[year]}_{lat}{lon}_Map.tif"
     return f"{BUCKET}/{VERSIONS[year]}/{year}/map/{name}", name
 
 
@@ -47,7 +46,7 @@ ABOUT = About(
     "2021 v200",
     "CC BY 4.0",
     "© ESA WorldCover project, doi:10.5281/zenodo.7254221",
-    (_address(117, 39, 2021)[0], "TIFF"),
+    sampling((_address("N39", "E117", 2021)[0], "TIFF")),
 )
 
 
@@ -59,12 +58,8 @@ def size(job: Job, settings: WorldCover) -> float:
 def fetch(job: Job, settings: WorldCover) -> dict[str, Any]:
     """The tiles' windows, with the classes that the study needs."""
     job.about = replace(ABOUT, version=f"{settings.year} {VERSIONS[settings.year]}")
-    paths = []
-    for corner in job.tiles(3):
-        with suppress(Absent):  # the open sea
-            paths.append(job.cache.window(*_address(*corner, settings.year), job.bounds()))
-    if not paths:
-        raise NoData("It has no tile for this place.")
+    paths, _ = job.tiles(3, partial(_address, year=settings.year))
+    refuse_empty(paths, 0)
     job.notes.append(
         f"Land cover is WorldCover {settings.year} at 10 m, in place of {IN_THE_PAPER[job.study]}."
     )

@@ -9,7 +9,7 @@ from lib.inputs.case.source_settings import WorldPop
 from lib.inputs.fetch.web import Absent
 from lib.inputs.fetch.windows import Elsewhere
 from lib.inputs.sources import natural_earth
-from lib.inputs.sources.job import About, Job, NoData
+from lib.inputs.sources.job import About, Job, refuse_empty, sampling
 
 SERIES = "https://data.worldpop.org/GIS/AgeSex_structures/Global_2015_2030/R2025A"
 AGES = {"child": [0, 1, 5, 10], "elderly": [65, 70, 75, 80, 85, 90]}  # each group's lowest age
@@ -28,7 +28,7 @@ ABOUT = About(
     "R2025A v1, constrained",
     "CC BY 4.0",
     "WorldPop, University of Southampton",
-    (_address("CHN", 65, 2021, "1km")[0], "TIFF"),
+    sampling((_address("CHN", 65, 2021, "1km")[0], "TIFF")),
 )
 
 
@@ -51,8 +51,8 @@ def fetch(job: Job, settings: WorldPop) -> dict[str, Any]:
                         groups[group].append(job.cache.window(url, name, job.bounds()))
                 except Absent:
                     raise InputError(f"There is no {name}. Check `countries` and `year`.") from None
-    if not all(groups.values()):
-        raise NoData("No country's files reach this place. Name one under `countries`.")
+    for paths in groups.values():
+        refuse_empty(paths, advice="Name its country under `countries`.")
     if settings.resolution == "1km":
         job.notes.append(
             "Residents come from WorldPop's 1 km files. The paper used those of 100 m, which "

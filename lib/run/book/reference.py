@@ -1,5 +1,6 @@
 """The case-key reference, taken from the schema so that it cannot drift."""
 
+import inspect
 import types
 import typing
 from dataclasses import dataclass
@@ -7,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from lib.inputs.case.load import Case
-from lib.inputs.case.source_settings import SETTINGS
+from lib.inputs.case.source_settings import Source, sources_of
 
 _PLAIN = {
     str: "text",
@@ -50,23 +52,32 @@ def _type_in_words(annotation: Any, models: list[type[BaseModel]]) -> str:
     return _PLAIN.get(annotation, annotation.__name__)
 
 
-def case_keys() -> list[tuple[str, str, list[Entry]]]:
-    """Each kind of block in a case file: its name, its purpose and its keys."""
+def _entry(name: str, field: FieldInfo, models: list[type[BaseModel]]) -> Entry:
+    kinds = [field.annotation, *dict.fromkeys(sources_of(field).values())]
+    return Entry(
+        name,
+        " or ".join(_type_in_words(kind, models) for kind in kinds),
+        " ".join((field.description or "").split()),
+        "required" if field.is_required() else str(field.default or ""),
+    )
+
+
+def case_keys() -> list[tuple[str, str, str, list[Entry]]]:
+    """Each kind of block in a case file: its name, purpose and parent, and the keys that it adds."""
     models: list[type[BaseModel]] = [Case]
     blocks = []
     for model in models:  # grows as blocks inside blocks are met
-        keys = [
-            Entry(
-                name,
-                _type_in_words(field.annotation, models),
-                " ".join((field.description or "").split()),
-                "required" if field.is_required() else str(field.default or ""),
-            )
-            for name, field in model.model_fields.items()
+        own = inspect.get_annotations(model)
+        fields = {name: field for name, field in model.model_fields.items() if name in own}
+        keys = [_entry(name, field, models) for name, field in fields.items() if field.description]
+        purpose = " ".join((model.__doc__ or "").split())
+        if issubclass(model, Source) and model.called():
+            purpose += " Write " + " or ".join(f"`source: {name}`" for name in model.called()) + "."
+        ancestors = [
+            parent
+            for parent in model.__mro__[1:]
+            if inspect.get_annotations(parent).keys() & model.model_fields.keys()
         ]
-        blocks.append((model.__name__, " ".join((model.__doc__ or "").split()), keys))
-        if model is models[-1]:  # a source can stand in for a layer, so no key leads to it
-            models += [
-                source for source in dict.fromkeys(SETTINGS.values()) if source not in models
-            ]
+        parent_name = _type_in_words(ancestors[0], models) if ancestors else ""
+        blocks.append((model.__name__, purpose, parent_name, keys))
     return blocks

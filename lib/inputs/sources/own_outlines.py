@@ -19,12 +19,7 @@ from lib.store.fingerprints import file_checksum, with_sidecars
 
 REACH_KM = 5  # a city's point may lie in a river or a park
 
-ABOUT = About("Your own urban outlines", "", "", "")
-
-
-def size(job: Job, settings: OwnOutlines) -> float:
-    """Nothing is downloaded."""
-    return 0
+ABOUT = About("Your own urban outlines")
 
 
 def _territory(name: str, points: gpd.GeoSeries, radius_km: float) -> shapely.Geometry:
