@@ -15,13 +15,22 @@ jobs:
   build:
     runs-on: ubuntu-latest
     timeout-minutes: 60
+    env:
+      URBAN_THRESHOLDS_CACHE: build/downloads
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
           cache: pip
           cache-dependency-path: requirements.lock
+      # Each file is checked against the case's SHA-256, so an older cache is safe to start from.
+      - uses: actions/cache@v5
+        with:
+          path: build/downloads
+          key: observed-${{ hashFiles('data/cases/observed.yml') }}
+          restore-keys: observed-
+      # Most of these data have no licence. The case has no `share_data`, so its book has no rows.
       - run: python bootstrap.py run_all.py observed
       - run: python bootstrap.py run_all.py simulated
       # Only here is each book sure to have the other beside it, so only here are they linked.
@@ -35,7 +44,7 @@ jobs:
           }
           link build/site/index.html simulated/index.html "Read the same book on simulated data, where the truth is known."
           link build/site/simulated/index.html ../index.html "Read the same book on real data."
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: build/site
 
@@ -50,4 +59,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -14,10 +14,10 @@ concurrency:
 jobs:
   sources:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
           cache: pip
@@ -26,9 +26,9 @@ jobs:
         run: python bootstrap.py run_all.py --check-sources
       # The downloads are not kept between runs, or no service would be asked. The results are
       # not uploaded, because NOAA's terms forbid passing on products of its foreign stations.
-      - name: Build the book of one small city
+      - name: Build the book of one small city, from every default source
         if: ${{ !cancelled() }}
-        run: |
-          python bootstrap.py run_all.py .github/small-city.yml --quick --out build/small-city
-          jq '.unreachable' build/small-city/run.json
-          jq --exit-status '.unreachable == {}' build/small-city/run.json
+        run: python bootstrap.py run_all.py .github/small-city.yml --quick
+      - name: Map its surface temperature
+        if: ${{ !cancelled() }}
+        run: python bootstrap.py run_all.py .github/small-city-landsat.yml --study heat --quick
