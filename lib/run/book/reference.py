@@ -63,7 +63,7 @@ def _entry(name: str, field: FieldInfo, models: list[type[BaseModel]]) -> Entry:
 
 
 def case_keys() -> list[tuple[str, str, str, list[Entry]]]:
-    """Each kind of block in a case file: its name, purpose and parent, and the keys that it adds."""
+    """Each kind of block in a case: its name, purpose and parent, and the keys that it adds."""
     models: list[type[BaseModel]] = [Case]
     blocks = []
     for model in models:  # grows as blocks inside blocks are met
