@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import jinja2
+import numpy as np
 
 ALL_CITIES = "All cities"  # names a result that is pooled over cities
 # The break test's verdicts that come without a place.
@@ -20,6 +21,14 @@ MODEL_NAMES = {
     "xgboost_xy": "XGBoost with coordinates",
     "random_forest": "random forest",
     "logistic": "logistic regression",
+}
+RANGE_HEADERS = {  # for a table of `checks.value_ranges`
+    "input": "Input",
+    "minimum": "Lowest",
+    "maximum": "Highest",
+    "commonest": "Commonest",
+    "share": "Its share (%)",
+    "values": "Values",
 }
 _UNIT = re.compile(r"\s*(?<!log)(?<!ln)\(([^()]*)\)$")  # log(income) names no unit
 _POINTS = {"%": 1, "fraction": 100, "share": 100, "proportion": 100, "0–1": 100, "0-1": 100}
@@ -274,7 +283,7 @@ def untested(verdicts: Iterable[str]) -> str:
 
 def _slot(value: Any) -> str:
     """What a slot prints. It is one line, so that a user's text cannot start a paragraph."""
-    return number(value) if isinstance(value, float) else " ".join(str(value).split())
+    return number(value) if isinstance(value, float | np.floating) else " ".join(str(value).split())
 
 
 TEMPLATES = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_slot)

@@ -108,7 +108,7 @@ def test_seoul_has_two_responses_and_ten_predictors_and_the_local_model_loses(ob
     r2 = table(observed_run, "scores").pivot(index="response", columns="model", values="r2")
     assert (len(r2), len(table(observed_run, "table-2"))) == (2, 10)
     assert (r2.gw_xgboost < r2.xgboost).all()
-    assert "local model does not beat global XGBoost: mean" in page(observed_run, 12)
+    assert "the city less well than one model for all of it" in page(observed_run, 12)
 
 
 def madrid(shared):

@@ -3,7 +3,12 @@ from .breakpoints import (
     rule_in_words as rule_in_words,
     segmented_lines as segmented_lines,
 )
-from .canvas import Canvas as Canvas, colour_bar as colour_bar, districts_of as districts_of
+from .canvas import (
+    Canvas as Canvas,
+    colour_bar as colour_bar,
+    districts_of as districts_of,
+    land_cover_map as land_cover_map,
+)
 from .choices import choices_figure as choices_figure
 from .cities import (
     FEW_CITIES as FEW_CITIES,
@@ -29,6 +34,7 @@ from .dependence import (
     shap_dependence as shap_dependence,
 )
 from .diagram import flow_chart as flow_chart
+from .effects import view_bulk as view_bulk
 from .importance import importance_bars as importance_bars, rank_panels as rank_panels
 from .maps import (
     HALO as HALO,

@@ -23,11 +23,24 @@ from lib.draw.maps import (
     name_districts,
     paths_of,
 )
-from lib.draw.style import BLUE, DIVERGING, PALE, WIDTH, legend, lettered, panels, swatches
+from lib.draw.style import (
+    BLUE,
+    DIVERGING,
+    GREEN,
+    ORANGE,
+    PALE,
+    WIDTH,
+    YELLOW,
+    legend,
+    lettered,
+    panels,
+    swatches,
+)
 from lib.geo.raster import Raster
 
 Layer = pd.Series | np.ndarray | Raster  # by the cells' index, in their order, or on its own grid
 NO_VALUE = "Cell with no value"
+_NATURAL = {"Tree": "#00553E", "Shrub": GREEN, "Soil": ORANGE, "Water": BLUE, "Grass": YELLOW}
 
 
 class Canvas:
@@ -210,6 +223,17 @@ class Canvas:
         finish_maps([axis], [""], self.crs, 1)
         legend(figure, columns=6, below=True, title=title)
         return figure
+
+
+def land_cover_map(axis: Axes, cover: Raster, area: gpd.GeoSeries, names: dict[int, str]) -> None:
+    """Colour the natural classes, and shade the rest in greys, over a legend."""
+    pixels, codes = pd.factorize(cover.values.ravel(), sort=True)
+    labels = [names.get(code, f"Class {code:.0f}") for code in codes]
+    greys = map(str, np.linspace(0.9, 0.45, len(labels)))
+    colours = dict(zip(labels, greys, strict=True)) | _NATURAL
+    numbers = np.array([*map(list(colours).index, labels), np.nan])[pixels].reshape(cover.shape)
+    Canvas(outlines=area).paint_classes(axis, cover.holding(numbers), colours)
+    legend(axis, columns=3)
 
 
 def districts_of(cells: gpd.GeoDataFrame) -> gpd.GeoSeries:

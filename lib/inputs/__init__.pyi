@@ -1,11 +1,20 @@
+from .analysis_cells import (
+    check_one_city as check_one_city,
+    check_response as check_response,
+    coverage_of as coverage_of,
+    district_of as district_of,
+    unusable as unusable,
+)
 from .basemap import add_basemap as add_basemap
 from .case.files import files_in as files_in
+from .case.heat import EVERY_RESPONSE as EVERY_RESPONSE
 from .read.cell_table import read_cell_table as read_cell_table
 from .read.cities import read_cities as read_cities
 from .read.city_table import read_city_table as read_city_table
 from .read.climate import annual_climate as annual_climate, climate_samplers as climate_samplers
 from .read.footprints import read_footprints as read_footprints
 from .read.indicators import MIN_CELLS as MIN_CELLS, read_indicator_table as read_indicator_table
+from .read.known_columns import kind_of_raster as kind_of_raster
 from .read.land_cover import coarseness as coarseness, read_land_cover as read_land_cover
 from .read.landsat import list_scenes as list_scenes, read_composite as read_composite
 from .read.modis import GreenupFiles as GreenupFiles
@@ -14,5 +23,12 @@ from .read.population import read_density as read_density
 from .read.rasters import read_raster as read_raster
 from .read.stations import known_ids as known_ids, read_network as read_network
 from .read.tables import read_table as read_table
-from .read.thermal import read_months as read_months, study_area as study_area
+from .read.thermal import (
+    TEMPERATURE_UNITS as TEMPERATURE_UNITS,
+    check_temperatures as check_temperatures,
+    in_system as in_system,
+    read_months as read_months,
+    response_kind as response_kind,
+    study_area as study_area,
+)
 from .read.vectors import read_polygons as read_polygons
