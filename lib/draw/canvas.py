@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import geopandas as gpd
@@ -93,8 +94,8 @@ class Canvas:
     ) -> None:
         """Colour a map by class: the names of `colours`, or their numbers from 0."""
         numbers = self._numbers(classes, colours)
-        present = np.isin(range(len(colours)), numbers)
-        swatches(axis, {name: colours[name] for name in np.array(list(colours))[present]})
+        present = compress(colours, np.isin(range(len(colours)), numbers))
+        swatches(axis, {name[:1].upper() + name[1:]: colours[name] for name in present})
         layer = classes.holding(numbers) if isinstance(classes, Raster) else numbers
         scale = ListedColormap(list(colours.values()))
         self.paint(axis, layer, empty, cmap=scale, clim=(-0.5, len(colours) - 0.5))

@@ -70,7 +70,6 @@ def city_class_maps(
     `missing` names the cells that the series leaves out.
     """
     figure, canvases = _city_canvases(cells, shares.dropna().map("{:.0%}".format))
-    classes = classes.cat.rename_categories(str.capitalize)
     named = dict(zip(classes.cat.categories, colours, strict=True))
     for axis, canvas in canvases:
         canvas.paint_classes(axis, classes, named, missing)
