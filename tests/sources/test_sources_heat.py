@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from datetime import UTC, datetime, timedelta
 
 import geopandas as gpd
 import numpy as np
@@ -139,6 +140,14 @@ def test_landsat_pages_are_followed_and_the_right_scenes_signed(server, heat, pr
     ndvi = spectral.ndvi(dict(zip(spectral.BANDS, composite.values, strict=True)))
     assert ndvi == pytest.approx((0.55 * green - 0.1) / (0.3 + 0.25 * green), abs=1e-3)
     assert "SECRET" not in str([prepared.manifest, prepared.told])
+
+
+@pytest.mark.parametrize(("minutes_left", "tokens"), [(12, 1), (8, 2)])
+def test_a_token_is_renewed_before_it_ends(server, minutes_left, tokens):
+    end = datetime.now(UTC) + timedelta(minutes=minutes_left)
+    server.serve(".*/token/.*", {"msft:expiry": f"{end:%FT%TZ}", "token": services.TOKEN})
+    sign = landsat._Signer(Web())
+    assert sign("https://a.org/b.TIF") == sign("https://a.org/b.TIF") and len(server.log) == tokens
 
 
 def test_genuine_stac_replies_are_read_through_their_pages(server, shared):

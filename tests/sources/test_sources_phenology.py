@@ -191,6 +191,13 @@ def test_only_the_gctb_archive_with_the_years_cities_is_fetched(server, prepared
     assert len(server.asked("/content")) == 1
 
 
+def test_a_citys_point_may_lie_up_to_5_km_from_its_polygon(server, prepared):
+    services.gctb(server, [city := shapely.box(10, 50, 10.05, 50.05)])
+    assert _outlines(prepared, "{source: gctb}", {"A": (10.02, 50 - 4.8 / 111.2)})["A"].equals(city)
+    with pytest.raises(InputError, match="No urban polygon lies at A"):
+        _outlines(prepared, "{source: gctb}", {"A": (10.02, 50 - 5.2 / 111.2)})
+
+
 def test_a_gctb_record_in_another_form_is_refused_with_its_files(server, prepared):
     services.zenodo(server, 16418717, {"GCTB.rar": bytes})
     with pytest.raises(InputError, match=r"Cities_2018 is not among .* GCTB.rar.*own-outlines"):

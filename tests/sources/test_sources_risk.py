@@ -53,6 +53,13 @@ def test_the_nearest_stations_with_enough_years_are_found(server, risk, history)
     assert not server.log  # not even for the files that are absent
 
 
+@pytest.mark.parametrize(("last_file", "taken"), [(1996, "584770"), (1995, "585560")])
+def test_a_station_is_taken_from_half_of_the_years(server, risk, history, last_file, taken):
+    services.noaa(server, history, lambda station, year: station == "584770" and year > last_file)
+    records = risk(baseline="{source: gsod, years: [1995, 1998], count: 2}").baseline
+    assert list(records.stations) == ["585620", taken]
+
+
 def test_the_genuine_mixes_of_flags_and_gaps_give_an_average_year(server, risk):
     ids = {"whole": "584770", "silent when dry": "688110", "no gauge": "582390"}
     rows = [(station, 99999, *NINGBO, 20000101, 20250101) for station in ids.values()]
@@ -127,6 +134,15 @@ def test_clcd_is_read_by_window_in_its_own_projection(server, risk):
     for abroad in [(2.35, 48.85), (126.98, 37.57)]:
         with pytest.raises(InputError, match="only China"):
             risk(abroad, land_classes="{source: clcd}")
+
+
+@pytest.mark.parametrize(
+    ("settings", "record"),
+    [("year: 2023", 12779975), ("year: 2024", 18180184), ("year: 2023, record: 5", 5)],
+)
+def test_clcds_record_follows_the_year(server, risk, settings, record):
+    with pytest.raises(InputError, match=f"records/{record} answered with status 404"):
+        risk(land_classes=f"{{source: clcd, {settings}}}")
 
 
 @pytest.fixture

@@ -126,3 +126,15 @@ risk:
         assert closed in stand_ins
     for study in run["studies"]:
         assert (out / "tables" / f"{study}-thresholds.csv").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("case", "quantity"), [("small-city", "UTCI"), ("small-city-landsat", "Surface temperature")]
+)
+def test_the_weekly_heat_studies_finish(server, run_all, root, tmp_path, case, quantity):
+    services.heat(server, 6.13, 49.61, 0.13, "LUX", months=[7])
+    options = ["--study=heat", "--quick", "--no-book", "--jobs=1", "--out", tmp_path / "out"]
+    result = run_all(root / f".github/{case}.yml", *options)
+    assert result.returncode == 0, result.stderr
+    assert quantity in (tmp_path / "out/notebooks/10_heat_data.ipynb").read_text(encoding="utf-8")

@@ -17,6 +17,7 @@ from lib.inputs.case.layers import (
     RasterLayer,
     RasterSeries,
     VectorLayer,
+    one_class_a_code,
     refuse_unknown,
     unit_in,
 )
@@ -79,16 +80,8 @@ class Thermal(RasterSeries):
     """Use the twelve months from this one, as in 2021-03. By default, every complete season."""
 
 
-def _one_class_a_code(classes: dict[str, list[int]]) -> dict[str, list[int]]:
-    codes = [code for listed in classes.values() for code in set(listed)]
-    for code in codes:
-        if codes.count(code) > 1:
-            raise ValueError(f"the code {code} is in two classes")
-    return classes
-
-
 Classes = Annotated[
-    dict[Literal["shrub", "tree", "soil", "water"], Codes], AfterValidator(_one_class_a_code)
+    dict[Literal["shrub", "tree", "soil", "water"], Codes], AfterValidator(one_class_a_code)
 ]
 
 

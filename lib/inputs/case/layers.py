@@ -111,6 +111,14 @@ class RasterLayer(Layer):
         return None
 
 
+def one_class_a_code(classes: Any) -> Any:
+    """Stop at a code that two classes of a land cover claim."""
+    codes = [code for listed in dict(classes).values() for code in set(listed)]
+    if twice := [code for code in codes if codes.count(code) > 1]:
+        raise ValueError(f"the code {twice[0]} is listed twice, in two classes")
+    return classes
+
+
 class RasterSeries(RasterLayer):
     """Rasters through time: NetCDF, or files or bands with their dates in their names."""
 

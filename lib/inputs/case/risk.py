@@ -16,6 +16,7 @@ from lib.inputs.case.layers import (
     RasterLayer,
     Simulation,
     TableLayer,
+    one_class_a_code,
 )
 from lib.inputs.case.source_settings import Area, OpenInputs, OrSource
 
@@ -126,11 +127,7 @@ class ClassMap(Section):
 
     @model_validator(mode="after")
     def _each_code_once(self) -> "ClassMap":
-        codes = [code for _, listed in self for code in listed]
-        for code in codes:
-            if codes.count(code) > 1:
-                raise ValueError(f"the code {code} is listed twice")
-        return self
+        return one_class_a_code(self)
 
 
 def _named_map(value: Any) -> Any:

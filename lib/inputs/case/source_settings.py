@@ -269,8 +269,8 @@ class Clcd(LandSource):
     source: Literal["clcd"]
     year: int = Field(2023, ge=1985, le=2100)
     """The year."""
-    record: int = Field(12779975, gt=0)
-    """The Zenodo record. The default ends with 2023, and 18180184 with 2025."""
+    record: int | None = Field(None, gt=0)
+    """The Zenodo record, for a year after 2025."""
 
 
 class WorldPop(Source):

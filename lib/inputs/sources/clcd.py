@@ -13,13 +13,14 @@ from lib.inputs.sources.job import About, Job, refuse_empty
 
 CLASSES = {"heat": {"tree": [2], "shrub": [3], "soil": [7], "water": [5]}, "risk": CLCD}
 LEGEND = {1: "Crops", 4: "Grass", 6: "Snow", 8: "Impervious", 9: "Wetland"}
+TO_2023, TO_2025 = 12779975, 18180184  # Zenodo records
 
 ABOUT = About(
     "China Land Cover Dataset",
-    "Zenodo 12779975",
+    f"Zenodo {TO_2023}",
     "CC BY 4.0",
     "Yang and Huang (2021), doi:10.5194/essd-13-3907-2021",
-    partial(zenodo.sample, 12779975),
+    partial(zenodo.sample, TO_2023),
 )
 
 
@@ -30,9 +31,10 @@ def size(job: Job, settings: Clcd) -> float:
 
 def fetch(job: Job, settings: Clcd) -> dict[str, Any]:
     """The area's window, with the classes that the study needs."""
-    job.about = replace(ABOUT, version=f"{settings.year}, Zenodo {settings.record}")
+    record = settings.record or (TO_2023 if settings.year <= 2023 else TO_2025)
+    job.about = replace(ABOUT, version=f"{settings.year}, Zenodo {record}")
     name = f"CLCD_v01_{settings.year}_albert.tif"
-    url = zenodo.named(zenodo.listing(job.cache, settings.record), name).url
+    url = zenodo.named(zenodo.listing(job.cache, record), name).url
     paths = []
     with suppress(Elsewhere):
         paths.append(job.cache.window(url, name, job.bounds()))
