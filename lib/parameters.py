@@ -16,17 +16,22 @@ import ast
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from lib.errors import InputError, nearest_choice
-from lib.project import DATA, STUDIES, notebooks_of
+from lib.project import DATA, STUDIES, notebooks_of, study_of
 
 RUN_SETTINGS = ("case", "out", "quick")
 DEFAULTS = DATA / "defaults.json"
+# Names that case files of earlier releases may hold.
+RENAMED = {
+    "phenology.threshold_fdr": "phenology.false_discovery_rate",
+    "effects.fdr": "effects.false_discovery_rate",
+}
 
 _COMMENT = re.compile(
     r"\s*#\s*(?P<allowed>[\[({][^\])}]*[\])}])?(?P<help>.*?)(; quick: (?P<quick>.*))?"
@@ -45,10 +50,6 @@ class Parameter:
     kind: type
     allowed: str
     help: str
-
-    def value_in(self, study: str, overrides: Mapping[str, Any], quick: bool) -> Any:
-        """The value that a run gives it: an override, or else the quick value or the default."""
-        return overrides.get(f"{study}.{self.name}", self.quick if quick else self.default)
 
     def checked(self, value: Any, label: str) -> Any:
         """The value in the parameter's type, or a message about what is allowed."""
@@ -146,19 +147,27 @@ def all_parameters() -> dict[str, Parameter]:
     }
 
 
-def parameter_called(label: str, known: Mapping[str, Parameter]) -> Parameter:
-    """Look a parameter up, or offer the nearest name."""
-    if label not in known:
+def known_name(label: str, known: Collection[str]) -> str:
+    """A parameter's present name, or a message with the nearest one."""
+    name = label if label in known else RENAMED.get(label, label)
+    if name not in known:
         raise InputError(f"There is no parameter '{label}'. {nearest_choice(label, known)}")
-    return known[label]
+    return name
 
 
 def checked_overrides(overrides: Mapping[str, Any]) -> dict[str, Any]:
     """Values by STUDY.PARAMETER, each checked against its parameter."""
     known = all_parameters()
+    values = {known_name(label, known): value for label, value in overrides.items()}
+    return {label: known[label].checked(value, label) for label, value in values.items()}
+
+
+def values_for(notebook: Path, overrides: Mapping[str, Any], quick: bool) -> dict[str, Any]:
+    """What a run gives each parameter: an override, or else the quick value or the default."""
+    study = study_of(notebook.stem)
     return {
-        label: parameter_called(label, known).checked(value, label)
-        for label, value in overrides.items()
+        name: overrides.get(f"{study}.{name}", parameter.quick if quick else parameter.default)
+        for name, parameter in parameters_of(notebook).items()
     }
 
 
@@ -169,18 +178,6 @@ def saved_values() -> dict[str, Any]:
         for label, parameter in all_parameters().items()
         if parameter.written != parameter.default
     }
-
-
-def changed_values(
-    notebook: Path, study: str, overrides: Mapping[str, Any], quick: bool
-) -> dict[str, Any]:
-    """The values that replace a notebook's own: overrides first, then quick values."""
-    changed = {}
-    for name, parameter in parameters_of(notebook).items():
-        value = parameter.value_in(study, overrides, quick)
-        if value != parameter.default or value != parameter.written:
-            changed[name] = value
-    return changed
 
 
 def defaults_of(study: str) -> SimpleNamespace:

@@ -19,16 +19,17 @@ ROOT = LIB / "bundled" if (LIB / "bundled").is_dir() else LIB.parent
 BOOK = ROOT / "book"
 DATA = ROOT / "data"
 
-# In the order of the book.
-STUDIES = {
-    "heat": "Urban heat",
-    "phenology": "Spring green-up",
-    "risk": "Climate risk",
-    "effects": "Effects across cities",
-    "audit": "Audit",
+# In the order of the book: each study's title, and the first digit of its notebooks.
+_STUDIES = {
+    "heat": ("Urban heat", "1"),
+    "phenology": ("Spring green-up", "2"),
+    "risk": ("Climate risk", "3"),
+    "effects": ("Effects across cities", "5"),
+    "audit": ("Audit", "4"),
 }
+STUDIES = {study: title for study, (title, _) in _STUDIES.items()}
 PAPER_STUDIES = ["heat", "phenology", "risk"]  # those that replicate a paper, and are audited
-_FIRST_DIGIT = {"heat": "1", "phenology": "2", "risk": "3", "audit": "4", "effects": "5"}
+SCORECARD = "44"  # from this notebook on, the audit reads those studies' results
 
 
 def python_command(code: str) -> list[str]:
@@ -55,9 +56,9 @@ def notebook_folder() -> Path:
 
 def notebooks_of(study: str) -> list[Path]:
     """A study's notebooks in running order."""
-    return sorted(notebook_folder().glob(f"{_FIRST_DIGIT[study]}[0-9]_*.ipynb"))
+    return sorted(notebook_folder().glob(f"{_STUDIES[study][1]}[0-9]_*.ipynb"))
 
 
 def study_of(notebook: str) -> str:
     """The study that a notebook's number puts it in."""
-    return {digit: study for study, digit in _FIRST_DIGIT.items()}[notebook[0]]
+    return {digit: study for study, (_, digit) in _STUDIES.items()}[notebook[0]]

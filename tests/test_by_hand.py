@@ -1,6 +1,5 @@
-"""Notebooks run by hand: a typed value stands, and nothing that contradicts it remains."""
+"""Notebooks run by hand: a typed value stands, and a whole run stays as it is."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -40,7 +39,8 @@ study.table(used, "brief", "A brief")
 study.figure(plt.figure(figsize=(1, 1)), "fig-9", "A figure", "Empty")
 study.gis(gpd.GeoDataFrame(used, geometry=gpd.points_from_xy([0], [0]), crs=4326), "zones")"""
 SCORECARD = """from lib.notebook.finished import finished_studies
-study.export(finished_studies(study)["heat"].table("brief"), "scorecard", prefixed=False)"""
+for heat in finished_studies(study).values():
+    study.export(heat.table("brief"), "scorecard", prefixed=False)"""
 NOTEBOOKS = {
     "10_data": ("", 'study.export(pd.DataFrame({"cells": [9]}), "cells")'),
     BREAKPOINTS: (
@@ -49,6 +49,8 @@ NOTEBOOKS = {
         "study.hand_on(Used(replicates))",
     ),
     "16_planning": ("zones = 3", PLANNING),
+    "50_rows": ("", "study.hand_on(Used(pd.read_csv(study.inputs.table.path).t.sum()))"),
+    "51_sum": ("", 'study.export(pd.DataFrame({"sum": [study.take(Used).used]}), "sum")'),
     "40_why": ("", 'study.export(pd.DataFrame({"rate": [1]}), "why")'),
     "44_scorecard": ("", SCORECARD),
 }
@@ -61,7 +63,9 @@ def built(tmp_path_factory, run_all):
     folder = tmp_path_factory.mktemp("built")
     (folder / "notebooks").mkdir()
     case = "title: Mine\nheat: {simulate: {}}\nparameters: {heat.tile_size: 900}"
-    (folder / "case.yml").write_text(case)
+    table = "{path: cells.csv, responses: t, predictors: tree}"
+    (folder / "case.yml").write_text(f"{case}\neffects: {{table: {table}}}")
+    (folder / "cells.csv").write_text("t,tree\n1,5\n2,6\n")
     for name, (parameters, body) in NOTEBOOKS.items():
         settings = f'case = "../case.yml"\nout = "../out"\nquick = False\n{parameters}'
         cells = [
@@ -103,27 +107,34 @@ class Reader:
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
 
+    def table(self, name, folder="by-hand"):
+        return tuple(pd.read_csv(self.out / folder / "tables" / f"{name}.csv").iloc[0])
+
     @property
     def used(self):
-        return tuple(pd.read_csv(self.out / "tables" / "heat-used.csv").iloc[0])
+        return self.table("heat-used")
 
     @property
-    def files(self):
-        return {name for name in files_under(self.out) if not name.startswith(".")}
-
-    @property
-    def record(self):
-        return json.loads((self.out / "run.json").read_text())
+    def whole_run(self):
+        """Every byte of the run, its working files included."""
+        files = files_under(self.out).items()
+        return {name: path.read_bytes() for name, path in files if not name.startswith("by-hand/")}
 
 
 @pytest.fixture
-def reader(built, tmp_path, monkeypatch):
-    reader = Reader(shutil.copytree(built, tmp_path / "copy"))
+def reader(built, monkeypatch):
+    """Each test has the run as it was built, and in its place, which its records name."""
+    kept = shutil.copytree(built, built.with_name(f"{built.name}-kept"))
+    reader = Reader(built)
     monkeypatch.chdir(reader.folder / "notebooks")
     monkeypatch.setenv(NOTEBOOKS_VARIABLE, str(reader.folder / "notebooks"))
-    monkeypatch.setattr(show, "html", reader.page.append)
+    monkeypatch.setattr(
+        show, "display", lambda data, **_: reader.page.append(data.get("text/html", ""))
+    )
     with matplotlib.rc_context():
         yield reader
+    shutil.rmtree(built)
+    kept.rename(built)
 
 
 MORE = (f"replicates = {REPLICATES}", "replicates = 5000")
@@ -163,44 +174,88 @@ def test_saved_value_stands_under_papermill_and_the_runner(reader, run_all):
     assert listed in (reader.folder / "done.ipynb").read_text()
 
     assert run_all(*RUN, cwd=reader.folder).returncode == 0
-    assert reader.used == (5000, 900)
+    assert reader.table("heat-used", ".") == (5000, 900)
     assert listed in (reader.out / "notebooks" / f"{BREAKPOINTS}.ipynb").read_text()
     assert pd.read_csv(reader.out / "tables" / "scorecard.csv").used[0] == 5000
 
 
-def test_nothing_built_on_the_old_value_remains(reader):
-    stale = {
-        "tables/heat-brief.csv",
-        "tables/scorecard.csv",
-        "figures/heat-fig-9.png",
-        "figures/heat-fig-9.pdf",
-        "gis/heat-zones.gpkg",
-        "book/index.html",
-        *(f"notebooks/{name}.ipynb" for name in (BREAKPOINTS, "16_planning", "44_scorecard")),
-    }
-    before = reader.files
-    assert stale < before and reader.record["results"] == {"heat.used": 50}
+def test_an_experiment_reads_the_whole_run_and_leaves_it_as_it_was(reader):
+    before = reader.whole_run
     reader.run(BREAKPOINTS, MORE)
-    assert reader.files == before - stale
-    assert reader.record["parameters"] == {"heat.replicates": 5000, "heat.tile_size": 900}
-    assert reader.record["results"] == {"heat.used": 5000}
-    assert list(reader.record["notebooks"]) == ["10_data", BREAKPOINTS, "40_why"]
-    assert reader.record["notebooks"][BREAKPOINTS] == {"by_hand": True}
-    assert "heat.simulate" in reader.record["seeds"]
-
+    assert f"Results go to {reader.folder}" in reader.page[0] and "by-hand" in reader.page[0]
+    assert "Read from the whole run: 10." in reader.page[0]
+    reader.page.clear()
     reader.run("16_planning")
+    assert "Read from your runs by hand: 14." in reader.page[0]
     reader.run("44_scorecard")
-    assert pd.read_csv(reader.out / "tables" / "scorecard.csv").used[0] == 5000
+    assert reader.table("scorecard") == (5000,) and reader.table("scorecard", ".") == (50,)
+    assert reader.whole_run == before
+
+
+def test_a_notebook_never_builds_on_a_mixture_of_runs(reader, run_all):
+    reader.run("10_data")
+    with pytest.raises(InputError, match=r"Run 14_heat.* first.*your run of 10_data.*delete"):
+        reader.run("16_planning")
+    reader.run("44_scorecard")
+    assert not (reader.out / "by-hand" / "tables" / "scorecard.csv").exists()
+
+    result = run_all(*RUN, "-p", "heat.replicates", "70", "--plain-figures", cwd=reader.folder)
+    assert result.returncode == 0, result.stderr
+    reader.run("16_planning")  # the whole run is the later one now
+    assert reader.table("heat-brief") == (70,) and reader.table("heat-cells") == (9,)
+
+
+def test_the_scorecard_leaves_out_a_study_whose_parameters_have_changed(reader, run_all):
+    result = run_all(*RUN, "--study", "audit", "-p", "heat.replicates", "70", cwd=reader.folder)
+    assert "heat: earlier results no longer match" in result.stdout, result.stderr
+    assert "44_scorecard ..." in result.stdout and "40_why" not in result.stdout
+    assert not (reader.out / "tables" / "scorecard.csv").exists()
+
+
+def test_a_misspelt_column_and_another_case_of_the_same_name_destroy_nothing(reader):
+    before, case = reader.whole_run, reader.folder / "case.yml"
+    (reader.folder / "other").mkdir()
+    (reader.folder / "other" / "cells.csv").write_text("T,tree\n7,5\n")
+    shutil.copy(case, reader.folder / "other")
+    other = ("../case.yml", "../other/case.yml")
+    with pytest.raises(AttributeError, match="'t'"):
+        reader.run("50_rows", other)
+    with pytest.raises(InputError, match=r"Run 50_rows.ipynb first"):
+        reader.run("51_sum", other)
+    reader.run("51_sum")
+    assert reader.table("effects-sum") == (3,) and reader.whole_run == before
+
+
+def test_results_of_a_file_that_has_been_edited_since_are_not_used(reader):
+    opened = reader.run("51_sum")
+    (reader.folder / "cells.csv").write_text("t,tree\n1,5\n8,6\n")
+    with pytest.raises(InputError, match=r"Run 50_rows.ipynb first.*cells.csv changed since"):
+        reader.run("51_sum")
+    with pytest.raises(InputError, match=r"cells.csv changed while the study ran"):
+        opened["study"].conclude()
+    reader.run("50_rows")
+    reader.run("51_sum")
+    assert reader.table("effects-sum") == (9,) and reader.table("effects-sum", ".") == (3,)
+
+
+def test_a_folder_without_a_whole_run_takes_the_results_itself_until_it_gets_one(reader, run_all):
+    shutil.rmtree(reader.out)
+    reader.run("50_rows")
+    opened = reader.run("51_sum")
+    assert reader.table("effects-sum", ".") == (3,)
+    assert run_all(*RUN, "--study", "heat", cwd=reader.folder).returncode == 0
+    with pytest.raises(InputError, match="Run all its cells again"):
+        exec(reader.cells("51_sum")[-1], opened)
 
 
 def test_plain_figures_are_drawn_anew_and_still_say_simulated(reader, run_all):
-    def foot():
-        content = (reader.out / "figures" / "heat-fig-9.pdf").read_bytes()
+    def foot(folder="by-hand"):
+        content = (reader.out / folder / "figures" / "heat-fig-9.pdf").read_bytes()
         return pypdfium2.PdfDocument(content)[0].get_textpage().get_text_bounded()
 
-    assert foot() == "Simulated data (quick run)"
+    assert foot(".") == "Simulated data (quick run)"
     assert run_all(*RUN, "--plain-figures", cwd=reader.folder).returncode == 0
-    assert foot() == "Simulated"
+    assert foot(".") == "Simulated"
     kernel = reader.run("16_planning")
     assert foot() == "Simulated data (quick run)"
     exec(f"study.plain = True\n{PLANNING}", kernel)
@@ -209,26 +264,9 @@ def test_plain_figures_are_drawn_anew_and_still_say_simulated(reader, run_all):
     assert ["Table 16.1." in html for html in tables] == [True, True]  # a cell run again keeps it
 
 
-def test_the_readers_own_and_edited_files_stay(reader):
-    mine = ["tables/heat-brief.csv", "tables/heat-notes.csv", "book/notes.txt", "run.json"]
-    for name in mine:
-        (reader.out / name).write_text("mine")
-    reader.run(BREAKPOINTS, MORE)
-    assert [(reader.out / name).read_text() for name in mine] == ["mine"] * 4
-    assert "out of date: tables/heat-brief.csv" in "".join(reader.page)
-
-
-def test_a_run_on_another_case_leaves_nothing_of_the_first(reader):
-    (reader.folder / "case.yml").write_text("title: Other\nheat: {simulate: {seed: 5}}")
-    reader.run("10_data")
-    assert reader.files == {"run.json", "tables/heat-cells.csv"}
-    assert [reader.record[key] for key in ("title", "quick", "seeds")] == ["Other", False, {}]
-
-
 def test_cells_rerun_out_of_order_cannot_publish_a_contradiction(reader):
     breakpoints, planning = reader.run(BREAKPOINTS), reader.run("16_planning")
     exec(reader.cells(BREAKPOINTS)[-1], breakpoints)
-    assert "tables/heat-brief.csv" not in reader.files
     with pytest.raises(InputError, match="has been run again since"):
         exec(reader.cells("16_planning")[-1], planning)
 
@@ -246,8 +284,9 @@ class Scores:
 
 
 def test_a_record_reaches_later_notebooks_and_its_facts_the_run_record(reader):
-    reader.run("10_data")["study"].hand_on(Scores(folds=[1, 2], r2=0.5))
-    assert reader.record["results"] == {"heat.r2": 0.5}
+    study = reader.run("10_data")["study"]
+    study.hand_on(Scores(folds=[1, 2], r2=0.5))
+    assert study.stage.record()["facts"] == {"r2": 0.5}
     scores = reader.run(BREAKPOINTS)["study"].take(Scores)
     assert scores == Scores(folds=[1, 2], r2=0.5)
     with pytest.raises(AttributeError, match="r_2"):

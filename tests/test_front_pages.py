@@ -58,7 +58,7 @@ def test_the_front_page_says_what_its_data_can_show(case, studies, data, scored)
     page = front_page(load_case(case), *studies)
     assert f"built from **{data}**" in page
     assert ("neither reproduced nor refuted" in page) != scored
-    assert ("claims.md" in page) != ("audit" in studies)
+    assert ("any claim of the papers" in page) == ("audit" in studies)
     assert ("**Urban heat, Seoul.**" in page) != (case == "observed")  # stored, unless just run
 
 
@@ -67,12 +67,6 @@ def test_a_case_that_is_partly_simulated_says_which_part():
     assert "except for climate risk, where the data are simulated" in front_page(
         case, "heat", "risk"
     )
-
-
-def test_a_book_without_the_audit_lists_every_published_number():
-    rows = table_rows(render(BOOK / "claims.md.jinja", pages={"heat": []}))
-    assert set(NUMBERS.value) <= {row[1] for row in rows}
-    assert {row[2] for row in rows} == {"not tested on these data"}
 
 
 @pytest.mark.parametrize("run", ["quick_run", "observed_run"])

@@ -1,5 +1,6 @@
 """The runner's promises, tried on tiny notebooks so that each run takes seconds."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -14,10 +15,11 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lib.errors import InputError
-from lib.inputs.case.load import load_case
-from lib.inputs.prepare import settings_digest
+from lib.project import NOTEBOOKS_VARIABLE
+from lib.run.cli import parser
+from lib.run.plan import make_plan
+from lib.run.provenance import describe
 from lib.store.output import Output, files_under
-from lib.store.stage import Stage
 
 OPENING = """from dataclasses import dataclass
 from lib.notebook import open_study
@@ -45,6 +47,7 @@ total = study.take(Total).total + extra
 study.export(pd.DataFrame({"total": [total]}), "result")
 study.hand_on(Total(total))
 study.conclude(headline=study.place)"""
+SAVE = "pathlib.Path('panel.csv').write_text('abcde')"
 PARAMETERS = {
     "20_first": ("factor = 2  # [1, 9]", FIRST),
     "21_second": ('extra = 0\nmode = "run"', SECOND),
@@ -109,7 +112,11 @@ class Project:
 
     def published(self):
         files = files_under(self.out)
-        return {name: path.read_bytes() for name, path in files.items() if not name.startswith(".")}
+        return {
+            name: path.read_bytes()
+            for name, path in files.items()
+            if not name.startswith((".", "by-hand"))
+        }
 
 
 @pytest.fixture
@@ -186,6 +193,56 @@ def test_two_cases_of_one_name_do_not_share_the_default_folder(project, run_all)
     assert "holds the results of" in run_all("other/case.yml", *options, cwd=project.folder).stderr
 
 
+def test_a_file_saved_during_a_run_never_gets_the_old_results(project):
+    notebook = project.folder / "notebooks" / "21_second.ipynb"
+    notebook.write_text(notebook.read_text().replace("time.sleep(120)", SAVE))
+    project.run()
+    good = project.published()
+    (project.folder / "hold").touch()
+    message = project.run("-p", "phenology.mode", "wait", status=2)
+    assert "panel.csv changed while the study ran" in message and project.published() == good
+
+    assert (project.executed(), project.total) == (list(PARAMETERS), 10)
+    record = json.loads((project.out / "run.json").read_text())
+    assert record["inputs"]["phenology"][0]["sha256"] == hashlib.sha256(b"abcde").hexdigest()
+
+
+def test_a_file_saved_after_its_study_keeps_the_checksum_that_was_read(project, monkeypatch):
+    project.run()
+    (project.folder / "panel.csv").write_text("abcde")
+    monkeypatch.setenv(NOTEBOOKS_VARIABLE, str(project.folder / "notebooks"))
+    arguments = [str(project.folder / "case.yml"), "--out", str(project.out)]
+    record = describe(make_plan(parser().parse_args(arguments)), ["phenology"], {})
+    assert record["inputs"]["phenology"][0]["sha256"] == hashlib.sha256(b"abc").hexdigest()
+
+
+@pytest.mark.parametrize(
+    "name", ["tables/phenology-result.csv", "notebooks/21_second.ipynb", "figures", "run.json"]
+)
+def test_a_name_clash_is_found_before_any_notebook_runs(project, name):
+    (path := project.out / name).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("mine")
+    message = project.run(status=2)
+    assert f"{path} is in the way" in message and "..." not in message
+    assert project.published() == {name: b"mine"}
+
+
+def test_an_edited_result_is_found_first_and_a_new_clash_at_its_own_notebook(project):
+    (tables := project.out / "tables").mkdir(parents=True)
+    (tables / "phenology-result.xlsx").write_text("mine")
+    project.run()
+    (tables / "phenology-result.csv").write_text("edited")
+    message = project.run("-p", "phenology.factor", "3", status=2)
+    assert "phenology-result.csv is in the way" in message and "..." not in message
+
+    (tables / "phenology-result.csv").rename(tables / "phenology-new.csv")
+    notebook = project.folder / "notebooks" / "20_first.ipynb"
+    new = "study.export(pandas.DataFrame(), 'new'); study.conclude"
+    notebook.write_text(notebook.read_text().replace("study.conclude", new))
+    message = project.run(status=2)
+    assert "phenology-new.csv is in the way" in message and "21_second" not in message
+
+
 def test_sweep_ends_in_a_table_and_a_figure(project):
     output = project.run("--sweep", "phenology.extra", "1", "5")
     folder = project.out / "sweeps" / "phenology.extra"
@@ -205,17 +262,16 @@ def test_plain_papermill_applies_the_case_and_names_what_to_run_first(project):
     assert project.total == 9
 
 
-def test_a_folder_of_release_a5dae84_is_taken_over(project, root):
-    shutil.unpack_archive(root / "tests" / "data" / "output-a5dae84.zip", project.out)
-    # As if it had been made here: its checksum of the settings covers the case's own folder.
-    settings = settings_digest(load_case(str(project.folder / "case.yml")), "phenology")
-    Stage(Output(project.out), "20_first").update(settings=settings)
+@pytest.mark.parametrize("release", ["a5dae84", "4896fe7"])
+def test_a_folder_of_an_earlier_release_is_taken_over(project, root, release):
+    shutil.unpack_archive(root / "tests" / "data" / f"output-{release}.zip", project.out)
     (project.out / "tables" / "notes.txt").write_text("mine")
     (project.out / "tables" / "phenology-edited.csv").write_text("edited")
     before = project.published()
     assert (project.total, "tables/phenology-dropped.csv" in before) == (60, True)
 
     assert "written by another version" in project.papermill("21_second").stderr
+    assert project.papermill("20_first").returncode == 0
     assert project.published() == before
 
     assert (project.executed(), project.total) == (list(PARAMETERS), 6)
@@ -251,7 +307,7 @@ def test_only_our_own_files_are_replaced_or_removed(output, tmp_path):
     (output.root / "book" / "a").write_text("edited")
     with pytest.raises(InputError, match="edited since"):
         output.publish({"book/a": tmp_path / "one"}, complete=True)
-    output.publish({}, complete=True)
+    assert output.publish({}, complete=True) == ["book/a"]
     assert contents(output) == {"a": "edited", "mine": "mine"}
 
 

@@ -7,12 +7,20 @@ from pathlib import Path
 
 from lib.inputs.case.files import Download, files_in
 from lib.inputs.case.layers import StudyInputs
-from lib.inputs.case.load import Case
+from lib.inputs.case.load import Case, case_path, load_case
 from lib.project import MIRROR_VARIABLE
 from lib.store.fingerprints import code_digest, digest
-from lib.store.output import emptied, read_json, write_json
+from lib.store.output import Output, emptied, read_json, write_json
 
 MANIFEST = "sources.json"
+SETTINGS = "The case"
+
+
+def open_case(name: str) -> tuple[Case, Path]:
+    """A case and its file. Its paths come out the same from whichever folder it is named."""
+    path = case_path(name)
+    path = path.parent.resolve() / path.name
+    return load_case(str(path)), path
 
 
 def downloads_for(case: Case, inputs: StudyInputs | None) -> list[Download]:
@@ -34,6 +42,13 @@ def settings_digest(case: Case, study: str) -> str:
     sources = [(key, case.is_default(study, key)) for key in case.wanted(study)]
     block = inputs and inputs.model_dump()
     return digest(case.title, case.kind, block, pinned, sources)
+
+
+def fingerprint(case: Case, study: str, output: Output) -> dict[str, str]:
+    """Checksums of what a study is given: its part of the case, and each local file by its path."""
+    pinned = [download.folder for download in downloads_for(case, case.inputs(study))]
+    local = [file for file in named_files(case, study) if not any(map(file.is_relative_to, pinned))]
+    return {SETTINGS: settings_digest(case, study)} | output.input_checksums(local, study)
 
 
 def prepare_inputs(

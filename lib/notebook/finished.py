@@ -7,10 +7,10 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from lib.inputs.prepare import settings_digest
+from lib.inputs.prepare import fingerprint
 from lib.notebook.study import Study
 from lib.project import PAPER_STUDIES, RUNNER_VARIABLE, notebooks_of
-from lib.store.stage import Record, Stage, kept_record
+from lib.store.stage import Record, Stage, finished_stages, kept_record
 
 _TEXT_COLUMNS = dict.fromkeys(["group", "feature", "partner", "response", "city", "zone"], str)
 
@@ -40,18 +40,13 @@ class FinishedStudy:
 
 def finished_studies(study: Study) -> dict[str, FinishedStudy]:
     """The papers' studies that have run to their end, and whose results are current."""
-    study.stage.update(reads_other_studies=True)  # so that a hand run of theirs withdraws this one
+    # The runner names them, since only it knows which parameters this run has changed.
+    current = os.environ.get(RUNNER_VARIABLE, ",".join(PAPER_STUDIES)).split(",")
     finished = {}
     for name in filter(study.case.inputs, PAPER_STUDIES):
-        stages = [Stage(study.stage.output, path.stem) for path in notebooks_of(name)]
-        if run_by_runner := os.environ.get(RUNNER_VARIABLE):
-            current = name in run_by_runner.split(",")
-        else:
-            settings = settings_digest(study.case, name)
-            current = all(
-                record.get("finished") and record["settings"] == settings
-                for record in map(Stage.record, stages)
-            )
-        if stages and current:
-            finished[name] = FinishedStudy(name, study.case.kind_of(name), stages)
+        if name in current and (notebooks := notebooks_of(name)):
+            inputs = fingerprint(study.case, name, study.stage.output)
+            stages = finished_stages(notebooks, study.outputs, inputs)
+            if len(stages) == len(notebooks):
+                finished[name] = FinishedStudy(name, study.case.kind_of(name), stages)
     return finished

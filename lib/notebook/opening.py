@@ -2,22 +2,24 @@
 
 import os
 import re
+import time
+from contextlib import nullcontext
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from lib.draw.style import use_style
 from lib.errors import InputError
-from lib.inputs.case.load import case_path, load_case
-from lib.inputs.prepare import settings_digest
+from lib.inputs.prepare import fingerprint, named_files, open_case
 from lib.notebook import show
-from lib.notebook.by_hand import HandRun
-from lib.notebook.study import Study
+from lib.notebook.study import Study, changed_inputs
 from lib.parameters import (
     RUN_SETTINGS,
     Parameter,
     checked_overrides,
-    parameter_called,
+    known_name,
     parameters_of,
+    values_for,
 )
 from lib.project import (
     NOTEBOOKS_VARIABLE,
@@ -28,8 +30,8 @@ from lib.project import (
     study_of,
 )
 from lib.prose import listing
-from lib.store.output import Output
-from lib.store.stage import LAYOUT, Stage
+from lib.store.output import Output, emptied
+from lib.store.stage import LAYOUT, Stage, finished_stages
 
 
 def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Study:
@@ -37,79 +39,98 @@ def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Stu
 
     `label` names the data of a notebook that does not show the case's.
     """
-    by_runner = bool(os.environ.get(RUNNER_VARIABLE))
+    by_hand = not os.environ.get(RUNNER_VARIABLE)
     # JupyterLab starts in the notebook's own folder, which may hold edited copies.
-    beside = not by_runner and Path(f"{notebook}.ipynb").exists()
+    beside = by_hand and Path(f"{notebook}.ipynb").exists()
     if beside:
         os.environ[NOTEBOOKS_VARIABLE] = str(Path.cwd())
-    case_file = case_path(str(namespace["case"]))
-    name, case = study_of(notebook), load_case(str(namespace["case"]))
+    name, (case, case_file) = study_of(notebook), open_case(str(namespace["case"]))
     if name != "audit" and case.inputs(name) is None:
         raise InputError(f"The case '{case.title}' has no '{name}' block.")
     home = Path.cwd().parent if beside else Path.cwd()
-    output = Output(Path(str(namespace["out"] or home / "build" / case_file.stem)).absolute())
-    stage = Stage(output, notebook)
-    earlier = [Stage(output, path.stem) for path in notebooks_of(name) if path.stem < notebook]
-    settings = settings_digest(case, name)
-    if not by_runner:
-        _require_finished(earlier, settings)
+    out = Output(Path(str(namespace["out"] or home / "build" / case_file.stem)).absolute())
+    # The folder of a whole run is only read by hand, never written.
+    own = Output(out.root / "by-hand") if by_hand and out.holds_whole_run() else out
+    with own.locked() if by_hand else nullcontext():
+        own.refuse_as_inputs(named_files(case, name))
+        inputs = fingerprint(case, name, own)
+    earlier = _earlier_stages(notebook, [own, out], inputs)
 
-    parameters = parameters_of(notebook_folder() / f"{notebook}.ipynb")
-    injected = _injected_names(namespace, parameters)
+    path = notebook_folder() / f"{notebook}.ipynb"
+    parameters = parameters_of(path)
     quick_asked = str(namespace["quick"]).lower() == "true"
     quick = quick_asked or any(other.record()["quick"] for other in earlier)
     values = {key: parameter.checked(namespace[key], key) for key, parameter in parameters.items()}
-    if not by_runner:  # the runner has weighed the case against the reader's values already
-        typed = injected | {key for key in values if values[key] != parameters[key].default}
-        overrides = checked_overrides(case.overrides())
+    if by_hand:  # the runner has weighed the case against the reader's values already
+        typed = _injected_names(namespace, parameters)
+        typed |= {key for key in values if values[key] != parameters[key].default}
         shrink = quick_asked if "quick" in typed else quick
-        for key in values.keys() - typed:
-            values[key] = parameters[key].value_in(name, overrides, shrink)
+        given = values_for(path, checked_overrides(case.overrides()), shrink)
+        values |= {key: given[key] for key in values.keys() - typed}
     namespace.update(values)
 
     label = (label or case.label_of(name)) + (" (quick run)" if quick else "")
     changes = [f"{key} = {values[key]}" for key in values if values[key] != parameters[key].default]
     changed = f"Changed for this run: {listing(changes)}." if changes else ""
-    show.paragraphs((f"{label}.", changed), "label")
+    where = _where(own, out, earlier) if by_hand else ""
+    show.paragraphs((f"{label}.", changed, where), "label")
 
-    record = {"layout": LAYOUT, "settings": settings, "quick": quick, "parameters": values}
-    record["label"] = label
-    hand_run = None if by_runner else HandRun(stage, case, case_file, namespace)
-    if hand_run:
-        hand_run.begin(record, values | {key: namespace[key] for key in RUN_SETTINGS})
-    else:
-        stage.folder.mkdir(parents=True, exist_ok=True)
-        stage.update(**record)
-
+    stage = Stage(own, notebook)
+    if by_hand:
+        emptied(stage.folder)
+    stage.update(
+        layout=LAYOUT, inputs=inputs, quick=quick, parameters=values, label=label,
+        stamp=time.time_ns(), built_on=earlier[-1].stamp() if earlier else 0,
+    )  # fmt: skip
     use_style()
-    plain = bool(os.environ.get(PLAIN_VARIABLE))
-    study = Study(name, case, quick, label, stage, earlier, hand_run, plain, namespace)
+    study = Study(
+        name, case, quick, label, stage, earlier, [own, out], by_hand, namespace,
+        opened_with=deepcopy({key: namespace[key] for key in (*values, *RUN_SETTINGS)}),
+        plain=bool(os.environ.get(PLAIN_VARIABLE)),
+    )  # fmt: skip
     for other in earlier:
         if other.record().get("ends_study"):
             study.skip(other.record()["left_out"], rest=True)
     return study
 
 
-def _require_finished(earlier: list[Stage], settings: str) -> None:
-    for stage in earlier:
-        record = stage.record()
-        if record and record.get("layout") != LAYOUT:
-            raise InputError(
-                f"{stage.output.root} was written by another version of Urban Thresholds. "
-                f"Run {stage.notebook}.ipynb first, or the whole study again."
-            )
-        if not record.get("finished") or record.get("settings") != settings:
-            raise InputError(f"Run {stage.notebook}.ipynb first, with the same case and out.")
+def _earlier_stages(notebook: str, outputs: list[Output], inputs: dict[str, str]) -> list[Stage]:
+    """The results that a notebook builds on, or a message that says why one is lacking."""
+    notebooks = [path for path in notebooks_of(study_of(notebook)) if path.stem < notebook]
+    stages = finished_stages(notebooks, outputs, inputs)
+    if len(stages) == len(notebooks):
+        return stages
+    lacking, (own, out) = notebooks[len(stages)], outputs
+    record = Stage(out, lacking.stem).record()
+    if record and record.get("layout") != LAYOUT:
+        cause = f"{out.root} was written by another version of Urban Thresholds."
+    elif record and not stages and record["inputs"] != inputs:
+        cause = f"{changed_inputs(record['inputs'], inputs)} changed since it last ran."
+    elif own != out and stages and stages[-1].output == own:
+        cause = f"It must follow your run of {stages[-1].notebook}, unless you delete {own.root}."
+    else:
+        cause = "Give it the same case and out."
+    raise InputError(f"Run {lacking.name} first. {cause}")
+
+
+def _where(own: Output, out: Output, earlier: list[Stage]) -> str:
+    """Tell a reader where results go, and whose earlier results they build on."""
+    if own == out:
+        return f"Results go to {own.root}."
+    redone = [stage.notebook[:2] for stage in earlier if stage.output == own]
+    kept = [stage.notebook[:2] for stage in earlier if stage.output == out]
+    return (
+        f"Results go to {own.root}, and the whole run beside it stays as it is."
+        + (f" Read from the whole run: {listing(kept)}." if kept else "")
+        + (f" Read from your runs by hand: {listing(redone)}." if redone else "")
+    )
 
 
 def _injected_names(namespace: dict[str, Any], parameters: dict[str, Parameter]) -> set[str]:
-    """The names that papermill's `-p` has set. They count as typed even at their defaults."""
-    names = {
-        name
-        for cell in namespace.get("In", [])
-        if cell.startswith("# Parameters\n")  # how papermill heads the cell that it adds
-        for name in re.findall(r"^(\w+) = ", cell, re.MULTILINE)
-    }
-    for name in names - set(RUN_SETTINGS):
-        parameter_called(name, parameters)
-    return names
+    """The names that papermill's `-p` has set. They count as typed even at their defaults.
+
+    The cell that it adds is the only trace of them that papermill leaves in a kernel.
+    """
+    cells = [cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n")]
+    names = re.findall(r"^(\w+) = ", "\n".join(cells), re.MULTILINE)
+    return {known_name(name, [*parameters, *RUN_SETTINGS]) for name in names}

@@ -1,6 +1,6 @@
 """The `study` object of a notebook."""
 
-import os
+import time
 import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,14 +16,15 @@ from matplotlib.figure import Figure
 from lib.draw.saving import save_figure
 from lib.errors import InputError
 from lib.inputs.case.load import Case
-from lib.inputs.prepare import prepare_inputs
+from lib.inputs.prepare import fingerprint, prepare_inputs
 from lib.notebook import show
-from lib.notebook.by_hand import HandRun
 from lib.notebook.records import facts_of
-from lib.project import DATA, RUNNER_VARIABLE
-from lib.prose import fill
+from lib.notebook.summaries import is_summary
+from lib.project import DATA
+from lib.prose import fill, listing
 from lib.store.exports import write_csv, write_gis
 from lib.store.fingerprints import file_checksum
+from lib.store.output import Output
 from lib.store.stage import Record, Stage, kept_record
 
 
@@ -37,10 +38,15 @@ class Study:
     label: str  # the kind of data, as printed on every page and figure
     stage: Stage
     earlier: list[Stage]
-    hand_run: HandRun | None  # None under the runner
+    outputs: list[Output]  # where other notebooks' results may lie
+    by_hand: bool
+    variables: dict[str, Any] = field(repr=False)  # the notebook's own
+    opened_with: dict[str, Any]  # its parameters
     plain: bool = False  # figures for use elsewhere: no foot label and no published values
-    variables: dict[str, Any] = field(default_factory=dict, repr=False)  # the notebook's own
     _lead: DisplayHandle | None = None
+
+    def __post_init__(self) -> None:
+        self._stamps = self._stamps_now()
 
     @property
     def kind(self) -> str:
@@ -67,7 +73,8 @@ class Study:
         """Keep this notebook's record, from `lib.notebook.records`, for those that follow."""
         self._check()
         self.stage.keep(record)
-        self._update(facts=facts_of(record))
+        self._update(facts=facts_of(record), stamp=time.time_ns())
+        self._stamps = self._stamps_now()
 
     def take(self, kind: type[Record]) -> Record:
         """The record of a kind that an earlier notebook handed on."""
@@ -99,7 +106,7 @@ class Study:
     def _tell(self, progress: str) -> None:
         """Progress is for whoever waits, and stays off the book's pages."""
         with self.stage.announcements.open("a", encoding="utf-8") as file:
-            print(progress, file=file if os.environ.get(RUNNER_VARIABLE) else None)
+            print(progress, file=None if self.by_hand else file)
 
     def write(self, text: str) -> None:
         """Show a Jinja text whose slots read the notebook's variables. `lib.prose` has the filters.
@@ -130,11 +137,17 @@ class Study:
         show.figure(png, show.caption(number, name, caption), alt)
 
     def export(
-        self, table: pd.DataFrame, name: str, prefixed: bool = True, label: str = ""
+        self,
+        table: pd.DataFrame,
+        name: str,
+        prefixed: bool = True,
+        label: str = "",
+        summary: bool = False,
     ) -> None:
         """Save a table as CSV without showing it, or as Parquet if the name ends so.
 
         A named index becomes columns. `label` replaces the case's kind of data, as for a figure.
+        `summary` vouches that no row is one of the data's, where `is_summary` cannot tell.
         """
         if name.endswith(".parquet"):
             path = self._public("tables", name)
@@ -144,6 +157,7 @@ class Study:
             write_csv(_flat(table), path)
         if label:
             self._add("labels", {path.stem: label})
+        self._add("summaries", {path.name: summary or is_summary(table)})
         self._publish(path)
 
     def table(
@@ -157,6 +171,7 @@ class Study:
         words: dict[str, str] | None = None,
         prefixed: bool = True,
         label: str = "",
+        summary: bool = False,
     ) -> None:
         """`export` a table as CSV, and show it.
 
@@ -164,7 +179,7 @@ class Study:
         Both go by the names in the CSV, which keeps every column and digit. `words` replaces
         codes in the cells that are shown.
         """
-        self.export(table, name, prefixed, label)
+        self.export(table, name, prefixed, label, summary)
         stem = self._public("tables", name, prefixed).name
         number = self._exhibit("Table", stem, caption)
         shown = _flat(table).replace(words or {})
@@ -186,7 +201,10 @@ class Study:
 
     def withhold(self, name: str) -> None:
         """Keep the files saved under this name out of the book, which may be published."""
-        self._update(withheld=[*self.stage.record().get("withheld", []), *self._saved(name)])
+
+    def only_if(self, **happened: object) -> None:
+        """Keep the cells tagged `if-NAME` in the book only where that step happened in this run."""
+        self._add("steps", {f"if-{name}": bool(value) for name, value in happened.items()})
 
     def lead_with_conclusion(self) -> None:
         """Have `conclude` show its findings here, at the top of the page."""
@@ -197,7 +215,7 @@ class Study:
         headline = self.fill(headline)
         paragraphs = fill("\n\n".join(texts), self.variables)
         show.paragraphs((headline, *paragraphs), "finding conclusion", self._lead)
-        self._update(headline=headline, finished=True)
+        self._finish(headline=headline)
 
     def skip(self, reason: str, rest: bool = False) -> NoReturn:
         """End this notebook, and with `rest` the study's later ones, for a stated reason."""
@@ -205,7 +223,7 @@ class Study:
         show.paragraphs((notice,), "finding left-out")
         if self._lead:
             show.paragraphs((reason,), "finding left-out", self._lead)
-        self._update(left_out=reason, ends_study=rest, finished=True)
+        self._finish(left_out=reason, ends_study=rest)
         warnings.filterwarnings("ignore", "To exit: use")
         raise SystemExit(0)  # papermill's way to stop without failing
 
@@ -221,27 +239,54 @@ class Study:
         self._add(key, {stem: number})
         return number
 
+    def _stamps_now(self) -> list[int]:
+        return [stage.stamp() for stage in (*self.earlier, self.stage)]
+
     def _check(self) -> None:
-        if self.hand_run:
-            self.hand_run.check()
+        """Cells that are run out of order must not mix the results of two runs."""
+        taken_over = self.by_hand and self.stage.output.holds_whole_run()
+        if taken_over or self._stamps_now() != self._stamps:
+            raise InputError(
+                "This notebook or an earlier one has been run again since this one was opened. "
+                "Run all its cells again."
+            )
+        for name, value in self.opened_with.items() if self.by_hand else ():
+            if self.variables[name] != value:
+                raise InputError(
+                    f"{name} is now {self.variables[name]!r}, but this notebook was opened with "
+                    f"{value!r}. Type new values in the parameters cell, and run all cells again."
+                )
+
+    def _finish(self, **entries: Any) -> None:
+        """Mark the notebook as run, unless its results may mix two versions of a file."""
+        self._check()
+        now = fingerprint(self.case, self.name, self.stage.output)
+        if changed := changed_inputs(self.stage.record()["inputs"], now):
+            raise InputError(f"{changed} changed while the study ran. Run it again from its start.")
+        self._update(**entries, finished=True)
 
     def _publish(self, *paths: Path) -> None:
-        if self.hand_run:  # the runner publishes everything at once, at the end
-            self.hand_run.publish(list(paths))
+        if self.by_hand:  # the runner publishes everything at once, at the end
+            files = {path.relative_to(self.stage.public).as_posix(): path for path in paths}
+            with self.stage.output.locked():
+                self.stage.output.publish(files, complete=False)
 
     def _update(self, **entries: Any) -> None:
         self._check()
         self.stage.update(**entries)
-        self._publish()
 
     def _add(self, key: str, entries: dict[str, Any]) -> None:
-        self._check()
-        self.stage.update(**{key: self.stage.record().get(key, {}) | entries})
+        self._update(**{key: self.stage.record().get(key, {}) | entries})
 
     def _public(self, folder: str, name: str, prefixed: bool = True) -> Path:
         self._check()
         (self.stage.public / folder).mkdir(parents=True, exist_ok=True)
         return self.stage.public / folder / (f"{self.name}-{name}" if prefixed else name)
+
+
+def changed_inputs(before: dict[str, str], now: dict[str, str]) -> str:
+    """The names in which two of `fingerprint`'s results differ, in words."""
+    return listing(sorted({Path(name).name for name, _ in before.items() ^ now.items()}), "")
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

@@ -45,8 +45,7 @@ def _numbers(values: pd.Series, digits: int | None) -> list[str]:
     """A column's numbers. Only the notebook's own `digits` may round a value to 0."""
     is_p = bool(_P_VALUE.fullmatch(str(values.name))) and values.dropna().between(0, 1).all()
     decimals = digits if digits is not None else 3 if is_p else _decimals(values)
-    are_years = "year" in str(values.name).lower() or values.dropna().between(1950, 2100).all()
-    comma = "" if are_years else ","
+    comma = "" if values.dropna().isin(range(1800, 2101)).all() else ","  # years have none
 
     def written(value: float) -> str:
         if math.isnan(value):

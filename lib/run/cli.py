@@ -57,7 +57,7 @@ def copy_notebooks(folder: Path) -> None:
 
 def _dispatch(request: argparse.Namespace) -> None:
     if request.notebooks:
-        if not any(request.notebooks.glob("[1-5][0-9]_*.ipynb")):
+        if not any(request.notebooks.glob("[1-9][0-9]_*.ipynb")):
             raise InputError(f"{request.notebooks} holds no numbered notebooks.")
         os.environ[NOTEBOOKS_VARIABLE] = str(request.notebooks.absolute())
     if request.copy_notebooks:

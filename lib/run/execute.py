@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from lib.errors import InputError, SourceFailed
-from lib.parameters import changed_values
+from lib.parameters import values_for
 from lib.project import (
     JOBS_VARIABLE,
     MIRROR_VARIABLE,
@@ -17,7 +17,6 @@ from lib.project import (
     RUNNER_VARIABLE,
     SCHEDULER_VARIABLE,
     notebook_folder,
-    study_of,
 )
 from lib.run.kernels import begin_imports, kernel_settings
 from lib.run.plan import Plan
@@ -56,7 +55,7 @@ def _execute(plan: Plan, stage: Stage, key: str, environment: dict[str, str]) ->
     from nbclient.exceptions import DeadKernelError
 
     source, started = notebook_folder() / f"{stage.notebook}.ipynb", time.monotonic()
-    values = changed_values(source, study_of(stage.notebook), plan.overrides, plan.quick)
+    values = values_for(source, plan.overrides, plan.quick)
     settings = {"case": str(plan.case_file), "out": str(plan.output.root), "quick": plan.quick}
     emptied(stage.executed.parent)
     try:
@@ -84,6 +83,7 @@ def _execute(plan: Plan, stage: Stage, key: str, environment: dict[str, str]) ->
     if not stage.record().get("finished"):
         raise NotebookFailed(f"{source.name} ended before `study.conclude`.")
     stage.update(key=key, seconds=round(time.monotonic() - started, 1))
+    plan.output.refuse_foreign(stage.files())  # now, and not after all the others
 
 
 @dataclass

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from lib.errors import InputError, nearest_choice
-from lib.inputs.case.load import Case, case_path, load_case, parse_yaml
-from lib.parameters import all_parameters, checked_overrides, parameter_called, saved_values
+from lib.inputs.case.load import Case, parse_yaml
+from lib.inputs.prepare import open_case
+from lib.parameters import all_parameters, checked_overrides, known_name, saved_values
 from lib.project import PAPER_STUDIES, STUDIES, notebooks_of
 from lib.store.output import Output
 from lib.store.stage import Stage
@@ -38,7 +39,8 @@ class Plan:
 
 def typed_value(label: str, text: str) -> Any:
     """A value from the command line, read as its parameter's type: 061 stays text if that is."""
-    parameter = parameter_called(label, all_parameters())
+    known = all_parameters()
+    parameter = known[known_name(label, known)]
     if isinstance(parameter.default, list):
         listed = text if text.lstrip().startswith("[") else f"[{text}]"
         return parameter.checked(parse_yaml(listed, f"The value of {label}"), label)
@@ -57,12 +59,10 @@ def make_plan(request: argparse.Namespace) -> Plan:
     """Raises `InputError` for any mistake that can be seen without reading the data."""
     from joblib import cpu_count
 
-    case, case_file = load_case(request.case), case_path(request.case)
+    case, case_file = open_case(request.case)
     if not any(case.inputs(name) for name in STUDIES):
-        raise InputError(
-            f"{case_file.name} needs a 'boundary', or a 'heat', 'phenology', 'risk' or 'effects' "
-            "block."
-        )
+        blocks = ", ".join(f"'{name}'" for name in STUDIES if name != "audit")
+        raise InputError(f"{case_file.name} needs a 'boundary', or one of the blocks {blocks}.")
     for name in request.study:
         if name not in STUDIES:
             raise InputError(f"There is no study '{name}'. {nearest_choice(name, STUDIES)}")
@@ -71,7 +71,9 @@ def make_plan(request: argparse.Namespace) -> Plan:
         if name not in studies_in(case):
             raise InputError(f"{case_file.name} has no '{name}' block.")
     overrides = checked_overrides(case.overrides()) | saved_values()
-    overrides |= {label: typed_value(label, text) for label, text in request.parameters}
+    overrides |= checked_overrides(
+        {label: typed_value(label, text) for label, text in request.parameters}
+    )
     if request.jobs is not None and request.jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {request.jobs}.")
     mirror = request.mirror

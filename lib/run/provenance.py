@@ -6,10 +6,9 @@ from typing import Any
 
 from lib.inputs.fetch.pinned import address
 from lib.inputs.fetch.web import shown
-from lib.inputs.prepare import downloads_for
-from lib.run.freshness import local_checksums, local_files, manifest_of, versions
+from lib.inputs.prepare import SETTINGS, downloads_for
+from lib.run.freshness import manifest_of, versions
 from lib.run.plan import Plan
-from lib.store.stage import run_entries
 
 FORMAT = 1
 
@@ -18,12 +17,13 @@ def _inputs(plan: Plan, study: str) -> list[dict[str, str]]:
     inputs = plan.case.inputs(study)
     if inputs and inputs.simulate:
         home = plan.output.private / "inputs" / study
-        files = sorted(home.rglob("*.*"))
-    else:
-        home, files = plan.case_file.parent, local_files(plan, study)
+        checksums = plan.output.input_checksums(sorted(home.rglob("*.*")), study)
+    else:  # as the notebooks read them, whatever has been saved since
+        home, checksums = plan.case_file.parent, plan.stages(study)[0].record()["inputs"]
     local = [
-        {"file": _relative(path, home), "sha256": checksum}
-        for path, checksum in local_checksums(plan, [f for f in files if f.is_file()]).items()
+        {"file": _relative(name, home), "sha256": checksum}
+        for name, checksum in checksums.items()
+        if name != SETTINGS
     ]
     return (
         local
@@ -36,30 +36,33 @@ def _inputs(plan: Plan, study: str) -> list[dict[str, str]]:
     )
 
 
-def _relative(path: Path, home: Path) -> str:
+def _relative(name: str, home: Path) -> str:
     """A name that gives away nothing about the user's folders."""
-    path = Path(os.path.normpath(path))
+    path = Path(os.path.normpath(name))
     return path.relative_to(home).as_posix() if path.is_relative_to(home) else path.name
 
 
 def describe(plan: Plan, studies: list[str], failed: dict[str, str]) -> dict[str, Any]:
     """Parameters, seeds, versions, input checksums, times and results of the given studies."""
-    entries = run_entries([stage for study in studies for stage in plan.stages(study)])
+    parameters, results, notebooks = {}, {}, {}
+    for stage in (stage for study in studies for stage in plan.stages(study)):
+        record = stage.record()
+        parameters |= {f"{stage.study}.{key}": it for key, it in record["parameters"].items()}
+        results |= {f"{stage.study}.{key}": it for key, it in record.get("facts", {}).items()}
+        notebooks[stage.notebook] = {k: record[k] for k in ("seconds", "left_out") if k in record}
     blocks = {study: plan.case.inputs(study) for study in studies}
     manifests = {study: manifest_of(plan, study) for study in studies}
-    simulation_seeds = {
-        f"{study}.simulate": block.simulate.seed
-        for study, block in blocks.items()
-        if block and block.simulate
-    }
+    seeds = {f"{name}.simulate": b.simulate.seed for name, b in blocks.items() if b and b.simulate}
     return {
         "format": FORMAT,
         "case": plan.case_file.name,
         "title": plan.case.title,
         "quick": plan.quick,
         "studies": {study: plan.case.kind_of(study) for study in studies},
-        **entries,
-        "seeds": simulation_seeds | entries["seeds"],
+        "parameters": parameters,
+        "seeds": seeds | {key: value for key, value in parameters.items() if key.endswith("seed")},
+        "results": results,
+        "notebooks": notebooks,
         "inputs": {study: _inputs(plan, study) for study in studies if blocks[study]},
         "stand_ins": {study: manifests[study].get("stand_ins", []) for study in studies},
         "unreachable": {

@@ -10,6 +10,7 @@ import pandas as pd
 from lib.draw.saving import save_figure
 from lib.draw.style import BLUE, panels, use_style
 from lib.errors import InputError
+from lib.parameters import checked_overrides
 from lib.run.plan import Plan, studies_in, typed_value
 from lib.run.whole import bring_up_to_date
 from lib.store.exports import write_csv
@@ -31,7 +32,7 @@ def _numbers(facts: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def sweep(plan: Plan, label: str, texts: list[str]) -> None:
     """Write the comparison into `sweeps/PARAMETER` under the output folder."""
-    values = {text: typed_value(label, text) for text in texts}
+    values = {text: checked_overrides({label: typed_value(label, text)}) for text in texts}
     study = label.partition(".")[0]
     if len(values) < 2:
         raise InputError("--sweep needs a parameter and at least two values.")
@@ -43,9 +44,7 @@ def sweep(plan: Plan, label: str, texts: list[str]) -> None:
     with output.locked():
         for text, value in values.items():
             print(f"{label} = {text}")
-            step = replace(
-                plan, studies=[study], output=output, overrides=plan.overrides | {label: value}
-            )
+            step = replace(plan, studies=[study], output=output, overrides=plan.overrides | value)
             bring_up_to_date(step)
             rows[text] = {}
             for stage in step.stages(study):

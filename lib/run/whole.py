@@ -1,18 +1,18 @@
 """One run from start to end."""
 
-from itertools import takewhile
 from pathlib import Path
 
 from lib.errors import InputError, SourceFailed
 from lib.inputs.prepare import named_files
-from lib.project import BOOK, STUDIES, notebooks_of
-from lib.run.book.downloads import holds_own_data
+from lib.project import BOOK, SCORECARD, STUDIES, notebooks_of
 from lib.run.execute import execute
-from lib.run.freshness import keys, manifest_of, outdated, reads_other_studies, results_digest
+from lib.run.freshness import keys, manifest_of, outdated
 from lib.run.plan import Plan, studies_in
 from lib.store.fingerprints import code_digest, digest, file_checksum
 from lib.store.output import files_under, read_json, write_json
-from lib.store.stage import Stage
+from lib.store.stage import LAYOUT, Stage
+
+_RESULTS = {"tables": (".csv", ".parquet"), "figures": (".png", ".pdf"), "gis": (".gpkg", ".tif")}
 
 
 def _regains_a_layer(plan: Plan, study: str) -> bool:
@@ -30,20 +30,11 @@ def _regains_a_layer(plan: Plan, study: str) -> bool:
     return bool(lacking.keys() - manifest["unreachable"].keys())
 
 
-def _work(plan: Plan, study: str, current: list[str]) -> list[tuple[Stage, str]]:
-    work, stages = outdated(plan, study, current), plan.stages(study)
+def _work(plan: Plan, study: str) -> list[tuple[Stage, str]]:
+    work, stages = outdated(plan, study, []), plan.stages(study)
     if study in plan.studies and len(work) < len(stages) and _regains_a_layer(plan, study):
-        return list(zip(stages, keys(plan, study, current), strict=True))
+        return list(zip(stages, keys(plan, study, []), strict=True))
     return work
-
-
-def _audit_ahead(plan: Plan) -> list[tuple[Stage, str]]:
-    """The audit's outdated notebooks, up to the first that reads the other studies' results."""
-    if "audit" not in plan.studies:
-        return []
-    waiting = {path.stem for path in notebooks_of("audit") if reads_other_studies(path)}
-    work = outdated(plan, "audit", [])
-    return list(takewhile(lambda pair: pair[0].notebook not in waiting, work))
 
 
 def _failing_early(plan: Plan, work: dict[str, list[tuple[Stage, str]]]) -> dict[str, str]:
@@ -70,53 +61,63 @@ def bring_up_to_date(plan: Plan) -> tuple[list[str], dict[str, str]]:
     Returns the studies that are current, and the cause for each that a source stopped. If that
     leaves none of those asked for, it raises instead.
     """
-    current: list[str] = []
-    failed: dict[str, str] = {}
-    possible = studies_in(plan.case)
-    # The audit's scorecard reads the other studies' results, so it goes last and alone.
-    first = [study for study in possible if study != "audit"]
-    last = [study for study in possible if study == "audit"]
-    for group in (first, last):
-        work = {
-            study: _work(plan, study, current)
-            for study in group
-            if study in plan.studies or plan.stages(study)[-1].record()
-        }
-        failed |= _failing_early(plan, work)
-        asked = [study for study in work if study in plan.studies and study not in failed]
-        ahead = _audit_ahead(plan) if group is first and (asked or not failed) else []
-        failed |= execute(plan, [*(work[study] for study in asked), ahead], current)
-        if failed and failed.keys() >= set(plan.studies) - {"audit"}:
-            raise _stopped(failed)
-        work = {study: work[study] for study in work if study not in failed}
-        for study in work:
-            if study in plan.studies and not work[study]:
-                print(f"{study}: up to date")
-            elif study not in plan.studies and work[study]:
-                print(f"{study}: earlier results no longer match, and are left out")
-        current = current + [study for study in work if study in plan.studies or not work[study]]
+    studies = [
+        study
+        for study in studies_in(plan.case)
+        if study in plan.studies or plan.stages(study)[-1].record()
+    ]
+    work = {study: _work(plan, study) for study in studies if study != "audit"}
+    failed = _failing_early(plan, work)
+    chains = [work[study] for study in work if study in plan.studies and study not in failed]
+    if "audit" in plan.studies and (chains or not failed):  # the part that waits for nobody
+        chains += [[pair for pair in outdated(plan, "audit", []) if pair[0].notebook < SCORECARD]]
+    failed |= execute(plan, chains, [])
+    if failed and failed.keys() >= set(plan.studies) - {"audit"}:
+        raise _stopped(failed)
+    current = [study for study in work if study not in failed and _stands(plan, study, work[study])]
+    if "audit" in studies and _stands(plan, "audit", rest := outdated(plan, "audit", current)):
+        execute(plan, [rest], current)
+        current.append("audit")
     return current, failed
 
 
-def _refuse_losses(plan: Plan) -> None:
-    """Stop a run that would replace its own input or, unasked, another case's results."""
+def _stands(plan: Plan, study: str, work: list[tuple[Stage, str]]) -> bool:
+    """Whether a study belongs in the results: it is asked for, or its earlier ones still match."""
+    if study in plan.studies and not work:
+        print(f"{study}: up to date")
+    elif study not in plan.studies and work:
+        print(f"{study}: earlier results no longer match, and are left out")
+    return study in plan.studies or not work
+
+
+def _expected_files(plan: Plan) -> dict[str, Path | None]:
+    """The names that a run will write, as far as they can be told before it starts."""
     output = plan.output
-    output.refuse_foreign(
-        dict.fromkeys(["run.json", "book/index.html"] if plan.book else ["run.json"])
-    )
-    written = output.written()
-    for file in (file for study in STUDIES for file in named_files(plan.case, study)):
-        path = file.resolve()
-        if path in written or path.is_relative_to(output.private.resolve()):
-            raise InputError(
-                f"{file.name} is an earlier result in {output.root}, and this run would replace "
-                "it. Copy it elsewhere, or change --out."
-            )
-    owner, case = output.private / "case.json", str(plan.case_file.resolve())
-    earlier = read_json(owner)
+    files: dict[str, Path | None] = {"run.json": None}
+    if plan.book:
+        files |= {"book/index.html": None, **files_under(output.private / "book/site", "book/")}
+    for study in plan.studies:
+        for stage in plan.stages(study):
+            files[f"notebooks/{stage.executed.name}"] = None
+            files |= stage.files() if stage.record().get("layout") == LAYOUT else {}
+        # Until a study has run, any name of the form that its results have may be one of them.
+        if not any(f"/{study}-" in name for name in output.ledger()):
+            for folder, endings in _RESULTS.items():
+                files[f"{folder}/{study}-"] = None
+                alike = (output.root / folder).glob(f"{study}-*")
+                files |= {f"{folder}/{it.name}": None for it in alike if it.suffix in endings}
+    return files
+
+
+def _refuse_losses(plan: Plan) -> None:
+    """Stop a run that would replace a user's file, its own input or another case's results."""
+    output, case = plan.output, str(plan.case_file.resolve())
+    output.refuse_as_inputs(file for study in STUDIES for file in named_files(plan.case, study))
+    output.refuse_foreign(_expected_files(plan))
+    earlier = read_json(output.owner)
     if plan.default_out and earlier and earlier != case and Path(earlier).exists():
         raise InputError(f"{output.root} holds the results of {earlier}. Name a folder with --out.")
-    write_json(owner, case)
+    write_json(output.owner, case)
 
 
 def run(plan: Plan) -> None:
@@ -137,8 +138,8 @@ def run(plan: Plan) -> None:
         home = output.private / "book"
         prose = [file_checksum(path) for path in files_under(BOOK).values()]
         prose += [file_checksum(path) for study in STUDIES for path in notebooks_of(study)]
-        results = [results_digest(study) for study in stages.values()]
-        key = digest(results, provenance, prose, code_digest())
+        results = [stage.stamp() for study in stages.values() for stage in study]
+        key = digest(results, provenance, prose, code_digest(), plan.case.share_data)
         if plan.book and read_json(home / "key.json") != key:
             from lib.run.book.build import build_book  # slow to import
 
@@ -150,14 +151,13 @@ def run(plan: Plan) -> None:
             files |= files_under(home / "site", "book/")
         elif (output.root / "book" / "index.html").exists():
             print("The earlier book no longer matches the results, and is removed.")
-        output.publish(files, complete=True)
+        for name in output.publish(files, complete=True):
+            print(f"{name} is out of date, but stays because you have edited it.")
     print(f"Results: {output.root}")
     if has_book:
         print(f"Open the book: {(output.root / 'book' / 'index.html').as_uri()}")
-        if holds_own_data(provenance):
-            print(
-                "The book holds your data, row by row. See its Downloads page before you share it."
-            )
+        if plan.case.share_data and set(provenance["studies"].values()) != {"simulated"}:
+            print("The book holds your data, row by row, because the case says `share_data: true`.")
     for cause in provenance["unreachable"].values():
         print(f"Left out until a rerun reaches it: {cause}")
     if failed:

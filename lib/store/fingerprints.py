@@ -6,7 +6,6 @@ import html
 import json
 import re
 import warnings
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,7 +15,7 @@ from lib.errors import InputError
 from lib.project import DATA, LIB
 
 _SIDECARS = {
-    ".dbf", ".shx", ".prj", ".cpg", ".csvt", ".dat", ".map", ".id", ".mid", ".xsd", ".gfs",
+    ".dbf", ".shx", ".prj", ".cpg", ".csvt", ".dat", ".map", ".id", ".mid", ".xsd",
     ".hdr", ".tfw", ".tifw", ".tiffw", ".wld", ".tab", ".xml", ".aux", ".msk",
 }  # fmt: skip
 # GDAL is not asked about these, because opening a large table as a raster reads all of it.
@@ -74,18 +73,6 @@ def _parts_of(path: Path) -> list[Path]:
     with suppress(rasterio.RasterioIOError), quietly, rasterio.open(path) as dataset:
         return [Path(name) for name in dataset.files if Path(name) != path]
     return []
-
-
-def remembered_checksums(paths: Iterable[Path], memory: dict[str, Any]) -> dict[Path, str]:
-    """Checksums, taken from `memory` for files untouched since it was filled."""
-    checksums = {}
-    for path in paths:
-        status = path.stat()
-        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        if memory.get(str(path), [None])[0] != stamp:
-            memory[str(path)] = [stamp, file_checksum(path)]
-        checksums[path] = memory[str(path)][1]
-    return checksums
 
 
 @cache

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from lib.errors import InputError
-from lib.store.fingerprints import file_checksum
+from lib.store.fingerprints import file_checksum, with_sidecars
 
 
 def read_json(path: Path) -> Any:
@@ -71,6 +71,15 @@ class Output:
             yield
 
     @property
+    def owner(self) -> Path:
+        """The file that names the case of the last whole run, finished or not."""
+        return self.private / "case.json"
+
+    def holds_whole_run(self) -> bool:
+        """Whether the runner has used this folder."""
+        return self.owner.exists() or (self.root / "run.json").exists()
+
+    @property
     def _ledger(self) -> Path:
         # Beside the results, so that it outlives the private folder.
         return self.root / ".urban-thresholds.json"
@@ -79,58 +88,69 @@ class Output:
         """The checksums that each of the product's files may have, by its name in the folder."""
         return read_json(self._ledger)
 
-    def is_unedited(self, name: str) -> bool:
-        """Whether a file is there, and as the product wrote it."""
-        return _matches(self.root / name, self.ledger().get(name, []))
+    def input_checksums(self, files: list[Path], study: str) -> dict[str, str]:
+        """Checksums of files and their side-cars. A large file is read only when it has changed."""
+        kept = self.private / f"checksums-{study}.json"
+        before = read_json(kept)
+        memory, checksums = dict(before), {}
+        for path in (part for file in files for part in with_sidecars(file) if part.is_file()):
+            name, status = str(path), path.stat()
+            stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+            if memory.get(name, [None])[0] != stamp:
+                memory[name] = [stamp, file_checksum(path)]
+            checksums[name] = memory[name][1]
+        if memory != before:
+            write_json(kept, memory)
+        return checksums
 
-    def written(self) -> set[Path]:
-        """The files that the product has put in the folder."""
-        return {(self.root / name).resolve() for name in self.ledger()}
+    def refuse_as_inputs(self, files: Iterable[Path]) -> None:
+        """Stop a run that would replace its own input."""
+        written = {(self.root / name).resolve() for name in self.ledger()}
+        for path in map(Path.resolve, files):
+            if path in written or path.is_relative_to(self.private.resolve()):
+                raise InputError(
+                    f"{path.name} is an earlier result in {self.root}, and this run would replace "
+                    "it. Copy it elsewhere, or change --out."
+                )
 
-    def refuse_foreign(self, wanted: Mapping[str, str | None]) -> None:
-        """Stop if writing these names, with these checksums, would replace someone else's file."""
+    def refuse_foreign(self, files: Mapping[str, Path | None]) -> None:
+        """Stop if these files, by their names in the folder, would replace someone else's."""
         ledger = self.ledger()
-        for name, checksum in wanted.items():
+        for name, source in files.items():
             path = self.root / name
             blocked = [folder for folder in path.parents if folder.is_file()]
-            ours = [*ledger.get(name, []), checksum]
-            if blocked or path.is_dir() or (path.exists() and file_checksum(path) not in ours):
+            if path.exists() and not _matches(path, ledger.get(name, [])):
+                blocked += [] if source and _matches(path, [file_checksum(source)]) else [path]
+            if blocked:
                 raise InputError(
-                    f"{(blocked or [path])[0]} is in the way of a result, and was not written by "
+                    f"{blocked[0]} is in the way of the results, and was not written by "
                     "an earlier run or has been edited since. Move it, or change --out."
                 )
 
-    def publish(self, files: Mapping[str, Path], *, complete: bool) -> None:
-        """Copy files out. If they are the `complete` results, our other files are removed."""
-        checksums = {name: file_checksum(source) for name, source in files.items()}
-        self.refuse_foreign(checksums)
+    def publish(self, files: Mapping[str, Path], *, complete: bool) -> list[str]:
+        """Copy files out. If they are the `complete` results, our other files are removed.
+
+        Returns those of them that stay, because the user has edited them.
+        """
+        self.refuse_foreign(files)
+        checksums = {name: [file_checksum(source)] for name, source in files.items()}
         # Everything that needs disk space comes first, so a full disk leaves the old results.
         pending, moves = emptied(self.private / "pending"), {}
         for number, (name, source) in enumerate(files.items()):
-            target = self.root / name
-            if not target.exists() or file_checksum(target) != checksums[name]:
+            if not _matches(target := self.root / name, checksums[name]):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 moves[Path(shutil.copyfile(source, pending / str(number)))] = target
         ledger = self.ledger()
         # Until the moves are over, either version of a file is ours.
-        either = {name: [*ledger.get(name, []), checksums[name]] for name in files}
+        either = {name: ledger.get(name, []) + checksums[name] for name in files}
         write_json(self._ledger, ledger | either)
         for copy, target in moves.items():
             copy.replace(target)
-        write_json(self._ledger, ledger | {name: [checksums[name]] for name in files})
-        if complete:
-            self.withdraw(ledger.keys() - files.keys())
-
-    def withdraw(self, names: Iterable[str]) -> list[str]:
-        """Remove files of the ledger. Returns those that stay, because the user has edited them."""
-        ledger, edited = self.ledger(), []
-        for name in names:
-            path = self.root / name
-            if _matches(path, ledger.pop(name)):
+        dropped = sorted(ledger.keys() - files.keys()) if complete else []
+        for name in dropped:
+            if _matches(path := self.root / name, ledger.pop(name)):
                 path.unlink()
                 with suppress(OSError):  # only empty folders go
                     os.removedirs(path.parent)
-            elif path.exists():
-                edited.append(name)
-        write_json(self._ledger, ledger)
-        return edited
+        write_json(self._ledger, ledger | checksums)
+        return [name for name in dropped if (self.root / name).exists()]

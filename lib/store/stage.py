@@ -12,12 +12,15 @@ from lib.store.output import Output, files_under, read_json, write_json
 Record = TypeVar("Record")
 
 # Raise this when the working files change so that an earlier version's cannot be read.
-LAYOUT = 2
+LAYOUT = 3
 
 
 @dataclass(frozen=True)
 class Stage:
-    """The record's `finished` key is set last, so a broken-off notebook counts as not run."""
+    """The record's `finished` key is set last, so a broken-off notebook counts as not run.
+
+    Its `stamp` is the time of its results, and `built_on` is the stamp of the notebook before it.
+    """
 
     output: Output
     notebook: str
@@ -51,6 +54,10 @@ class Stage:
         """Parameters, facts, findings and exhibits, as far as the notebook got."""
         return read_json(self.folder / "record.json")
 
+    def stamp(self) -> int:
+        """What tells these results from those of any other run of the notebook."""
+        return self.record().get("stamp", 0)
+
     def update(self, **entries: Any) -> None:
         """Add to the record."""
         write_json(self.folder / "record.json", self.record() | entries)
@@ -69,19 +76,17 @@ def stages_in(output: Output) -> list[Stage]:
     return [Stage(output, folder.name) for folder in sorted(output.private.glob("stages/[0-9]*"))]
 
 
-def run_entries(stages: list[Stage]) -> dict[str, dict[str, Any]]:
-    """The parts of `run.json` that come from the notebooks' records."""
-    parameters, results, notebooks = {}, {}, {}
-    for stage in stages:
-        record = stage.record()
-        for name, value in record.get("parameters", {}).items():
-            parameters[f"{stage.study}.{name}"] = value
-        for name, value in record.get("facts", {}).items():
-            results[f"{stage.study}.{name}"] = value
-        notes = [key for key in ("seconds", "left_out", "by_hand") if key in record]
-        notebooks[stage.notebook] = {key: record[key] for key in notes}
-    seeds = {name: value for name, value in parameters.items() if name.endswith("seed")}
-    return {"parameters": parameters, "seeds": seeds, "results": results, "notebooks": notebooks}
+def finished_stages(notebooks: list[Path], outputs: list[Output], inputs: Any) -> list[Stage]:
+    """The latest results of each notebook in turn, as far as they build on these very inputs."""
+    stages: list[Stage] = []
+    for notebook in notebooks:
+        built_on = stages[-1].stamp() if stages else 0
+        wanted = {"layout": LAYOUT, "inputs": inputs, "built_on": built_on, "finished": True}
+        found = [Stage(output, notebook.stem) for output in outputs]
+        if not (found := [stage for stage in found if wanted.items() <= stage.record().items()]):
+            break
+        stages.append(max(found, key=Stage.stamp))
+    return stages
 
 
 def kept_record(stages: list[Stage], kind: type[Record]) -> Record | None:

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 from importlib.metadata import distribution
+from itertools import chain
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 from typing import Any
@@ -12,17 +13,19 @@ from typing import Any
 from lib.inputs.case.load import Case
 from lib.project import BOOK, python_command
 from lib.run.book import chapters, compiler
-from lib.run.book.downloads import downloads_of, file_list, write_downloads
+from lib.run.book.downloads import downloads_of, file_list, shares_rows, write_downloads
 from lib.run.book.glossary import link_terms
 from lib.run.book.templates import render
 from lib.store.output import emptied, files_under
 from lib.store.stage import Stage
 
 
-def _add_chapter(stage: Stage, source: Path) -> dict[str, Any]:
+def _add_chapter(case: Case, stage: Stage, source: Path) -> dict[str, Any]:
     """Write a notebook's page. Returns what other pages say of it."""
-    notebook, files = chapters.read_notebook(stage.executed), downloads_of(stage)
-    record = stage.record()
+    record, files = stage.record(), downloads_of(case, stage)
+    notebook = chapters.read_notebook(stage.executed, record.get("steps", {}))
+    if not shares_rows(case, stage):
+        chapters.withhold_rows(notebook, stage.notebook, files)
     about = {
         "page": f"notebooks/{stage.notebook}",
         "number": stage.notebook[:2],
@@ -52,7 +55,7 @@ def build_book(
     """Leave the finished pages in `home/site`. A warning from the compiler is an error."""
     source, site = emptied(home) / "source", emptied(home / "site")
     (source / "notebooks").mkdir(parents=True)
-    pages = {name: [_add_chapter(stage, source) for stage in stages[name]] for name in stages}
+    pages = {name: [_add_chapter(case, stage, source) for stage in stages[name]] for name in stages}
     page_of = {
         name: page for study in pages.values() for page in study for name in page["exhibits"]
     }
@@ -67,7 +70,7 @@ def build_book(
     code = f"from {compiler.__name__} import compile_pages; compile_pages(*sys.argv[1:])"
     command = [*python_command(code), str(source), str(site), str(jobs)]
     with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True) as compiling:
-        write_downloads([stage for study in stages.values() for stage in study], provenance, site)
+        write_downloads(case, [*chain(*stages.values())], provenance, site)
         messages = compiling.communicate()[0]
     if compiling.returncode:
         raise ChildProcessError(

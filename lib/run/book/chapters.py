@@ -12,6 +12,7 @@ from lib.parameters import RUN_SETTINGS
 from lib.run.book.downloads import Download, file_list
 
 _FOLDED = {"code_prompt_show": "Show a solution", "code_prompt_hide": "Hide the solution"}
+_LINK = re.compile(r'<a href="\.\./([^"]+)" download>.*?</a>')
 
 
 def _tags(cell: NotebookNode) -> list[str]:
@@ -28,24 +29,55 @@ def choices_in(notebook: NotebookNode) -> list[str]:
     return [cell.source for cell in notebook.cells if "deviation" in _tags(cell)]
 
 
-def read_notebook(path: Path) -> NotebookNode:
-    """A notebook without the cell in which papermill wrote this machine's paths."""
+def read_notebook(path: Path, steps: dict[str, bool]) -> NotebookNode:
+    """A notebook up to where it stopped, without the cells on steps that did not happen."""
     notebook = nbformat.v4.reads(path.read_text(encoding="utf-8"))  # papermill has validated it
-    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in _tags(cell)]
+    for position, cell in enumerate(notebook.cells):
+        if any(output.output_type == "error" for output in cell.get("outputs", [])):
+            cell.outputs = [output for output in cell.outputs if output.output_type != "error"]
+            del notebook.cells[position + 1 :]
+    kept = steps | {"injected-parameters": False}  # where papermill wrote this machine's paths
+    notebook.cells = [c for c in notebook.cells if all(kept.get(tag, True) for tag in _tags(c))]
+    for cell in notebook.cells:
+        cell.metadata.tags = [tag for tag in _tags(cell) if tag not in steps]
     return notebook
+
+
+def withhold_rows(notebook: NotebookNode, name: str, files: list[Download]) -> None:
+    """Put a notice in place of each table that is no summary, and of all that Python printed."""
+    shared = {file.name for file in files if file.shared}
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        data = output.get("data", {})
+        html, places = data.get("text/html", ""), [f"notebooks/{name}.ipynb"]
+        if output.output_type == "stream" or ("text/plain" in data and "image/png" not in data):
+            lead = "<div>"  # only Python's own showing of an object comes with plain text
+        elif "<table" in html and not set(saved := _LINK.findall(html) or places) <= shared:
+            lead, places = html.partition('<div class="scrolls"')[0], saved  # up to the caption
+        else:
+            continue
+        where = ", ".join(f"<code>{place}</code>" for place in places)
+        notice = (
+            '<p class="withheld">This may show single rows of the data, so it is '
+            '<a href="../downloads.html">left out of the book</a>. '
+            f"The output folder has {where}.</p>"
+        )
+        output.clear()
+        output.update(output_type="display_data", metadata={})
+        output.update(data={"text/html": f"{lead}{notice}</div>"})
 
 
 def _figure(about: dict[str, str], files: list[Download]) -> str:
     """The image's size keeps the page from jumping when it loads."""
     stem = f"figures/{about['name']}"
-    with Image.open(next(file.path for file in files if file.name == f"{stem}.png")) as image:
+    png, pdf = [next(f for f in files if f.name == stem + ending) for ending in (".png", ".pdf")]
+    with Image.open(png.path) as image:
         size = f'width="{image.width}" height="{image.height}" loading="lazy"'
+    vector = f' <a href="../{pdf.name}">PDF</a>' if pdf.shared else ""  # it holds every value drawn
     return (
         f'<figure class="exhibit tex2jax_ignore mathjax_ignore" id="{about["name"]}">'
         f'<a href="../{stem}.png"><img src="../{stem}.png" {size} alt="{escape(about["alt"])}"></a>'
         f'<figcaption>{about["caption"]} <span class="source">'
-        f'<a href="../{stem}.png" download>PNG</a> '
-        f'<a href="../{stem}.pdf">PDF</a></span></figcaption></figure>'
+        f'<a href="../{stem}.png" download>PNG</a>{vector}</span></figcaption></figure>'
     )
 
 
@@ -54,12 +86,9 @@ def _as_published(output: NotebookNode, files: list[Download]) -> NotebookNode:
     if "figure" in output.get("metadata", {}):
         output.update(data={"text/html": _figure(output.metadata.figure, files)}, metadata={})
     elif "text/html" in output.get("data", {}):
-        links = {f"../{file.name}": file.link("../") for file in files}
-        output.data["text/html"] = re.sub(
-            r'<a href="([^"]+)" download>.*?</a>',
-            lambda link: links.get(link[1], link[0]),
-            output.data["text/html"],
-        )
+        links = {file.name: file.link("../") for file in files}
+        html = output.data["text/html"]
+        output.data["text/html"] = _LINK.sub(lambda link: links.get(link[1], link[0]), html)
     return output
 
 
@@ -80,7 +109,7 @@ def _one_fold_for_many(cells: list[NotebookNode]) -> list[NotebookNode]:
 
 
 def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> NotebookNode:
-    """Captioned figures, folded solutions and boxed choices, up to where the notebook stopped."""
+    """Captioned figures, folded solutions and boxed choices."""
     cells = []
     for original in notebook.cells:
         cell = nbformat.from_dict({**original, "metadata": {"tags": list(_tags(original))}})
@@ -98,14 +127,11 @@ def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> Note
         if "solution" in _tags(cell):
             cell.metadata.update(tags=["hide-cell"], mystnb=_FOLDED)
         if cell.cell_type == "code":
-            stopped = any(output.output_type == "error" for output in cell.outputs)
             cell.outputs = [
                 _as_published(output, files)
                 for output in cell.outputs
-                if output.output_type != "error" and "caption" not in output.get("metadata", {})
+                if "caption" not in output.get("metadata", {})
             ]
-            if stopped:
-                break
     # A cell tagged `lead` must run after the parameters, but is read before them.
     cells[1:] = _one_fold_for_many(sorted(cells[1:], key=lambda cell: "lead" not in _tags(cell)))
     links = f'<a href="{name}.ipynb" download>this notebook</a>'

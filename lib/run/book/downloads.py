@@ -1,4 +1,8 @@
-"""What a reader can take home: results named with their kind of data, and the notebooks."""
+"""What a reader can take home: results named with their kind of data, and the notebooks.
+
+A book may be published, so of real data it takes only pictures and summaries, unless the case says
+`share_data`. Any other file stays in the output folder, whatever the notebook that saved it does.
+"""
 
 import json
 import re
@@ -9,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from lib.inputs.case.load import Case
 from lib.project import STUDIES, notebooks_of
 from lib.store.stage import Stage
 
@@ -36,6 +41,7 @@ class Download:
     path: Path
     label: str  # its kind of data, in words
     number: str  # such as "Table 14.2", if its page shows it
+    shared: bool  # whether the book holds it
 
     @property
     def is_figure(self) -> bool:
@@ -52,29 +58,33 @@ class Download:
 
     def link(self, to_root: str) -> str:
         """A link from a page. `to_root` leads from there to the book's top folder."""
+        if not self.shared:
+            return f"<code>{escape(self.name)}</code> (in the output folder only)"
         name = escape(Path(self.address).name)
         return f'<a href="{to_root}{escape(self.address)}" download>{name}</a>'
 
 
-def downloads_of(stage: Stage) -> list[Download]:
+def shares_rows(case: Case, stage: Stage) -> bool:
+    """Whether a notebook's single rows may go into the book."""
+    return case.share_data or stage.record()["label"].startswith("Simulated")
+
+
+def downloads_of(case: Case, stage: Stage) -> list[Download]:
     """Every result of a notebook. The executed notebook is none: it has this machine's paths."""
-    record = stage.record()
-    labels, numbers = record.get("labels", {}), record.get("tables", {})
+    record, everything = stage.record(), shares_rows(case, stage)
     return [
-        Download(name, path, labels.get(path.stem, record["label"]), numbers.get(path.stem, ""))
+        Download(
+            name,
+            path,
+            record.get("labels", {}).get(path.stem, record["label"]),
+            record.get("tables", {}).get(path.stem, ""),
+            everything
+            or path.suffix == ".png"
+            or record.get("summaries", {}).get(path.name, False),
+        )
         for name, path in stage.files().items()
-        if path != stage.executed and name not in record.get("withheld", [])
+        if path != stage.executed
     ]
-
-
-def holds_own_data(provenance: dict[str, Any]) -> bool:
-    """Whether a run read files of its user's, which may not be theirs to publish."""
-    return any(
-        "file" in entry
-        for study, entries in provenance["inputs"].items()
-        if provenance["studies"][study] != "simulated"
-        for entry in entries
-    )
 
 
 def file_list(files: list[Download], to_root: str) -> str:
@@ -109,9 +119,11 @@ def fresh_notebook(path: Path, solutions: bool = True) -> str:
     return json.dumps(notebook | {"cells": cells}, indent=1, ensure_ascii=False)
 
 
-def write_downloads(stages: list[Stage], provenance: dict[str, Any], site: Path) -> None:
+def write_downloads(case: Case, stages: list[Stage], run: dict[str, Any], site: Path) -> None:
     """Put the results, the notebooks and the archives of both into the book's folder."""
-    files = [file for stage in stages for file in downloads_of(stage)]
+    files = [file for stage in stages for file in downloads_of(case, stage) if file.shared]
+    if not all(shares_rows(case, stage) for stage in stages):
+        run = run | {"results": {}}  # a notebook may record anything there
     for file in files:
         (site / file.address).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file.path, site / file.address)
@@ -120,7 +132,7 @@ def write_downloads(stages: list[Stage], provenance: dict[str, Any], site: Path)
     with ZipFile(site / "tables.zip", "w", ZIP_DEFLATED, compresslevel=1) as archive:
         kinds = "".join(f"{Path(table.address).name}: {table.label}\n" for table in tables)
         archive.writestr("README.txt", _TABLES_README + kinds)
-        archive.writestr("run.json", json.dumps(provenance, indent=1, ensure_ascii=False))
+        archive.writestr("run.json", json.dumps(run, indent=1, ensure_ascii=False))
         for table in tables:
             archive.write(table.path, table.address)
 

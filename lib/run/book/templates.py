@@ -10,8 +10,6 @@ import jinja2
 from lib.parameters import all_parameters
 from lib.project import DATA, PAPER_STUDIES, STUDIES, notebooks_of, package_version
 from lib.run.book import reference
-from lib.run.book.claims import unscored_claims
-from lib.run.book.downloads import holds_own_data
 
 
 def as_text(value: object) -> str:
@@ -44,8 +42,6 @@ def render(template: Path, **context: Any) -> str:
         parameters=all_parameters,
         rows=_rows,
         reference=reference,
-        unscored_claims=unscored_claims,
-        holds_own_data=holds_own_data,
         notebooks={path.stem[:2]: path.stem for study in STUDIES for path in notebooks_of(study)},
         version=package_version(),
         **context,
