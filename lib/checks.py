@@ -1,7 +1,7 @@
 """The one check on numbers that come in: no code for "missing" may pass for a measurement."""
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,7 @@ QUANTITIES = {
     "canopy": Quantity(-0.99, 100, "m", np.inf),  # a laser's noise takes bare ground below 0
     "share": Quantity(-0.001, 100.5, "%", np.inf),  # rounded parts may add up to more than 100
     "amount": Quantity(0, zero_gap=np.inf),
+    "humidity": Quantity(0, 105, "%", 1 / 3, zero_heaps=False),
     "response": Quantity(zero_gap=1 / 2),
 }
 USUAL_CODES = [
@@ -45,25 +46,27 @@ def check(
     name: str,
     quantity: str | Quantity | None = None,
     *,
-    measured: Collection[float] = (),
-    remedy: str = "Replace {} with NaN.",
+    measured: Collection[float] | Literal["all"] = (),
+    remedy: str = "Replace {0} with NaN, or pass measured=[{0}] if it is real.",
     scale: float = 1,
     offset: float = 0,
-    wider: str = "",
+    if_zero: str = "",
+    if_impossible: str = "",
 ) -> None:
     """Stop at the usual codes, at values heaped apart from the rest, and at impossible ones.
 
     `values` has any shape, with NaN for the codes that were declared. Those in `measured` always
-    pass. A `scale` and an `offset` lead to the quantity's unit. The codes replace `{}` in `remedy`,
-    and `wider` says how to lift the quantity's range.
+    pass. A `scale` and an `offset` lead to the quantity's unit. The codes replace `{0}` in
+    `remedy`. `if_zero` is a remedy for 0 alone, and `if_impossible` adds to that for a range.
 
     >>> check([0, 0, 0, 3, 12, 2000], "residents")
     >>> check([0, 0, 0, 3, 12, -9999], "n", remedy="Mask it.")
     Traceback (most recent call last):
     lib.errors.InputError: n holds -9999, which looks like a code for no data. Mask it.
     """
-    limits = QUANTITIES[quantity] if isinstance(quantity, str) else quantity or Quantity()
-    stored = _known(values)
+    if isinstance(measured, str):
+        return
+    limits, stored = limits_of(quantity), _known(values)
     # As the file would store them: 999.9 in single precision is another number.
     stored = stored[~np.isin(stored, np.array(list(measured), stored.dtype))]
     distinct, counts = np.unique(stored, return_counts=True)
@@ -76,27 +79,31 @@ def check(
     codes[rest] = _heaped_apart(levels[rest], counts[rest]) & ~np.isin(physical[rest], [1, 100])
     if limits.unit == "%":
         codes &= impossible  # a share can jump to any value, as where one cell is a lake
-    if impossible.sum() <= min(_TAIL, len(levels) / 10):  # many more point to a wrong unit
-        codes |= impossible
-    rest = ~codes
+    rest = ~(codes | impossible)
     codes[rest] = _false_zero(levels[rest], counts[rest], limits, abs(scale))
     if codes.any():
-        raise looks_like_codes(distinct[codes], name, remedy)
+        remedy = if_zero if if_zero and not levels[codes].any() else remedy
+        raise looks_like_codes(distinct[codes], name, remedy, _row_of(distinct[codes], values))
     if impossible.any():
-        worst = np.abs(np.where(impossible, physical - np.median(physical), 0)).argmax()
-        worst = worst if impossible[worst] else impossible.argmax()
+        worst = distinct[[np.maximum(limits.low - physical, physical - limits.high).argmax()]]
+        # A few such values point to codes, and many to a wrong unit.
+        few = impossible.sum() <= min(_TAIL, 1 + len(levels) // 20)
+        advice = _filled(remedy, distinct[impossible]) if few else "Check its unit and scale."
         raise InputError(
-            f"{name} reaches {physical[worst]:g}, {_outside(limits)}. Check its unit and scale. "
-            + (wider or remedy.format(_written(distinct[[worst]])))
+            f"{name} reaches {worst[0] * scale + offset:g}{_row_of(worst, values)}, "
+            f"{_outside(limits)}. {advice} {if_impossible}".strip()
         )
 
 
-def looks_like_codes(codes: np.ndarray, name: str, remedy: str) -> InputError:
+def limits_of(quantity: str | Quantity | None) -> Quantity:
+    """A quantity by its name. With none, any value is possible."""
+    return QUANTITIES[quantity] if isinstance(quantity, str) else quantity or Quantity()
+
+
+def looks_like_codes(codes: np.ndarray, name: str, remedy: str, row: str = "") -> InputError:
     """The error for values that seem to mean no data."""
-    shown = _written(codes[:_TAIL])
-    return InputError(
-        f"{name} holds {shown}, which looks like a code for no data. {remedy.format(shown)}"
-    )
+    problem = f"{name} holds {_filled('{}', codes)}, which looks like a code for no data{row}."
+    return InputError(f"{problem} {_filled(remedy, codes)}")
 
 
 def value_ranges(inputs: Mapping[str, ArrayLike] | pd.DataFrame) -> pd.DataFrame:
@@ -166,13 +173,14 @@ def _false_zero(
     if not zero.any() or len(others) < (5 if limits.zero_heaps else 1):
         return np.zeros_like(zero)
     nearest = np.sort(np.abs(others))[: _TAIL + 1]
-    gap, runs_up_to_zero = nearest[0], nearest[0] <= np.ptp(nearest)
-    far = gap * scale > limits.near_zero or (
-        len(others) >= 5 and gap / np.ptp(others) > limits.zero_gap
-    )
-    clipped = runs_up_to_zero and others[0] > 0
-    heaped = len(others) > _TAIL and counts[zero][0] > 10 * counts[~zero].max()
-    return zero & ((far and not runs_up_to_zero) or (heaped and not (clipped or limits.zero_heaps)))
+    gap = nearest[0]
+    far = gap * scale > limits.near_zero
+    far |= len(others) >= 5 and gap / np.ptp(others) > limits.zero_gap
+    # Real values run up to 0 in steps like those among them, or longer ones at a steep coast.
+    runs_up = gap <= np.ptp(nearest) * (2 if limits.zero_heaps else 1)
+    clipped = runs_up and others[0] > 0
+    heaped = len(others) > _TAIL and counts[zero][0] > max(10, 5 * counts[~zero].max())
+    return zero & ((far and not runs_up) or (heaped and not (clipped or limits.zero_heaps)))
 
 
 def _outside(limits: Quantity) -> str:
@@ -183,6 +191,11 @@ def _outside(limits: Quantity) -> str:
     return f"outside the possible {low:g} to {high:g} {limits.unit}".strip()
 
 
-def _written(codes: np.ndarray) -> str:
-    """The shortest text that reads back as the stored values."""
-    return ", ".join(str(code).removesuffix(".0") for code in codes)
+def _row_of(wrong: np.ndarray, values: ArrayLike) -> str:
+    return f" (row {values.isin(wrong).idxmax()})" if isinstance(values, pd.Series) else ""
+
+
+def _filled(text: str, codes: np.ndarray) -> str:
+    """A text with codes as they are stored. In `{listed}`, several stand in brackets."""
+    shown = ", ".join(str(code).removesuffix(".0") for code in codes[:_TAIL])
+    return text.format(shown, listed=f"[{shown}]" if len(codes) > 1 else shown)

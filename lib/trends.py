@@ -1,11 +1,15 @@
 """Trends in many short yearly series at once: Mann-Kendall, Theil-Sen and their corrections."""
 
+from collections.abc import Collection
+from typing import Literal
+
 import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from lib.checks import check
 from lib.errors import InputError
 
 TREND_CLASSES = [
@@ -17,12 +21,15 @@ TREND_CLASSES = [
 ]
 
 
-def mann_kendall(values: ArrayLike, years: ArrayLike) -> pd.DataFrame:
+def mann_kendall(
+    values: ArrayLike, years: ArrayLike, measured: Collection[float] | Literal["all"] = ()
+) -> pd.DataFrame:
     """Test each row of series × years for a monotonic trend. NaN marks a gap.
 
     Returns a row a series: `n` values, the statistic `s`, its `z` (corrected for ties and
     continuity), the two-sided `p`, and the Theil-Sen `slope` per unit of `years`. With fewer than
-    three values, `z`, `p` and `slope` are NaN.
+    three values, `z`, `p` and `slope` are NaN. A value that looks like a code for no data, such as
+    32767, is refused unless it is among those `measured`.
 
     Examples
     --------
@@ -35,6 +42,7 @@ def mann_kendall(values: ArrayLike, years: ArrayLike) -> pd.DataFrame:
     1  5  -1  0.00  1.000 -0.167
     """
     series, years = _in_time_order(values, years)
+    check(series, "`values`", measured=measured)
     n, s, variance, slope = _statistics(series, years).T
     z = np.where(n >= 3, (s - np.sign(s)) / np.sqrt(np.maximum(variance, 1e-12)), np.nan)
     columns = {"n": n.astype(int), "s": s.astype(int), "z": z, "p": 2 * ndtr(-np.abs(z))}
@@ -80,38 +88,8 @@ def _statistics(series: np.ndarray, years: np.ndarray) -> np.ndarray:
         statistics[row, 0], statistics[row, 1] = n, s
         statistics[row, 2] = (n * (n - 1) * (2 * n + 5) - ties) / 18
         if n >= 3:
-            upper = _select(slopes[:pairs], pairs // 2)
-            statistics[row, 3] = upper if pairs % 2 else (slopes[: pairs // 2].max() + upper) / 2
+            statistics[row, 3] = np.median(slopes[:pairs])
     return statistics
-
-
-@numba.njit(cache=True, nogil=True)
-def _select(values: np.ndarray, rank: int) -> float:
-    """The value of a rank, leaving the smaller ones before it.
-
-    Quickselect without branches in its inner loops, which makes it several times as fast as
-    `np.median` on arrays this short.
-    """
-    low, high = 0, len(values)
-    while high - low > 1:
-        pivot, split = values[(low + high) // 2], low
-        for at in range(low, high):
-            value = values[at]
-            values[at], values[split] = values[split], value
-            split += int(value < pivot)
-        if rank < split:
-            high = split
-        elif split > low:
-            low = split
-        else:  # the pivot is the least value: step over all its copies
-            for at in range(low, high):
-                value = values[at]
-                values[at], values[split] = values[split], value
-                split += int(value == pivot)
-            if rank < split:
-                return pivot
-            low = split
-    return values[rank]
 
 
 def serial_correction(values: ArrayLike, years: ArrayLike, trends: pd.DataFrame) -> pd.DataFrame:

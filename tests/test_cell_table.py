@@ -13,7 +13,7 @@ from lib.geo.coordinates import transform_xy
 from lib.inputs.analysis_cells import check_one_city, check_response, district_of, unusable
 from lib.inputs.case.heat import CellTable, HeatInputs
 from lib.inputs.read.cell_table import read_cell_table
-from lib.inputs.read.thermal import check_temperatures
+from lib.inputs.read.known_columns import check_response_column
 from lib.models.banded import Design, global_xgboost, local_xgboost
 from lib.models.folds import band_folds, regression_scores
 from lib.models.screening import screen
@@ -164,14 +164,14 @@ def test_two_cities_are_not_one(frame, read, other):
 
 
 def test_only_temperatures_get_a_temperatures_checks():
-    counts = np.array([0, 12, 140.0])
-    table = CellTable(path=Path("a.csv"), responses=["hot", "July"], predictors="BD")
-    check_temperatures(counts, "hot", "days", table)
-    check_temperatures(counts[1:], "July", "°F", table)
+    counts = pd.Series([0, 0, 12, 140.0, 150], name="hot")
+    table = CellTable(path=Path("a.csv"), responses="hot", predictors="BD")
+    check_response_column(table, counts, "days")
+    check_response_column(table, counts[2:], "°F")
     with pytest.raises(InputError, match="name that as `unit`"):
-        check_temperatures(counts, "hot", "°C", table)
-    with pytest.raises(InputError, match="exactly 0"):
-        check_temperatures(counts, "July", "°F", table)
+        check_response_column(table, counts[2:], "°C")
+    with pytest.raises(InputError, match="holds 0"):
+        check_response_column(table, counts[:3], "°F")
 
 
 def test_protected_twins_stay_and_displace_nothing(frame):

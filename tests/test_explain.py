@@ -8,11 +8,17 @@ import pandas as pd
 import pytest
 import shap
 from sklearn import ensemble, tree
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from xgboost import XGBClassifier, XGBRegressor
 
 from lib.errors import InputError
 from lib.models.boosting import fit_booster, predict
-from lib.models.explain import tree_shap
+from lib.models.explain import refuse_other_scale, tree_shap
 
 SETTINGS = {"n_estimators": 12, "max_depth": 3, "learning_rate": 0.3}
 LIGHT = {"n_jobs": 1, "verbose": -1}
@@ -102,3 +108,59 @@ def test_models_with_several_outputs_are_refused():
         tree_shap(XGBClassifier(**SETTINGS, n_jobs=1).fit(X, np.digitize(y, [29, 31])), X)
     with pytest.raises(InputError, match="only XGBoost's"):
         tree_shap(ensemble.RandomForestClassifier(2).fit(X, y > 31), X)
+
+
+def forest():
+    return ensemble.RandomForestRegressor(8, max_depth=5, random_state=0)
+
+
+@pytest.mark.parametrize(
+    "scaler", [MinMaxScaler(), StandardScaler().set_output(transform="pandas")]
+)
+def test_a_scaled_and_tuned_model_is_explained_as_the_bare_one(scaler):
+    """Scaling a column does not change a tree."""
+    bare = tree_shap(forest().fit(X, y), X[ROTATED], pairs=True)
+    pipeline = make_pipeline(scaler, forest())
+    for model in (pipeline, GridSearchCV(pipeline, {}, cv=2), GridSearchCV(forest(), {}, cv=2)):
+        refuse_other_scale(model.fit(X, y), X)
+        wrapped = tree_shap(model, X[ROTATED], pairs=True)
+        np.testing.assert_allclose(wrapped.values, bare.values, atol=0.05)
+        np.testing.assert_allclose(wrapped.pairs, bare.pairs, atol=0.05)
+        np.testing.assert_allclose(wrapped.predicted, model.predict(X))
+
+
+@pytest.mark.parametrize("last", [ensemble.HistGradientBoostingRegressor(), XGBRegressor(n_jobs=1)])
+def test_categories_are_credited_to_their_own_column_as_the_advice_says(last):
+    use = pd.Categorical(np.resize(["homes", "industry", "park", "rail"], len(X)))
+    wider, warmer = X.assign(use=use), y + 4 * (use == "industry")
+    with pytest.raises(InputError, match="OneHotEncoder"):
+        tree_shap(ensemble.HistGradientBoostingRegressor(max_iter=3).fit(wider, warmer), wider)
+    sparse = float(isinstance(last, XGBRegressor))
+    encoder = make_column_transformer(
+        (OneHotEncoder(), ["use"]), remainder="passthrough", sparse_threshold=sparse
+    )
+    model = make_pipeline(encoder, last).fit(wider, warmer)
+    explained = tree_shap(model, wider)
+    total = explained.base + explained.values.sum(axis=1)
+    np.testing.assert_allclose(total, model.predict(wider), atol=1e-3)
+    by_use = explained.values.use.groupby(use).mean()
+    assert by_use["industry"] - by_use["park"] == pytest.approx(4, abs=0.5)
+
+
+def test_what_cannot_be_explained_gets_a_remedy():
+    for model, remedy in [
+        (make_pipeline(PCA(), forest()).fit(X, y), "without that step"),
+        (make_pipeline(StandardScaler(), LinearRegression()).fit(X, y), "Pass a fitted tree model"),
+        (forest(), "not fitted"),
+    ]:
+        with pytest.raises(InputError, match=remedy):
+            tree_shap(model, X)
+
+
+@pytest.mark.parametrize("scaler", [MinMaxScaler(), StandardScaler()])
+def test_a_pipelines_last_step_is_told_from_a_model_without_names(scaler):
+    fractions = 0.6 * X.rank(pct=True)
+    with pytest.raises(InputError, match="pass the whole pipeline"):
+        refuse_other_scale(make_pipeline(scaler, forest()).fit(fractions, y)[-1], fractions)
+    for fit in MODELS.values():
+        refuse_other_scale(fit(X.to_numpy()), X[:40])

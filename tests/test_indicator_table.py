@@ -60,7 +60,7 @@ def test_incomplete_rows_are_counted_and_unused_hazards_may_be_absent(table, rea
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: t.assign(BuiltPct=255), "BuiltPct is 255"),
+        (lambda t: t.assign(BuiltPct=255), "'BuiltPct' holds 255"),
         (lambda t: t.assign(Wind10=-9999), "code for no data"),
         (lambda t: t.assign(R50mm=np.nan), "0 complete rows.*R50mm"),
         (lambda t: t.drop(columns="RH"), "no column 'RH'"),

@@ -136,7 +136,7 @@ def test_panel_keeps_names_and_gaps(tmp_path):
         ("117.2", "", "row 4 .* no coordinates"),
         (",78,", ",-9999,", "missing: \\[-9999\\]"),
         (",78,", ",12100,", "no day of the year"),
-        ("14.7", "287.8", "cannot be °C"),
+        ("14.7", "287.8", "outside the possible -90 to 45 °C"),
         ("108.9,34.2,2003", "108.8,34.2,2003", "different coordinates"),
         (",sos,", ",soss,", "no column 'sos'.*'soss'"),
     ],
@@ -186,3 +186,18 @@ def test_southern_springs_are_found_under_the_next_year_and_in_the_second_cycle(
     )
     np.testing.assert_array_equal(files.grades(points), [[1, 2, 3], [0, 2, 3], [0, 1, 2]])
     assert GreenupFiles.of(Greenup(path=path), None, None, True).days(points)[2018][0] == -102
+
+
+def test_a_network_of_stations_over_a_whole_country_is_a_panel(tmp_path):
+    rng = np.random.default_rng(0)
+    places = {"cell": range(60), "lon": rng.uniform(-122, -71, 60), "lat": rng.uniform(30, 48, 60)}
+    rows = pd.DataFrame(places).merge(pd.Series(range(2001, 2011), name="year"), how="cross")
+    rows = rows.assign(city="USA", sos=(2 * rows.lat).round(), tem=50 - rows.lat, pre=800)
+    rows.to_csv(path := tmp_path / "panel.csv")
+    panel = read_panel(PanelTable(path=path))
+    assert panel.series["sos"].shape == (60, 10) and panel.cells.is_valid.all()
+    assert shapely.contains_xy(panel.cells.geometry, panel.cells.lon, panel.cells.lat).all()
+    rows.loc[rows.cell == 7, ["lon", "lat"]] = 40.7, -80
+    rows.to_csv(path)
+    with pytest.raises(InputError, match="row 72: its longitude and latitude look swapped"):
+        read_panel(PanelTable(path=path))

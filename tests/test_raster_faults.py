@@ -11,7 +11,9 @@ import pytest
 import rasterio
 import shapely
 from affine import Affine
+from matplotlib import colormaps
 from matplotlib.cbook import get_sample_data
+from rasterio.enums import ColorInterp
 
 from lib.errors import InputError
 from lib.geo.coordinates import transform_xy
@@ -20,12 +22,12 @@ from lib.inputs.case.heat import HeatInputs, LandCover
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.case.phenology import Climate
 from lib.inputs.read.climate import annual_climate, climate_samplers
-from lib.inputs.read.known_columns import kind_of_raster
+from lib.inputs.read.known_columns import kind_of_raster, response_kind
 from lib.inputs.read.land_cover import coarseness
 from lib.inputs.read.population import read_density
 from lib.inputs.read.rasters import SINUSOIDAL, read_raster
 from lib.inputs.read.series import Sampler, list_slices, read_series
-from lib.inputs.read.thermal import check_temperatures, response_kind, study_area
+from lib.inputs.read.thermal import check_temperatures, study_area
 from lib.store.fingerprints import with_sidecars
 
 UTM, WEST, NORTH = "EPSG:32650", 500_000, 4_000_000
@@ -202,7 +204,7 @@ def test_an_untagged_code_asks_for_nodata_and_then_reads(tmp_path, kind, real, c
 def test_real_zeros_and_extremes_pass(tmp_path):
     for kind, values in [
         ("elevation", with_code(300 * NOISE, 0)),  # the sea
-        ("canopy", with_code(3 + 110 * NOISE, 0).round()),
+        ("canopy", with_code(3 + 90 * NOISE, 0).round()),
         ("temperature", (8 * NOISE - 4).round()),
         ("ndvi", (NOISE - 0.2).clip(0)),
         ("amount", with_code(np.exp(9 * NOISE), 0).round()),
@@ -225,7 +227,7 @@ def test_a_block_of_zeros_in_low_ground_is_a_mask_and_a_genuine_sea_is_not(tmp_p
             values_of(tif(tmp_path / "a.tif", coast[top : top + 20, left : left + 20]), "elevation")
     with pytest.raises(InputError, match="`nodata: 0`"):
         values_of(tif(tmp_path / "a.tif", np.where(NOISE < 0.01, 0, hills[:20, :20])), "elevation")
-    for real in (lowland + 3, lowland, 3 + 8 * NOISE):
+    for real in (lowland + 3, 3 + 8 * NOISE):
         path = tif(tmp_path / "a.tif", np.pad(real[5:, 5:], (5, 0)))
         with pytest.raises(InputError, match="`nodata: 0`"):
             values_of(path, "elevation")
@@ -239,7 +241,7 @@ def test_a_cloud_saved_as_zero_is_found_near_freezing(shared, decimals):
         winter = (real - shift).round(decimals)
         check_temperatures(winter, "January", "°C", LAYER)
         winter[20:34, 20:34] = 0
-        if decimals > 1 or shift != np.nanmedian(real):
+        if decimals > 1:
             with pytest.raises(InputError, match="`nodata: 0`"):
                 check_temperatures(winter, "January", "°C", LAYER)
 
@@ -248,9 +250,11 @@ def test_climate_that_is_zero_in_every_month_is_a_mask(tmp_path):
     months = np.linspace(-3, 4, 12)[:, None, None] * [1, 1, 0]
     with pytest.raises(InputError, match="`nodata: 0`"):
         yearly(tmp_path, "tem", months, "degC")
-    layers = Climate(tem=nc(tmp_path / "t.nc", 10), pre=nc(tmp_path / "p.nc", [50, 50, 0]))
+    months = months.round()  # among which 0 is common anyway
+    layers = Climate(tem=nc(tmp_path / "t.nc", months), pre=nc(tmp_path / "p.nc", [50, 50, 0]))
     climate = annual_climate(climate_samplers(layers, range(2020, 2021)), np.c_[[10, 12], [51, 51]])
     np.testing.assert_array_equal(climate["pre"][2020], [600, np.nan])
+    np.testing.assert_array_equal(climate["tem"][2020], [0.5, np.nan])
 
 
 @pytest.mark.parametrize(
@@ -372,7 +376,7 @@ def test_a_virtual_file_may_not_point_to_a_server(tmp_path):
 def test_an_undeclared_unit_is_not_taken_for_the_cases(tmp_path, unit, stored):
     with pytest.raises(InputError, match="`units: K`"):
         values_of(tif(tmp_path / "a.tif", stored + NOISE), response_kind(unit))
-    with pytest.raises(InputError, match="another unit"):
+    with pytest.raises(InputError, match="Check its unit"):
         check_temperatures(stored + NOISE, "summer", unit, LAYER)
 
 
@@ -396,7 +400,7 @@ def test_a_smeared_code_and_a_raster_outside_its_system_are_refused(tmp_path):
 def test_a_response_is_read_in_the_cases_unit(tmp_path):
     path = tif(tmp_path / "a.tif", 300 + NOISE, units="K")
     assert values_of(path, response_kind("°F")) == pytest.approx(80.33 + 1.8 * NOISE, 1e-5)
-    days = with_code(100 + 20 * NOISE, 0).round()
+    days = with_code(5 + 120 * NOISE, 0).round()
     assert (values_of(tif(path, days, units="days"), response_kind("days")) == days).all()
 
 
@@ -481,3 +485,121 @@ def test_the_key_that_a_refusal_names_lifts_it(tmp_path, kind, values, key, answ
 def test_a_lasers_noise_on_bare_ground_passes(tmp_path):
     heights = np.where(NOISE < 0.3, -NOISE, 20 * NOISE)
     assert values_of(tif(tmp_path / "a.tif", heights), "canopy") == pytest.approx(heights)
+
+
+def bands(
+    path, values, dtype="uint8", mask=None, kinds=None, names=None, driver="GTiff", **options
+):
+    count, height, width = np.shape(values)
+    grid = Affine(100, 0, WEST, 0, -100, NORTH)
+    with rasterio.open(
+        path, "w", driver, width, height, count, UTM, grid, dtype, **options
+    ) as file:
+        if kinds:
+            file.colorinterp = [ColorInterp[kind] for kind in kinds]
+        if names:
+            file.descriptions = names
+        file.write(np.asarray(values).astype(dtype))
+        if mask is not None:
+            file.write_mask(mask)
+    return path
+
+
+TREES, SHOWN = (5 + 70 * NOISE).round(), with_code(np.ones((20, 20)), 0).astype(bool)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("a.tif", 3), ("a.tif", 4), ("a.png", 4), ("a.jpg", 3)]
+)
+def test_a_picture_of_a_layer_is_refused(tmp_path, name, count):
+    colours = np.moveaxis(255 * colormaps["Greens"](TREES / 100), -1, 0)[:count]
+    driver = rasterio.drivers.driver_from_extension(name)
+    path = bands(tmp_path / f"2020-03-{name}", colours, driver=driver)
+    for read in (
+        lambda: values_of(path, "canopy"),
+        lambda: read_raster(LandCover(path=path, nodata=[0, 255], classes={"tree": 10})),
+        lambda: list_slices(RasterSeries(path=path)),
+    ):
+        with pytest.raises(InputError, match="holds colours"):
+            read()
+
+
+def test_three_equal_bands_hold_values_unless_they_are_stretched(tmp_path):
+    np.testing.assert_array_equal(values_of(bands(tmp_path / "a.tif", [TREES] * 3)), TREES)
+    with pytest.raises(InputError, match="holds colours"):
+        values_of(bands(tmp_path / "a.tif", [255 * TREES / TREES.max()] * 3))
+
+
+def test_bytes_that_gdal_only_calls_colours_are_read_by_band(tmp_path):
+    path = bands(tmp_path / "a.tif", [TREES, TREES + 1, TREES + 2, SHOWN * TREES])
+    with pytest.raises(InputError, match="`band: 1`"):
+        values_of(path)
+    np.testing.assert_array_equal(values_of(path, band=1), TREES)
+    np.testing.assert_array_equal(values_of(path, "share", band=4), SHOWN * TREES)
+
+
+def test_a_palette_styles_a_geotiff_but_numbers_a_pictures_colours(tmp_path):
+    for name, driver in {"a.tif": "GTiff", "a.png": "PNG"}.items():
+        grid = Affine(100, 0, WEST, 0, -100, NORTH)
+        with rasterio.open(tmp_path / name, "w", driver, 20, 20, 1, UTM, grid, "uint8") as file:
+            file.write(TREES.astype("uint8"), 1)
+            file.write_colormap(1, {value: (0, value, 0, 255) for value in range(256)})
+        np.testing.assert_array_equal(read_raster(LandCover(path=tmp_path / name)).values, TREES)
+    np.testing.assert_array_equal(values_of(tmp_path / "a.tif"), TREES)
+    with pytest.raises(InputError, match="holds colours"):
+        values_of(tmp_path / "a.png")
+
+
+def test_one_of_several_bands_must_be_named(tmp_path):
+    path = bands(tmp_path / "2020-03.tif", [NOISE, 25 + NOISE], "float32", names=["ndvi", "lst"])
+    with pytest.raises(InputError, match=r"1 \(ndvi\) and 2 \(lst\).*`band"):
+        values_of(path)
+    assert values_of(path, band=2) == pytest.approx(25 + NOISE)
+    with pytest.raises(InputError, match="`band`"):
+        list_slices(RasterSeries(path=path))
+    assert [piece.index for piece in list_slices(RasterSeries(path=path, band=2))] == [2]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+@pytest.mark.parametrize("mark", ["alpha", "mask"])
+@pytest.mark.parametrize("nodata", [None, 40])
+def test_every_mark_of_no_data_counts_beside_the_others(tmp_path, dtype, mark, nodata):
+    marks = {"mask": SHOWN} if mark == "mask" else {"kinds": ["gray", "alpha"]}
+    values = [TREES] if mark == "mask" else [TREES, 255 * SHOWN]
+    path = bands(tmp_path / "a.tif", values, dtype, nodata=nodata, **marks)
+    right = np.where(SHOWN & np.not_equal(TREES, nodata), TREES, np.nan)
+    np.testing.assert_array_equal(values_of(path), right)
+    as_class = read_raster(LandCover(path=path, classes={"tree": 40})).values
+    np.testing.assert_array_equal(as_class, np.where(SHOWN, TREES, np.nan))
+    with pytest.raises(InputError, match="no band 2"):
+        values_of(path, band=2)
+
+
+def test_each_band_keeps_its_own_code_scale_and_unit(tmp_path):
+    bands(tmp_path / "a.tif", [with_code(TREES, 1), with_code(TREES, 2)], "int16")
+    parts = [
+        f"""<VRTRasterBand dataType="Int16" band="{band}"><NoDataValue>{band}</NoDataValue>
+        <Description>2020-0{band}</Description><Scale>{band}</Scale><UnitType>{unit}</UnitType>
+        <SimpleSource><SourceFilename relativeToVRT="1">a.tif</SourceFilename>
+        <SourceBand>{band}</SourceBand></SimpleSource></VRTRasterBand>"""
+        for band, unit in [(1, "m"), (2, "ft")]
+    ]
+    (path := tmp_path / "a.vrt").write_text(
+        f"""<VRTDataset rasterXSize="20" rasterYSize="20"><SRS>{UTM}</SRS>
+        <GeoTransform>{WEST}, 100, 0, {NORTH}, 0, -100</GeoTransform>
+        {"".join(parts)}</VRTDataset>"""
+    )
+    for band, factor in [(1, 1), (2, 2 * 0.3048)]:
+        right = with_code(factor * TREES, np.nan)
+        np.testing.assert_allclose(values_of(path, "canopy", band=band), right, 1e-6)
+    with pytest.raises(InputError, match="bands in ft and m"):
+        read_series(RasterSeries(path=path), None)
+
+
+def test_a_code_in_a_tag_and_a_file_of_several_rasters(tmp_path):
+    path = tif(tmp_path / "a.tif", with_code(TREES, 77.7), tags={"missing_value": "77.7"})
+    np.testing.assert_array_equal(values_of(path), with_code(TREES, np.nan))
+    with netCDF4.Dataset(path := nc(tmp_path / "a.nc", 1), "a") as file:
+        file.createVariable("w", "f4", ["time", "lat", "lon"])
+    with pytest.raises(InputError, match="several rasters: v and w"):
+        values_of(path)

@@ -124,7 +124,7 @@ def test_masks_and_kelvin_are_not_temperatures(tmp_path):
     with pytest.raises(InputError, match="nodata: 0"):
         check_temperatures(np.array([0, 31, 35, np.nan]), "summer", "°C", layer)
     for code in (301, -99, 999.9):
-        with pytest.raises(InputError, match="Leave missing values empty"):
+        with pytest.raises(InputError, match=f"`nodata: {code}`"):
             check_temperatures(np.array([code, 31]), "summer", "°C", layer)
 
 

@@ -96,8 +96,8 @@ def test_a_file_without_rain_or_station_column(network):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("a,2020-01-01,350,0,80,3", "tmax is 350.*`scale`"),
-        ("a,2020-01-01,5,-1,80,3", "rain is -1.*`trace`"),
+        ("a,2020-01-01,350,0,80,3", "'tmax' reaches 350.*`scale`"),
+        ("a,2020-01-01,5,-1,80,3", "'rain' reaches -1.*`trace`"),
         ("a,2020-01-01,5,-9999,80,3", "missing: \\[-9999\\]"),
         ("a,2020-01-01,5,0,0.8,3", "humidity never exceeds 1%"),
         ("a,2020-01-01,5,0,80,3\na,2020-01-01,6,0,80,3", "two different rows for 2020-01-01"),
@@ -122,7 +122,7 @@ def test_normals_keep_ids_as_typed_and_gaps_as_gaps(network):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("b,121,30,32700,4,8,78,30", "HotDays35 is 32700"),
+        ("b,121,30,32700,4,8,78,30", "'HotDays35' reaches 32700"),
         ("b,30,121,20,4,8,78,30", "swapped"),
         ("b,12130,2952,20,4,8,78,30", "must be degrees"),
         ("b,121,30,20,4,8,78,30\nb,121,30,21,4,8,78,30", "two different rows for station 'b'"),

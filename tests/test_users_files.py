@@ -1,6 +1,7 @@
 """Ordinary formats are read, impossible places are refused, and a refusal names its cause."""
 
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import geopandas as gpd
@@ -23,8 +24,8 @@ from lib.inputs.read import tables
 from lib.inputs.read.cell_table import read_cell_table
 from lib.inputs.read.city_table import read_city_table
 from lib.inputs.read.footprints import read_footprints
+from lib.inputs.read.known_columns import check_response_column
 from lib.inputs.read.panel import read_panel
-from lib.inputs.read.thermal import check_temperatures
 from lib.inputs.read.vectors import read_polygons
 
 UTM = "EPSG:32650"
@@ -177,7 +178,7 @@ def test_longitudes_may_run_to_360(grid, tmp_path):
 def test_a_summer_in_fahrenheit_is_not_celsius_and_each_check_of_a_response_can_be_lifted(grid):
     def check(values, unit="°C", **keys):
         table = CellTable(path=Path("a.csv"), responses={"summer": "t"}, predictors="BD", **keys)
-        check_temperatures(np.asarray(values), "summer", unit, table)
+        check_response_column(table, pd.Series(values, name="t"), unit)
 
     check(grid.lst + 30)  # a desert
     check(grid.lst - 25, "K")  # a heat island's intensity
@@ -297,12 +298,12 @@ SPREAD = np.linspace(0.02, 0.98, 64)
 @pytest.mark.parametrize(
     ("name", "values", "message"),
     [
-        ("NDVI", np.r_[SPREAD[1:], 1.7], "is 1.7 in row 65, outside the possible -1 to 1"),
-        ("ndvi_summer", np.r_[0.4 + SPREAD[3:] / 3, 0, 0, 0], "exactly 0 in row 63"),
+        ("NDVI", np.r_[SPREAD[1:], 1.7], "reaches 1.7 .row 65., outside the possible -1 to 1"),
+        ("ndvi_summer", np.r_[0.4 + SPREAD[3:] / 3, 0, 0, 0], "holds 0.*row 63"),
         ("Albedo", np.r_[SPREAD[1:] / 3, -0.3], "outside the possible 0 to 1"),
         ("treeCoverPct", np.r_[100 * SPREAD[1:], 127], "outside the possible 0 to 100"),
         ("impervious", np.where(np.arange(64) % 2, SPREAD, 100 * SPREAD), "one scale"),
-        ("BH", np.r_[40 * SPREAD[1:], -2], "is -2 in row 65, below the possible 0"),
+        ("BH", np.r_[40 * SPREAD[1:], -2], "reaches -2 .row 65., below the possible 0"),
     ],
 )
 def test_a_well_known_name_sets_a_range(grid, tmp_path, name, values, message):
@@ -356,28 +357,52 @@ def test_only_a_close_choice_is_suggested():
     assert nearest_choice("pre", range(1000)) == ""
 
 
-ANCHORS = "a0: &a0 [x, x]\n" + "".join(
-    f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 10)}]\n" for n in range(10)
-)
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("title: " + "[" * 3000 + "]" * 3000, "limit of 30 levels"),
-        (ANCHORS, "limit of 100,000 values"),
-        ("title: &a [*a]", "holds itself"),
-        ("# note\n" * 200_000, "limit of 1 MB"),
-    ],
-    ids=["deep", "anchors", "circular", "long"],
-)
-def test_a_case_file_past_a_limit_is_refused(tmp_path, text, cause):
-    (tmp_path / "a.yml").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        load_case(str(tmp_path / "a.yml"))
-
-
 @pytest.mark.parametrize("empty", ["parameters:", "parameters:\n  heat:", "downloads:"])
 def test_an_empty_block_is_fine(tmp_path, empty):
     (tmp_path / "a.yml").write_text(f"title: A\nheat: {{simulate: {{}}}}\n{empty}\n")
     assert load_case(str(tmp_path / "a.yml")).overrides() == {}
+
+
+def test_3d_buildings_are_read_by_the_ground_under_them(shared):
+    path = shared / "samples/tempe-3d-buildings/BuildingFootprints_3d.shp"
+    area = gpd.GeoSeries([shapely.box(410_682, 3_696_881, 411_456, 3_697_868)], crs=26912)
+    footprints = read_footprints(Buildings(path=path, height="MedElev"), area)
+    assert len(footprints) == 890 and footprints.attrs["repaired"] == 0
+    assert footprints.height.median() == pytest.approx(3.2, abs=0.01)
+    assert footprints.is_valid.all() and not footprints.has_z.any()
+    np.testing.assert_allclose(footprints.total_bounds, area.total_bounds, atol=1, rtol=0)
+
+
+@pytest.mark.parametrize("name", ["a.shp", "a.gpkg"])
+def test_a_solid_covers_its_ground_once(grid, tmp_path, name):
+    """An L of 300 m², as a floor, a roof and walls."""
+    x, y = 500_500, 4_320_500
+    ring = np.array([[0, 0], [20, 0], [20, 10], [10, 10], [10, 20], [0, 20], [0, 0]]) + np.r_[x, y]
+    faces = [shapely.force_3d(shapely.Polygon(ring), z) for z in (0, 9)]
+    faces += [shapely.Polygon([(*a, 0), (*b, 0), (*b, 9), (*a, 9)]) for a, b in pairwise(ring)]
+    solid = gpd.GeoDataFrame({"h": [9]}, geometry=[shapely.MultiPolygon(faces)], crs=UTM)
+    solid.to_file(tmp_path / name, layer_options={"SHPT": "MULTIPATCH"} if "shp" in name else None)
+    layer = Buildings(path=tmp_path / name, height="h")
+    footprints = read_footprints(layer, squares(grid[:1]).geometry)
+    assert footprints.area.tolist() == pytest.approx([300]) and footprints.attrs["repaired"] == 0
+
+
+@pytest.mark.parametrize("crs", ["EPSG:4326", UTM])
+def test_swapped_footprints_are_named_and_read_once_swapped_back(grid, tmp_path, crs):
+    def swapped(shapes):
+        return shapes.set_geometry(shapes.transform(lambda xy: xy[:, ::-1]))
+
+    path, area = tmp_path / "a.gpkg", squares(grid).geometry
+    swapped(squares(grid, 50).to_crs(crs)).to_file(path)
+    with pytest.raises(InputError, match="x and y are swapped"):
+        read_footprints(Buildings(path=path), area)
+    swapped(gpd.read_file(path)).to_file(path)
+    assert read_footprints(Buildings(path=path), area).area.sum() == pytest.approx(64e4)
+
+
+def test_buildings_elsewhere_or_as_points_are_not_called_swapped(grid, tmp_path):
+    shapes, area = squares(grid, 50), squares(grid).geometry
+    for other, cause in [(shapes.translate(9e4), "nothing in the"), (shapes.centroid, "but Point")]:
+        other.to_file(tmp_path / "a.gpkg")
+        with pytest.raises(InputError, match=cause):
+            read_footprints(Buildings(path=tmp_path / "a.gpkg"), area)

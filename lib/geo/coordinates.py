@@ -12,6 +12,7 @@ from pyproj.exceptions import CRSError
 from lib.errors import InputError
 
 WGS84 = CRS.from_epsg(4326)
+METRES_A_DEGREE = 111_200  # of latitude, roughly
 SCALE_ERROR = 0.005
 
 

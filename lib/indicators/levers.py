@@ -2,7 +2,7 @@
 
 import re
 
-from lib.prose import in_sentence
+from lib.prose import in_sentence, split_unit
 
 # Patterns for whole words. A predictor is a lever if it has one of the first, and none of the rest.
 _CHANGEABLE = (
@@ -17,7 +17,6 @@ _GIVEN = (
     # Nobody builds a pattern index: it follows from what is built.
     r"|pd|lsi|ai|patch\w*|shape|aggregation|variation|std|sd|\w*(距|高程|海拔|人口)\w*"
 )
-_UNIT = re.compile(r"\s*(?<!log)(?<!ln)\(([^()]*)\)$")  # log(income) names no unit
 
 
 def is_lever(name: str, meaning: str = "") -> bool:
@@ -60,13 +59,3 @@ def size_in_words(step: float, meaning: str) -> str:
     if unit == "%":
         unit = "percentage point" if abs(step) == 1 else "percentage points"
     return f"{abs(step):,g} {unit}".strip()
-
-
-def split_unit(meaning: str) -> tuple[str, str]:
-    """What a label names, and the unit in brackets at its end.
-
-    >>> split_unit("Elevation (m)"), split_unit("log(income)")
-    (('Elevation', 'm'), ('log(income)', ''))
-    """
-    match = _UNIT.search(meaning)
-    return (meaning[: match.start()], match[1]) if match else (meaning, "")

@@ -99,7 +99,9 @@ def _local(settings: Settings, bandwidth: int, shap: bool, pairs: bool, task: _T
         used = np.argsort(near)
         used = used[weights[used] > 1e-12]
         if not len(used):
-            raise InputError(f"A cell's {bandwidth} nearest are equally far. Raise the bandwidth.")
+            raise InputError(
+                f"A cell's {bandwidth} nearest are equally far. Raise `heat.bandwidth`."
+            )
         rows, row = near[used], task.test.iloc[cell : cell + 1]
         booster = fit_booster(task.train.take(rows), task.y[rows], settings, weights[used])
         if shap or pairs:
@@ -171,7 +173,8 @@ def check_bandwidth(folds: Sequence[Fold], bandwidth: int) -> None:
     if bandwidth > fewest:
         raise InputError(
             f"A bandwidth of {bandwidth} cells is more than the {fewest} training cells of the "
-            f"smallest fold. Set the bandwidth to {fewest} or less, or use more cells."
+            f"smallest fold. Set `heat.bandwidth` and `heat.other_bandwidths` to {fewest} or less, "
+            "or lower `heat.buffer`."
         )
 
 

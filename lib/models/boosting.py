@@ -11,16 +11,6 @@ from numpy.typing import ArrayLike
 Settings = Mapping[str, Any]
 
 
-# XGBoost asks its C library for the columns' names and types in every round, which takes a tenth
-# of a small fit. These two say at once that there are none.
-class _UnnamedRows(xgboost.DMatrix):
-    feature_names = feature_types = None
-
-
-class _UnnamedBooster(xgboost.Booster):
-    feature_names = feature_types = None
-
-
 def booster_settings(
     trees: int, max_depth: int, learning_rate: float, min_child_weight: float, l2: float, seed: int
 ) -> Settings:
@@ -49,11 +39,11 @@ def fit_booster(
     """
     options = dict(settings) | {"nthread": 1}
     trees = options.pop("n_estimators")
-    data = _UnnamedRows(X.to_numpy(np.float32), y, weight=weights, nthread=1)
-    growing = _UnnamedBooster(options, [data])
+    data = xgboost.DMatrix(X.to_numpy(np.float32), y, weight=weights, nthread=1)
+    booster = xgboost.Booster(options, [data])
     for tree in range(trees):
-        growing.update(data, tree, gradients)
-    booster = growing[:]  # an ordinary Booster with the same trees
+        booster.update(data, tree, gradients)
+    booster.reset()  # frees the training rows
     booster.feature_names = [str(name) for name in X.columns]
     return booster
 

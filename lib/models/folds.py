@@ -50,7 +50,7 @@ def band_folds(xy: np.ndarray, bands: int = 5, buffer: float = 1000) -> list[Fol
     if len(np.unique(band)) < bands:
         raise InputError(
             f"The cells have {len(np.unique(easting))} distinct eastings, which cannot fill "
-            f"{bands} bands. Use fewer bands or smaller cells."
+            f"{bands} bands. Lower `heat.bands`, or `heat.cell_size` for rasters."
         )
     folds = []
     for number in range(bands):
@@ -60,7 +60,7 @@ def band_folds(xy: np.ndarray, bands: int = 5, buffer: float = 1000) -> list[Fol
             raise InputError(
                 f"A buffer of {buffer:g} m leaves {len(train)} training cells when band "
                 f"{number + 1} is held out; the cells span {np.ptp(easting):,.0f} m from west to "
-                "east. Lower the buffer."
+                "east. Lower `heat.buffer`."
             )
         folds.append(Fold(train, test))
     return folds

@@ -3,22 +3,20 @@
 from typing import NamedTuple
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import shapely
 
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84
+from lib.geo.grids import MAX_CELLS
 from lib.inputs.case.effects import MAX_CITIES, EffectsTable, JoinedShapes
 from lib.inputs.case.layers import VectorLayer
 from lib.inputs.read.features import own_shapes
-from lib.inputs.read.known_columns import refuse_impossible
-from lib.inputs.read.places import checked_places
-from lib.inputs.read.tables import read_table
+from lib.inputs.read.known_columns import check_predictor_column, check_response_column
+from lib.inputs.read.places import checked_places, row_places
+from lib.inputs.read.tables import read_table, refuse_two_spellings
 from lib.inputs.read.typed_values import BLANKS
 from lib.inputs.read.vectors import read_polygons
-
-MAX_ROWS = 2_000_000
 
 
 class CityTable(NamedTuple):
@@ -35,15 +33,14 @@ class CityTable(NamedTuple):
     repairs: dict[str, int]
 
 
-def read_city_table(table: EffectsTable, area: str) -> CityTable:
-    """Every row, complete or not. Without a `city` column, they all lie in the `area`."""
+def read_city_table(table: EffectsTable, area: str, unit: str = "") -> CityTable:
+    """Every row, complete or not. Without a `city` column, they all lie in the `area`.
+
+    `unit` is that of the responses.
+    """
     numbers = [*table.responses.values(), *table.predictors, *filter(None, [table.x, table.y])]
     text = [*table.categories, *table.clusters, *filter(None, [table.city, table.id])]
-    frame = read_table(table, numbers=numbers, text=text).replace([np.inf, -np.inf], np.nan)
-    if len(frame) > MAX_ROWS:
-        raise InputError(
-            f"{table.path.name} has {len(frame):,} rows, over the limit of {MAX_ROWS:,}."
-        )
+    frame = read_table(table, numbers=numbers, text=text, unchecked=numbers, most_rows=MAX_CELLS)
     for name in set(text) - set(numbers):
         # "None" may be a class, and "NA" a region, but neither is a city or an id.
         blanks = BLANKS if name in (table.city, table.id) else [""]
@@ -53,18 +50,14 @@ def read_city_table(table: EffectsTable, area: str) -> CityTable:
     repairs: dict[str, int] = {}
     if table.shapes:
         places, repairs = _joined_places(table, table.shapes, frame[table.id])
-    elif table.x:
-        places = _points(table, frame[[table.x, table.y]])
-    elif (shapes := own_shapes(table)) is not None:
-        middles = shapely.centroid(shapes.iloc[frame.index - 1].make_valid().to_numpy())
-        middles = gpd.GeoSeries(middles, frame.index)
-        xy = middles.get_coordinates().reindex(frame.index)
-        places = _points(table, xy, shapes.crs)
-    elif table.crs:
-        raise InputError(f"{table.path.name} holds no shapes, so name its `x` and `y` columns.")
+    elif table.x or table.crs or own_shapes(table) is not None:
+        places = _points(table, frame)
     responses = frame[list(table.responses.values())].set_axis(list(table.responses), axis=1)
     cities = _cities(table, frame[table.city]) if table.city else pd.Series(area, frame.index)
-    refuse_impossible(frame[table.predictors], table, cities)
+    for name in table.responses.values():
+        check_response_column(table, frame[name], unit, 1 / table.divide_by)
+    for name in table.predictors:
+        check_predictor_column(table, frame[name], cities)
     return CityTable(
         responses=responses / table.divide_by,
         predictors=frame[table.predictors].join(frame[table.categories].astype("category")),
@@ -81,28 +74,17 @@ def _cities(table: EffectsTable, names: pd.Series) -> pd.Series:
         hint = nearest_choice(absent[0], names.dropna().unique())
         raise InputError(f"city_names: {origin} has no '{absent[0]}'. {hint}")
     names = names.replace(table.city_names)
-    distinct = names.dropna().drop_duplicates()
-    if len(distinct) > MAX_CITIES:
-        raise InputError(
-            f"{origin} has {len(distinct):,} cities, over the limit of {MAX_CITIES:,}."
-        )
-    spelling = distinct.str.casefold().str.split().str.join(" ")
-    if (again := spelling.duplicated()).any():
-        first, second = distinct[spelling == spelling[again].iloc[0]].iloc[:2]
-        raise InputError(
-            f"{origin} has both '{first}' and '{second}'. Spell them alike, in the file or under "
-            "`city_names`."
-        )
+    if (count := names.nunique()) > MAX_CITIES:
+        raise InputError(f"{origin} has {count:,} cities, over the limit of {MAX_CITIES:,}.")
+    refuse_two_spellings(names, origin)
     return names
 
 
-def _points(table: EffectsTable, xy: pd.DataFrame, own_crs: object = None) -> gpd.GeoSeries:
-    origin, known = table.path.name, xy.dropna()
-    if not (crs := table.crs or own_crs):
-        raise InputError(f"{origin} needs `crs`, the coordinate system of its rows, in the case.")
-    if known.empty:
-        raise InputError(f"{origin} has no row with coordinates.")
-    points = shapely.points(checked_places(known, crs, origin, together=False))
+def _points(table: EffectsTable, frame: pd.DataFrame) -> gpd.GeoSeries:
+    xy, crs, _ = row_places(table, frame)
+    if (known := xy.dropna()).empty:
+        raise InputError(f"{table.path.name} has no row with coordinates.")
+    points = shapely.points(checked_places(known, crs, table.path.name, together=False))
     return gpd.GeoSeries(points, known.index, crs).reindex(xy.index)
 
 

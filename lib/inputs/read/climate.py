@@ -3,28 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from lib.checks import QUANTITIES, Quantity
 from lib.errors import InputError
+from lib.indicators.seasons import always_zero
 from lib.inputs.case.phenology import Climate
-from lib.inputs.read.missing import QUANTITIES, Quantity
 from lib.inputs.read.series import Sampler
 
-# Wider than any place on Earth, and narrow enough to catch kelvin or an unapplied scale.
-PLAUSIBLE = {
-    "tem": (-60, 45, "°C"),
-    "pre": (0, 27_000, "mm"),
-    "vpd": (0, 8, "kPa"),
-}
-# Of a single pixel and step. Packing can leave a true 0 a little below it.
-_KINDS = {"pre": Quantity(-0.5, 27_000, "mm"), "vpd": Quantity(-0.5, 15, "kPa")}
-_AIR = QUANTITIES["temperature"]._replace(high=52)  # a cold place's summer is over this in °F
 DESERT = 100  # mm a year; wet places stay under this in inches, and in sums of mm a day
-
-
-def refuse_implausible(name: str, yearly: np.ndarray, origin: str, remedy: str) -> None:
-    """Stop at yearly values that cannot be in the expected unit."""
-    low, high, unit = PLAUSIBLE[name]
-    if (wrong := yearly[(yearly < low) | (yearly > high)]).size:
-        raise InputError(f"{origin}: a yearly '{name}' of {wrong[0]:g} cannot be {unit}. {remedy}")
+# Of a month or a year. Packing can leave a true 0 a little below it.
+CLIMATE = {
+    "tem": QUANTITIES["temperature"]._replace(high=52),  # a cold place's summer is over this in °F
+    "pre": Quantity(-0.5, 27_000, "mm", np.inf),
+    "vpd": Quantity(-0.5, 10, "kPa", np.inf),
+}
 
 
 def annual(values: pd.DataFrame, total: bool) -> pd.DataFrame:
@@ -46,7 +37,7 @@ def annual(values: pd.DataFrame, total: bool) -> pd.DataFrame:
 def climate_samplers(climate: Climate, years: range) -> dict[str, Sampler]:
     """The listed files of each variable that the case gives."""
     return {
-        name: Sampler.of(layer, years=years, kind=_KINDS.get(name, _AIR))
+        name: Sampler.of(layer, years=years, kind=CLIMATE.get(name, CLIMATE["tem"]))
         for name, layer in climate
         if layer
     }
@@ -55,19 +46,24 @@ def climate_samplers(climate: Climate, years: range) -> dict[str, Sampler]:
 def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str, pd.DataFrame]:
     """`tem`, `pre` and, if given, `vpd` under each point, each as points × years."""
     climate = {
-        name: annual(sampler.at(lonlat), name == "pre") for name, sampler in samplers.items()
+        name: annual(_without_masks(sampler, lonlat, name), name == "pre")
+        for name, sampler in samplers.items()
     }
     if "tem" not in climate:
         climate["tem"] = (climate.pop("tmax") + climate.pop("tmin")) / 2
-    for name, values in climate.items():
-        origin = samplers.get(name, samplers.get("tmax", samplers["pre"])).layer.path[0].name
-        refuse_implausible(name, values.to_numpy(), origin, "Set the layer's `units` or `scale`.")
     rain, wettest = samplers["pre"], climate["pre"].max(axis=1)
     if wettest.max() < DESERT and not rain.states_unit:
         raise InputError(
             f"{rain.layer.path[0].name} states no unit, and no year has over {wettest.max():.3g}. "
             "Give the layer `units: mm/day`, `units: in` or, for a desert, `units: mm`."
         )
-    if wettest.max() > DESERT and 0 not in rain.layer.measured:
-        climate["pre"].loc[wettest == 0] = np.nan  # no rain in any year is a mask saved as 0
     return climate
+
+
+def _without_masks(sampler: Sampler, lonlat: np.ndarray, name: str) -> pd.DataFrame:
+    """A pixel that is exactly 0 at every step is a mask, unless that is the rain of a desert."""
+    steps = sampler.at(lonlat)
+    desert = name == "pre" and not annual(steps, total=True).max(axis=None) > DESERT
+    if not (desert or 0 in sampler.layer.measured):
+        steps[always_zero(steps.to_numpy().T)] = np.nan
+    return steps

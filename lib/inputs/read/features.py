@@ -1,6 +1,7 @@
 """Open a vector file: whatever GDAL reads, loose or zipped, and GeoParquet."""
 
 import json
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pyarrow.parquet
 import pyogrio
@@ -22,6 +24,8 @@ from lib.inputs.read.encodings import wrong_encoding
 
 GDAL_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".gml", ".sqlite"}
 PARQUET_SUFFIXES = {".parquet", ".geoparquet", ".pq", ".parq"}
+# Polyhedral surfaces, triangulated ones and triangles are laid out as multipolygons and polygons.
+_WKB_TYPES = {1015: 1006, 1016: 1006, 1017: 1003}
 
 
 def _zipped_vectors(path: Path) -> list[PurePosixPath]:
@@ -79,6 +83,30 @@ def _source(layer: TableLayer | VectorLayer) -> tuple[str, dict[str, Any]]:
     return file, {"layer": name, "encoding": layer.encoding}
 
 
+def _read_with_gdal(file: str, **options: Any) -> gpd.GeoDataFrame:
+    """Shapely has no type for the triangles of 3D buildings, so they come as plain polygons."""
+    frame = gpd.read_file(file, on_invalid="fix", **options)
+    if isinstance(frame, gpd.GeoDataFrame) and frame.geometry.isna().any():
+        stored = pyogrio.raw.read(file, **options | {"columns": []})[2]
+        for solid, plain in _WKB_TYPES.items():
+            old, new = (struct.pack("<BI", 1, code) for code in (solid, plain))
+            stored = [shape and shape.replace(old, new) for shape in stored]
+        frame.geometry = gpd.GeoSeries.from_wkb(stored, frame.index, frame.crs, "fix")
+    return frame
+
+
+def _flattened(shapes: gpd.GeoSeries) -> gpd.GeoSeries:
+    """The ground under each shape. The faces of a 3D one overlap, and its walls cover none."""
+    solid = (shapes.has_z & (shapes.geom_type != "Polygon")).to_numpy()
+    flat = np.array(shapes.force_2d().values)
+    for row in np.flatnonzero(solid & (shapely.get_dimensions(flat) == 2)):
+        faces = shapely.get_parts(shapely.get_parts(flat[row]))
+        flat[row] = shapely.union_all(
+            shapely.make_valid(faces, method="structure", keep_collapsed=False)
+        )
+    return gpd.GeoSeries(flat, shapes.index, shapes.crs)
+
+
 def read_fields(table: TableLayer) -> pd.DataFrame:
     """A vector file's fields, without its shapes."""
     with _reading(table):
@@ -94,8 +122,8 @@ def own_shapes(table: TableLayer) -> gpd.GeoSeries | None:
         if not is_for_gdal(table.path):
             return None
         file, options = _source(table)
-        frame = gpd.read_file(file, columns=[], on_invalid="fix", **options)
-        return getattr(frame, "geometry", None)
+        frame = _read_with_gdal(file, columns=[], **options)
+        return _flattened(frame.geometry) if isinstance(frame, gpd.GeoDataFrame) else None
 
 
 def layer_extent(layer: VectorLayer) -> gpd.GeoSeries:
@@ -121,7 +149,7 @@ def layer_extent(layer: VectorLayer) -> gpd.GeoSeries:
 
 
 def read_features(layer: VectorLayer, near: gpd.GeoSeries | None = None) -> gpd.GeoDataFrame:
-    """A layer's shapes and fields, as they are stored. With `near`, only those around it."""
+    """A layer's shapes and fields, in two dimensions. With `near`, only those around it."""
     extent, window = layer_extent(layer), None
     eastward = extent.crs.is_geographic and extent.total_bounds[2] > 181  # longitudes 0 to 360
     if near is not None and not eastward:
@@ -136,5 +164,5 @@ def read_features(layer: VectorLayer, near: gpd.GeoSeries | None = None) -> gpd.
                 frame = frame.rename_geometry("geometry")
         else:
             file, options = _source(layer)
-            frame = gpd.read_file(file, bbox=window, on_invalid="fix", **options)
-    return frame.set_crs(extent.crs, allow_override=True)
+            frame = _read_with_gdal(file, bbox=window, **options)
+    return frame.set_geometry(_flattened(frame.geometry)).set_crs(extent.crs, allow_override=True)

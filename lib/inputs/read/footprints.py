@@ -4,20 +4,16 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from lib.checks import Quantity, check
 from lib.errors import InputError
 from lib.inputs.case.heat import Buildings
-from lib.inputs.case.layers import unit_in
 from lib.inputs.read.features import layer_extent
-from lib.inputs.read.missing import Quantity, refuse_codes
 from lib.inputs.read.typed_values import filled
-from lib.inputs.read.vectors import field_called, in_true_place, read_polygons
+from lib.inputs.read.units import conversion, unit_in
+from lib.inputs.read.vectors import field_called, in_true_place, lies_elsewhere, read_polygons
 
 POSSIBLE = {"height": Quantity(0, 1000, "m"), "floors": Quantity(0, 200, "floors")}
-_UNITS = {
-    "height": dict.fromkeys(["", "m", "meter", "meters", "metre", "metres", "米"], 1.0)
-    | dict.fromkeys(["ft", "feet", "'"], 0.3048),
-    "floors": dict.fromkeys(["", "f", "floors", "层"], 1.0),
-}
+_FLOOR_WORDS = ("f", "floors", "层")
 _REMEDY = "Add `missing: [{0}]` to the buildings in the case, or `measured: [{0}]` if it is real."
 
 
@@ -30,23 +26,24 @@ def read_footprints(layer: Buildings, area: gpd.GeoSeries) -> gpd.GeoDataFrame:
     frame, origin = read_polygons(layer, area, [layer.height, layer.floors]), layer.path.name
     footprints = gpd.GeoDataFrame(geometry=frame.geometry.to_crs(area.crs))
     if not len(footprints.sindex.query(area, predicate="intersects")[0]):
-        raise InputError(
-            f"{origin} has no building in the study area. Check its coordinate system."
-        )
+        raise lies_elsewhere(layer, area)
     unreadable = 0
     for column, field in {"height": layer.height, "floors": layer.floors}.items():
         footprints[column] = np.nan
         if field:
             cells, where = frame[field_called(frame, field, origin)], f"{origin}, field '{field}'"
             unit = (layer.units or unit_in(field, "ft") or "m") if column == "height" else ""
-            values = _amounts(cells, _UNITS[column], unit, layer.missing)
+            values = _amounts(cells, unit, layer.missing)
             if len(values) and values.isna().all():
                 raise InputError(f"{where} holds text such as '{cells[values.index[0]]}'.")
             unreadable += int(values.isna().sum())
             codes = pd.to_numeric(pd.Series(layer.missing, dtype="str"), errors="coerce")
             values = values[(values > 0) & ~values.isin(codes)]
-            scale = _UNITS[column][unit]
-            refuse_codes(values, where, _REMEDY, POSSIBLE[column], scale=scale, real=layer.measured)
+            scale = _factor(unit, POSSIBLE[column].unit)
+            check(
+                values.to_numpy(), where, POSSIBLE[column],
+                measured=layer.measured, remedy=_REMEDY, scale=scale,
+            )  # fmt: skip
             footprints[column] = values * scale
     if layer.height and not (layer.units or unit_in(layer.height, "ft")):
         _refuse_feet(footprints, frame.crs.axis_info[0].unit_name, origin)
@@ -69,13 +66,20 @@ def _refuse_feet(footprints: gpd.GeoDataFrame, map_unit: str, origin: str) -> No
         )
 
 
-def _amounts(cells: pd.Series, units: dict[str, float], unit: str, missing: list[str]) -> pd.Series:
+def _amounts(cells: pd.Series, unit: str, missing: list[str]) -> pd.Series:
     """Each cell that is not blank, as "12 m" or "12,5", in `unit`. NaN if it holds no number."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.dropna().astype(float)
     parts = filled(cells, missing).str.lower().str.extract(r"^([-+]?\d*[.,]?\d+)\.? *(\D*)$")
-    factors = parts[1].replace("", unit).map(units).astype(float) / units[unit]
-    return parts[0].str.replace(",", ".").astype(float) * factors
+    factors = parts[1].map({word: _factor(word, unit) for word in parts[1].dropna().unique()})
+    return parts[0].str.replace(",", ".").astype(float) * factors.astype(float)
+
+
+def _factor(word: str, unit: str) -> float:
+    """From the unit typed after a number to `unit`, which is "" for floors. NaN if it is none."""
+    if not word or (not unit and word in _FLOOR_WORDS):
+        return 1
+    return float((conversion(word, unit) or (np.nan, 0))[0])
 
 
 def _extent_around(layer: Buildings, area: gpd.GeoSeries) -> object:

@@ -9,14 +9,12 @@ from lib.indicators.weather import INDICATORS
 from lib.inputs.case.risk import RiskTable
 from lib.inputs.read.known_columns import on_two_scales
 from lib.inputs.read.places import table_cells
-from lib.inputs.read.stations import INDICATOR_RANGES, refuse_mixed_humidity, refuse_outside
-from lib.inputs.read.tables import read_table
+from lib.inputs.read.stations import NORMALS, refuse_mixed_humidity
+from lib.inputs.read.tables import check_column, read_table
 
 SHARES = ["BuiltPct", "GreenPct", "WaterPct"]
 MIN_CELLS = 50
 MOST_COVER = 101.5  # percent, since each of three shares may be rounded up
-# Other studies define a dry spell over the whole year.
-_RANGES = INDICATOR_RANGES | {"DrySpell": (0, 366)} | dict.fromkeys(SHARES, (0, 100))
 
 
 def _check_shares(shares: pd.DataFrame, settled: list[str], origin: str) -> None:
@@ -50,18 +48,17 @@ def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFra
     """
     origin, wanted = layer.path.name, [*hazards, *SHARES]
     named = {key: name for key in ("x", "y", "district") if (name := getattr(layer, key))}
+    numbers = [*(key for key in ("x", "y") if key in named), *INDICATORS, *SHARES]
     table = read_table(
         layer.model_copy(update={"columns": layer.columns | named}),
-        numbers=[*(key for key in ("x", "y") if key in named), *INDICATORS, *SHARES],
+        numbers=numbers,
         text=["district"] if layer.district else [],
         optional=[name for name in INDICATORS if name not in hazards],
-        unchecked=SHARES,  # any value from 0 to 100 may be real
+        unchecked=numbers,
+        most_rows=MAX_CELLS,
     )
-    if len(table) > MAX_CELLS:
-        raise InputError(f"{origin} has {len(table):,} rows, over the limit of {MAX_CELLS:,}.")
-    ranges = {name: _RANGES[name] for name in wanted}
-    remedy = "Give days and percent, and list codes for no data under `missing`."
-    refuse_outside(table[wanted].round(3), ranges, origin, remedy)
+    for name in wanted:
+        check_column(layer, table[name], NORMALS.get(name, "share"))
     complete = table.dropna(subset=wanted)
     if len(complete) < MIN_CELLS:
         raise InputError(

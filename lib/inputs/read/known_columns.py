@@ -1,14 +1,18 @@
-"""Hold a table's columns to what their names say: NDVI to ±1, and a share to 0 to 100%."""
+"""What a name or a unit says of the values: NDVI keeps to ±1, and °C to what a city can reach."""
 
 import re
 
 import numpy as np
 import pandas as pd
 
+from lib.checks import QUANTITIES, Quantity
 from lib.errors import InputError
-from lib.inputs.case.heat import PredictorTable
-from lib.inputs.read.missing import QUANTITIES, Quantity, outside, written
-from lib.inputs.read.zero_masks import zeros_stand_out
+from lib.inputs.case.heat import CELSIUS, PredictorTable
+from lib.inputs.read.tables import check_column
+from lib.inputs.read.units import conversion
+
+TEMPERATURE_UNITS = (CELSIUS, "°F", "K")
+HOTTEST_CITY = 65  # °C; a response that is mostly above this is in °F
 
 _SHARE = r"%|pct|percent|percentage|share|frac|fraction"
 # Words that make another quantity of a well-known one: a difference, a level, a rate or a code.
@@ -17,7 +21,7 @@ _DERIVED = (
     r"|(in|de)crease|residuals?|cente?red|log|ln|sum|z|slope|dist\w*|elev\w*|asl|ground|temp\w*"
     r"|volume|days|per(?! cent)|of (normal|median|mean|average)|class|code|type|^land cover$"
 )
-_FRACTION = Quantity(-0.001, 1.005)
+_FRACTION = Quantity(-0.001, 1.005, zero_gap=np.inf)
 # Patterns for whole words. The first that fits decides, and None sets no limit.
 _RANGES = {
     _DERIVED: None,
@@ -56,43 +60,51 @@ def on_two_scales(values: pd.Series) -> bool:
     return bool(below >= 10 + 4 * above and distinct.max() > 5)
 
 
-def _problem(values: pd.Series, limits: Quantity, cities: pd.Series | None) -> str:
-    distinct = values.drop_duplicates()
-    possible = distinct.between(limits.low, limits.high)
-    bounded, standardised = limits.high < np.inf, abs(values.mean()) < values.std() / 20
-    if bounded and on_two_scales(values):
-        return (
-            f"has fractions of 1, and in row {values.idxmax()} has {values.max():g}. Give all rows "
-            "on one scale."
-        )
-    if bounded and cities is not None:
-        by_city = values.groupby(cities).agg(["nunique", "median", "max"])
-        fractions = by_city.query("nunique >= 10 and median > 0.1 and max <= 1")
-        if len(fractions) and by_city["median"].drop(fractions.index).min() > 2:
-            return f"is a fraction in {fractions.index[0]}, unlike other cities. Give one scale."
-    # A column that is mostly out of range is on another scale, such as NDVI × 10,000.
-    if possible.mean() < 0.75 or standardised:
-        return ""
-    if not possible.all():
-        row, value = possible.idxmin(), distinct[possible.idxmin()]
-        return (
-            f"is {value:g} in row {row}, {outside(limits)}. If that means no data, add "
-            f"`missing: [{written(value, values.dtype)}]`."
-        )
-    if limits.near_zero < np.inf and zeros_stand_out(values.to_numpy()):
-        return f"is exactly 0 in row {values.eq(0).idxmax()}, like a mask. Leave such cells empty."
-    return ""
+def response_kind(unit: str) -> Quantity:
+    """The possible values of a response. A raster in another unit of its kind is converted."""
+    if not (to := conversion(CELSIUS, unit) if unit in TEMPERATURE_UNITS else None):
+        return QUANTITIES["response"]
+    celsius = QUANTITIES["temperature"]
+    low, high = (float(end * to[0] + to[1]) for end in (celsius.low, celsius.high))
+    # Differences, such as a heat island's intensity, are given in kelvin too.
+    return celsius._replace(low=min(low, celsius.low), high=high, unit=unit)
 
 
-def refuse_impossible(
-    columns: pd.DataFrame, table: PredictorTable, cities: pd.Series | None = None
+def check_response_column(
+    table: PredictorTable, values: pd.Series, unit: str, scale: float = 1
 ) -> None:
-    """Stop at a predictor with values that its name, or its label, rules out."""
-    for name in columns.columns.difference(table.unbounded):
-        values = columns[name][np.isfinite(columns[name]) & ~columns[name].isin(table.measured)]
-        limits = range_of(f"{name} {table.labels.get(name, '')}")
-        if limits and len(values) and (problem := _problem(values, limits, cities)):
-            raise InputError(
-                f"{table.path.name}, column '{name}' {problem} If the column is right as it is, "
-                f"add `unbounded: [{name}]` to the table in the case."
-            )
+    """Hold a response, times `scale`, to its unit."""
+    other = "If it is in another unit, such as K, °F or days, name that as `unit`."
+    check_column(table, values, response_kind(unit), scale=scale, if_impossible=other)
+    too_hot = unit == CELSIUS and scale * values.median() > HOTTEST_CITY
+    if too_hot and values.name not in table.unbounded:
+        raise InputError(
+            f"{table.path.name}, column '{values.name}' is mostly over {HOTTEST_CITY} °C, hotter "
+            f"than any city. {other} If it is right, add `unbounded: [{values.name}]` to the table."
+        )
+
+
+def check_predictor_column(
+    table: PredictorTable, values: pd.Series, cities: pd.Series | None = None
+) -> None:
+    """Hold a predictor to what its name or its label implies, and to one scale."""
+    name = str(values.name)
+    limits = range_of(f"{name} {table.labels.get(name, '')}") or Quantity()
+    # A column that is mostly out of range is on another scale, such as NDVI × 10,000.
+    possible = values.dropna().drop_duplicates().between(limits.low, limits.high)
+    rescaled = possible.mean() < 0.75 or abs(values.mean()) < values.std() / 20
+    check_column(table, values, None if rescaled else limits)
+    if limits.high == np.inf or name in table.unbounded:
+        return
+    fractions = "some rows" if on_two_scales(values) else ""
+    if cities is not None:
+        by_city = values.groupby(cities).agg(["nunique", "median", "max"])
+        small = by_city.query("nunique >= 10 and median > 0.1 and max <= 1").index
+        if len(small) and by_city["median"].drop(small).min() > 2:
+            fractions = small[0]
+    if fractions:
+        raise InputError(
+            f"{table.path.name}, column '{name}' is a fraction in {fractions}, but reaches "
+            f"{values.max():g} in row {values.idxmax()}. Give all rows on one scale or, if the "
+            f"column is right as it is, add `unbounded: [{name}]` to the table."
+        )

@@ -56,7 +56,7 @@ def read_scene(scene: Scene, area: Area) -> Raster | None:
     tiles = []
     for band in (QUALITY, *FILES.values()):
         layer = RasterLayer(path=[scene.files[band]], band=1, scale=1, offset=0, nodata=[SATURATED])
-        if (tile := read_bands(scene.files[band], [1], layer, area, UNCHECKED)) is None:
+        if (tile := read_bands(scene.files[band], layer, area, UNCHECKED)) is None:
             return None
         tiles.append(tile)
     quality, *stored = (tile.values[0] for tile in tiles)

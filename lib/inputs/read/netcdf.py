@@ -1,7 +1,5 @@
 """Read a gridded variable of a NetCDF file."""
 
-import warnings
-from contextlib import suppress
 from pathlib import Path
 
 import cftime
@@ -17,7 +15,7 @@ from lib.inputs.case.layers import RasterSeries
 from lib.inputs.read.pixel_values import Declared
 from lib.inputs.read.rasters import Position, placed
 from lib.inputs.read.units import Period, conversion
-from lib.inputs.read.valid_range import RANGE_KEYS, hides_the_data, out_of_range
+from lib.inputs.read.valid_range import declared_missing
 
 _AXES = [
     ("time", "valid_time", "year"),
@@ -145,41 +143,17 @@ def read_steps(
     They are left packed, because a case's `nodata` and `scale` speak of stored values.
     """
     with _open(path) as data:
-        name, axes = (wanted := _variable(data, layer, path)).name, wanted.dims
-    first = min(steps)
-    part = dict(zip(axes, [slice(first, max(steps) + 1), *window.toslices()], strict=True))
-    with netCDF4.Dataset(path) as file:
-        variable = file[str(name)]
-        attributes, conforms = variable.__dict__, _follows_cf(variable)
-        variable.set_auto_scale(False)
-        variable.set_auto_mask(conforms)
-        values = variable[tuple(part.get(axis, layer.band - 1) for axis in variable.dimensions)]
-        order = [axis for axis in variable.dimensions if axis in part]
-    values = values.transpose([order.index(axis) for axis in axes])[np.array(steps) - first]
-    scale, offset = attributes.pop("scale_factor", 1), attributes.pop("add_offset", 0)
-    floats, raw = np.result_type(values.dtype, np.float32), np.ma.getdata(values)
-    if conforms and not hides_the_data(raw, np.ma.getmaskarray(values)):
-        stored = np.ma.filled(values.astype(floats), np.nan)
-    else:
-        stored = _without_fill(raw, attributes).astype(floats)
-        stored[out_of_range(stored, raw.dtype, attributes, scale, offset)] = np.nan
+        variable, first = _variable(data, layer, path), min(steps)
+        raw = variable[first : max(steps) + 1, *window.toslices()].values[np.array(steps) - first]
+    attributes, saved_as = dict(variable.attrs), raw.dtype
+    if raw.itemsize > 1:  # what a value holds if it was never written
+        attributes.setdefault("_FillValue", netCDF4.default_fillvals[saved_as.str[1:]])
+    if str(attributes.get("_Unsigned")).lower() == "true" and saved_as.kind == "i":
+        unsigned = np.dtype(f"u{raw.itemsize}")
+        raw = raw.astype(unsigned)
+        for key in attributes.keys() & {"_FillValue", "missing_value"}:
+            attributes[key] = np.asarray(attributes[key]).astype(int).astype(unsigned)
+    stored = raw.astype(np.result_type(raw.dtype, np.float32))
+    scale, offset = attributes.get("scale_factor", 1), attributes.get("add_offset", 0)
+    stored[declared_missing(stored, saved_as, attributes, scale, offset)] = np.nan
     return stored, Declared(scale, offset, str(attributes.get("units", "")))
-
-
-def _follows_cf(variable: netCDF4.Variable) -> bool:
-    """Whether netCDF4 masks the packed values rightly: CF wants codes and limits in their type."""
-    given = variable.__dict__
-    types = [np.asarray(given[key]).dtype for key in (*RANGE_KEYS, "missing_value") if key in given]
-    return "_Unsigned" not in given and all(kind == variable.dtype for kind in types)
-
-
-def _without_fill(raw: np.ndarray, attributes: dict) -> np.ndarray:
-    """Values with NaN for their fill values, by xarray, which applies no range."""
-    unwritten = netCDF4.default_fillvals[raw.dtype.str[1:]]
-    codes: dict = {"_FillValue": unwritten} if raw.itemsize > 1 else {}
-    codes |= {key: attributes[key] for key in ("_FillValue", "_Unsigned") if key in attributes}
-    with suppress(KeyError, ValueError):  # -999.9 as a double is not the float that is stored
-        missing = np.asarray(attributes["missing_value"], float)
-        codes["missing_value"] = missing.astype(raw.dtype) if raw.dtype.kind == "f" else missing
-    with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):  # two codes
-        return xr.decode_cf(xr.Dataset({"v": (["time", "y", "x"], raw, codes)})).v.values

@@ -88,12 +88,12 @@ def read_gsod(path: Path, unreported_dry: bool = True) -> pd.DataFrame:
     years in which the station reports its rain. Without it, only totals over 24 hours count.
     """
     raw = read_table(
-        # NOAA's codes are masked below, by column, and -1 and -9 are temperatures here.
-        TableLayer(path=path, measured=[*_GSOD_MISSING.values(), -1, -9]),
+        TableLayer(path=path),
         text=["STATION", "NAME", "PRCP_ATTRIBUTES"],
         dates=["DATE"],
         numbers=["LONGITUDE", "LATITUDE", *_GSOD_MISSING],
         optional=["NAME", "LONGITUDE", "LATITUDE"],
+        unchecked=["LONGITUDE", "LATITUDE", *_GSOD_MISSING],  # NOAA declares a code for each column
     ).replace({name: {code: np.nan} for name, code in _GSOD_MISSING.items()})
     celsius = (raw[["TEMP", "DEWP", "MAX"]] - 32) / 1.8
     about = {"NAME": "name", "LONGITUDE": "lon", "LATITUDE": "lat", "DATE": "date"}

@@ -1,7 +1,5 @@
 """Read a ready cell-year panel."""
 
-import re
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -9,19 +7,22 @@ import shapely
 from scipy.spatial import KDTree
 
 from lib.errors import InputError
-from lib.geo.cities import Panel, centres_in_utm, with_city_order
-from lib.geo.coordinates import WGS84
+from lib.geo.cities import Panel, lonlat_in_metres, with_city_order
+from lib.geo.coordinates import METRES_A_DEGREE, WGS84
 from lib.geo.grids import MAX_CELLS
 from lib.inputs.case.phenology import MAX_CITIES, PanelTable
 from lib.inputs.read.cities import NO_ZONE
-from lib.inputs.read.climate import DESERT, PLAUSIBLE, refuse_implausible
+from lib.inputs.read.climate import CLIMATE, DESERT
 from lib.inputs.read.places import checked_places, refuse_swapped_degrees
-from lib.inputs.read.tables import read_table
+from lib.inputs.read.tables import check_column, read_table, refuse_two_spellings
 from lib.inputs.read.units import conversion
-from lib.inputs.read.zero_masks import zeros_stand_out
 
 KEY = ["city", "cell"]
-METRES_PER_DEGREE = 111_195
+# No year is as warm as a month can be, and none is rainless outside a desert.
+_YEARLY = CLIMATE | {
+    "tem": CLIMATE["tem"]._replace(high=45),
+    "pre": CLIMATE["pre"]._replace(near_zero=DESERT),
+}
 
 
 def _checked_rows(table: PanelTable) -> pd.DataFrame:
@@ -31,6 +32,7 @@ def _checked_rows(table: PanelTable) -> pd.DataFrame:
         text=[*KEY, "zone"],
         numbers=["lon", "lat", "year", "sos", "tem", "pre", "vpd"],
         optional=["zone", "vpd"],
+        unchecked=["lon", "lat", "year", *_YEARLY],
     )
     problems = {
         "has no city or no cell": (rows[KEY] == "").any(axis=1),
@@ -45,14 +47,9 @@ def _checked_rows(table: PanelTable) -> pd.DataFrame:
             raise InputError(
                 f"{origin}, row {row.name} ({row.city}, {row.cell}, {row.year:g}) {problem}."
             )
-    # Otherwise a curly apostrophe or a capital would split one city's series between two.
-    spellings: dict[str, str] = {}
-    for city in rows.city.unique():
-        first = spellings.setdefault(re.sub(r"\W", "", city.casefold()), city)
-        if first != city:
-            raise InputError(f"{origin} has both {first!r} and {city!r}. Spell each city one way.")
+    refuse_two_spellings(rows.city, origin)
     rows[["lon", "lat"]] = checked_places(rows[["lon", "lat"]], WGS84, origin, together=False)
-    for name in rows.columns.intersection(["tem", "pre", "vpd"]):
+    for name in rows.columns.intersection(list(_YEARLY)):
         rows[name] = _converted(rows[name], table)
     if "vpd" in rows and rows.vpd.isna().all():
         del rows["vpd"]
@@ -62,18 +59,12 @@ def _checked_rows(table: PanelTable) -> pd.DataFrame:
 def _converted(column: pd.Series, table: PanelTable) -> pd.Series:
     """A column of yearly climate in °C, mm or kPa."""
     origin, name = table.path.name, column.name
-    wanted, given = PLAUSIBLE[name][2], table.units.get(name)
+    wanted, given = _YEARLY[name].unit, table.units.get(name)
     if not (to := conversion(given or wanted, wanted)):
         raise InputError(f"units: '{given}' cannot be converted to {wanted}.")
-    rainless = name == "pre" and (column == 0).any() and column[column > 0].min() * to[0] > DESERT
-    if 0 not in table.measured and (rainless or (name == "tem" and zeros_stand_out(column.values))):
-        raise InputError(
-            f"{origin}, row {column.eq(0).idxmax()}: '{name}' is exactly 0, as a mask would be. "
-            "Leave such cells empty, or add `measured: [0]` to the table if it is real."
-        )
+    advice = f"Another unit is named in the case, as in `units: {{{name}: UNIT}}`."
+    check_column(table, column, _YEARLY[name], scale=to[0], offset=to[1], if_impossible=advice)
     column = column * to[0] + to[1]
-    remedy = f"Name its unit in the case, as in `units: {{{name}: UNIT}}`."
-    refuse_implausible(name, column.to_numpy(), origin, remedy)
     if name == "pre" and not given and column.max() < DESERT:
         raise InputError(
             f"{origin}: no year's 'pre' reaches {DESERT}, so it may be in inches. Add "
@@ -84,11 +75,23 @@ def _converted(column: pd.Series, table: PanelTable) -> pd.Series:
 
 def _squares(cells: pd.DataFrame) -> np.ndarray:
     """Squares as wide as a city's cells are apart, so that points can be mapped."""
-    points = np.unique(centres_in_utm(cells), axis=0)
+    points = np.unique(lonlat_in_metres(cells), axis=0)
     spacing = np.median(KDTree(points).query(points, 2)[0][:, 1]) if len(points) > 1 else 500
-    north = spacing / 2 / METRES_PER_DEGREE
+    north = spacing / 2 / METRES_A_DEGREE
     east = north / np.cos(np.radians(cells.lat))
     return shapely.box(cells.lon - east, cells.lat - north, cells.lon + east, cells.lat + north)
+
+
+def _refuse_swapped_rows(lonlat: pd.DataFrame, origin: str) -> None:
+    """A network of stations may span a country. Swapped degrees land far outside their city."""
+    refuse_swapped_degrees(lonlat.to_numpy(), origin)
+    middle = lonlat.quantile(0.5, interpolation="lower").to_numpy()
+    away, if_swapped = (np.hypot(*(lonlat.to_numpy()[:, ::step] - middle).T) for step in (1, -1))
+    if (swapped := (away > 10) & (if_swapped < away / 10)).any():
+        raise InputError(
+            f"{origin}, row {lonlat.index[swapped.argmax()]}: its longitude and latitude look "
+            "swapped. If the place is right, add `remote: true` to the table."
+        )
 
 
 def read_panel(table: PanelTable) -> Panel:
@@ -110,14 +113,12 @@ def read_panel(table: PanelTable) -> Panel:
 
     cells = low.reset_index()
     cells["zone"] = zones.reindex(cells.city, fill_value=NO_ZONE).to_numpy()
+    first_row = rows.index.to_series().groupby(by_cell.ngroup()).min()
     shapes = np.empty(len(cells), dtype=object)
     for city, city_cells in cells.groupby("city"):
-        if np.ptp(city_cells[["lon", "lat"]].to_numpy(), axis=0).max() > 10:
-            raise InputError(
-                f"{origin}: the cells of {city} lie over 10 degrees apart. Are some swapped?"
-            )
         if not table.remote:
-            refuse_swapped_degrees(city_cells[["lon", "lat"]].to_numpy(), f"{origin}, {city}")
+            lonlat = city_cells[["lon", "lat"]].set_axis(first_row[city_cells.index])
+            _refuse_swapped_rows(lonlat, f"{origin}, {city}")
         shapes[city_cells.index] = _squares(city_cells)
     cities = cells[["zone", "city"]].drop_duplicates().sort_values(["zone", "city"])
     cells = with_city_order(gpd.GeoDataFrame(cells, geometry=shapes, crs=WGS84), cities)

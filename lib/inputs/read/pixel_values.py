@@ -5,18 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lib.checks import USUAL_CODES, Quantity, check, limits_of, looks_like_codes
 from lib.errors import InputError
-from lib.indicators.seasons import always_zero
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read import units
-from lib.inputs.read.missing import (
-    QUANTITIES,
-    USUAL_CODES,
-    Quantity,
-    looks_like_codes,
-    refuse_codes,
-)
-from lib.inputs.read.zero_masks import zeros_have_no_shore, zeros_stand_out
+from lib.inputs.read.known_columns import HOTTEST_CITY
 
 # For bit flags, shares and the like, whose own readers know every value that may occur.
 UNCHECKED = "unchecked"
@@ -24,8 +17,6 @@ Kind = str | Quantity | None  # a name in `QUANTITIES`, or limits of its own
 
 _REMEDY = "Add `nodata: {listed}` to the layer in the case, or `measured: {listed}` if it is real."
 UNBOUNDED = "If its values are right, add `unbounded: true` to the layer in the case."
-_GLAD_CODES = (101, 102, 103)  # water, snow and no data in GLAD's canopy heights
-HOTTEST_CITY = 65  # °C; a raster that is mostly above this is in °F
 
 
 class Declared(NamedTuple):
@@ -52,48 +43,50 @@ def physical(
         if not layer.lists_every_class:
             _refuse_false_classes(stored, layer, origin)
     elif kind != UNCHECKED:
-        quantity = QUANTITIES[kind] if isinstance(kind, str) else kind or Quantity()
-        if layer.unbounded:
-            quantity = quantity._replace(low=-np.inf, high=np.inf)
+        quantity = _limits(layer, kind)
         typical = _typical(stored) * np.mean(scale) + np.mean(offset)
         factor, shift = _conversion(layer, origin, declared, quantity.unit, periods, typical)
         _refuse_other_unit(typical * np.mean(factor) + shift, layer, origin, declared, quantity)
         scale, offset = scale * factor, offset * factor + shift
         if kind in ("ndvi", "albedo"):
             _clip_overshoot(stored, quantity, np.mean(scale), np.mean(offset))
-        _refuse_false_values(stored, layer, origin, kind, quantity, np.mean(scale), np.mean(offset))
+        check_pixels(stored, layer, origin, quantity, np.mean(scale), np.mean(offset))
     stored *= scale
     stored += offset
     return stored
 
 
-def _refuse_false_values(
+def _limits(layer: RasterLayer, kind: Kind) -> Quantity:
+    limits = limits_of(kind)
+    return limits._replace(low=-np.inf, high=np.inf) if layer.unbounded else limits
+
+
+def check_pixels(
     stored: np.ndarray,
     layer: RasterLayer,
     origin: str,
     kind: Kind,
-    quantity: Quantity,
-    scale: float,
-    offset: float,
+    scale: float = 1,
+    offset: float = 0,
 ) -> None:
-    """The check that tables get too, and those that only a raster's many pixels allow."""
-    if 0 not in layer.measured and _zero_is_a_mask(stored, kind, quantity):
-        _refuse(np.zeros(1), layer, origin)
-    if kind == "canopy" and scale == 1 and not ((stored > 70) & (stored < min(_GLAD_CODES))).any():
-        _refuse(stored[np.isin(stored, _GLAD_CODES)], layer, origin)
-    refuse_codes(
-        stored, origin, _REMEDY, quantity,
-        scale=scale, offset=offset, real=layer.measured, wider=UNBOUNDED,
+    """The one check, with a raster's remedies. Resampling can smear a code out of its sight."""
+    check(
+        stored, origin, _limits(layer, kind), measured=layer.measured,
+        remedy=_REMEDY, scale=scale, offset=offset, if_impossible=UNBOUNDED,
     )  # fmt: skip
-    if kind != "amount":
-        _refuse_stray_ends(stored, layer, origin, scale)
+    if layer.unbounded or not (stored < 0).any():
+        return
+    values = np.setdiff1d(stored[~np.isnan(stored)], layer.measured)
+    if len(values) and np.quantile(values, 0.25) > 0 and values[0] < -50 * np.quantile(values, 0.9):
+        raise InputError(
+            f"{origin} falls to {values[0]:g}, far below the rest, as when a code for no data is "
+            f"resampled with its neighbours. Mask the code first, and resample again. {UNBOUNDED}"
+        )
 
 
 def _typical(stored: np.ndarray) -> float:
     """The middle one of the distinct values, which a much repeated code cannot move."""
-    known = stored[~np.isnan(stored)]
-    distinct = np.unique(known[:: len(known) // 100_000 + 1])
-    distinct = distinct[~np.isin(distinct, [0, *USUAL_CODES])]
+    distinct = np.setdiff1d(stored[~np.isnan(stored)], [0, *USUAL_CODES])
     return float(distinct[(len(distinct) - 1) // 2]) if len(distinct) else np.nan
 
 
@@ -178,49 +171,15 @@ def _clip_overshoot(stored: np.ndarray, quantity: Quantity, scale: float, offset
         stored[beyond] = stored[beyond].clip(low, high)
 
 
-def _zero_is_a_mask(stored: np.ndarray, kind: Kind, quantity: Quantity) -> bool:
-    if kind == "elevation":
-        return zeros_have_no_shore(stored)
-    if quantity.near_zero == np.inf:
-        return False
-    return zeros_stand_out(stored) or (len(stored) > 2 and bool(always_zero(stored).any()))
-
-
-def _refuse_stray_ends(stored: np.ndarray, layer: RasterLayer, origin: str, scale: float) -> None:
-    """Stop at codes that no list holds, as MODIS's -3000, and at those that resampling has smeared.
-
-    Real pixels thin out towards either end of their range, and do not heap up beyond a gap.
-    """
-    values, counts = np.unique(stored[~np.isnan(stored)], return_counts=True)
-    if len(values) < 20:
-        return
-    values = values.astype(float)
-    for ranked, often in [(values, counts), (values[::-1], counts[::-1])]:
-        gap, tail, spread = np.abs(ranked[[0, 11, -1]] - ranked[1])
-        crowded = often[0] >= 5 * often[1:12].max() and gap > spread / 10
-        heaped = often[0] >= 10 and gap > 2 * tail and (crowded or gap > spread)
-        if heaped and ranked[0].is_integer() and round(ranked[0] * scale, 6) not in (0, 1, 100):
-            _refuse(ranked[:1], layer, origin)
-    low, high = np.quantile(values, [0.25, 0.9])
-    if low >= 0 and values[0] < -50 * high and not layer.unbounded:
-        raise InputError(
-            f"{origin} falls to {values[0]:g}, far below the rest, as when a code for no data is "
-            f"resampled with its neighbours. Mask the code first, and resample again. {UNBOUNDED}"
-        )
-
-
 def _refuse_false_classes(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:
     """Classes have no order and no range, so only the well-known codes can be told."""
     suspects = codes[(codes < 0) | (codes >= 255)]
     false = (suspects < 0) | (suspects > 1e9) | np.isin(suspects, [255, *USUAL_CODES])
-    _refuse(np.setdiff1d(suspects[false], layer.class_codes or []), layer, origin)
-    if 0 not in [*(layer.class_codes or []), *layer.measured] and (codes == 0).any():
+    named = [*(layer.class_codes or []), *layer.measured]
+    if (unnamed := np.setdiff1d(suspects[false], named)).size:
+        raise looks_like_codes(unnamed, origin, _REMEDY)
+    if 0 not in named and (codes == 0).any():
         raise InputError(
             f"{origin} holds 0, which is a class in some maps and no data in others. Add "
             "`nodata: 0` to the layer in the case, or name the class, as in `legend: {0: Water}`."
         )
-
-
-def _refuse(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:
-    if (codes := np.setdiff1d(codes, layer.measured)).size:
-        raise looks_like_codes(codes, origin, _REMEDY)

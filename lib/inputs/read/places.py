@@ -9,6 +9,7 @@ import shapely
 from pyproj import CRS, Geod
 from scipy.spatial import KDTree
 
+from lib.checks import USUAL_CODES
 from lib.errors import InputError
 from lib.geo.coordinates import (
     WGS84,
@@ -18,7 +19,6 @@ from lib.geo.coordinates import (
     signed_longitudes,
     transform_xy,
 )
-from lib.geo.grids import centres
 from lib.inputs.case.layers import PlacedTable
 from lib.inputs.read.features import own_shapes
 from lib.project import DATA
@@ -45,6 +45,7 @@ def checked_places(places: pd.DataFrame, crs: Any, origin: str, together: bool) 
     stray = np.isinf(km) | (together & (km > max(FAR_KM, 10 * usual)))
     # (0, 0) is what a failed look-up leaves, unless it is the origin of a local grid.
     stray |= (xy == 0).all(axis=1) & ((km > FAR_KM) | ((lon == 0) & (lat == 0)))
+    stray |= (np.isin(xy, USUAL_CODES) & (np.abs(xy) > 360)).any(axis=1) & (km > FAR_KM)
     if stray.any():
         x, y = xy[stray.argmax()]
         may_be_right = together and (x or y) and np.isfinite(km[stray.argmax()])
@@ -73,28 +74,29 @@ def refuse_swapped_degrees(lonlat: np.ndarray, origin: str) -> None:
         )
 
 
-def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
-    """A shape, `x` and `y` in a metric system for each row that `read_table` gave, on its index.
+def row_places(table: PlacedTable, frame: pd.DataFrame) -> tuple[pd.DataFrame, Any, Any]:
+    """Each row's (x, y) with NaN for none, their system, and the file's shapes if they gave them.
 
-    The frame holds the table's `x` and `y` columns under their own names, if the table has them.
+    The frame is `read_table`'s, with the table's `x` and `y` columns if it names them.
     """
     origin, shapes = table.path.name, own_shapes(table)
-    if shapes is not None:
-        shapes = shapes.iloc[frame.index - 1]
-    if not (crs := table.crs or (shapes is not None and shapes.crs)):
-        raise InputError(f"{origin} needs `crs`, the coordinate system of its cells, in the case.")
-    if table.x:
-        xy, shapes = frame[[table.x, table.y]].to_numpy(), None
-    elif shapes is None:
+    if not table.x and shapes is None:
         raise InputError(f"{origin} holds no shapes, so name its `x` and `y` columns in the case.")
-    elif (shapes.isna() | shapes.is_empty).any():
-        raise InputError(f"{origin} has rows without a shape.")
-    else:
-        shapes = shapes.set_crs(crs, allow_override=True).force_2d().make_valid()
-        xy = centres(shapes)
-    if (blank := np.isnan(xy).any(axis=1)).any():
-        raise InputError(f"{origin}, row {frame.index[blank.argmax()]} has no coordinates.")
-    xy = checked_places(pd.DataFrame(xy, frame.index), crs, origin, together=not table.remote)
+    if not (crs := table.crs or (shapes is not None and shapes.crs)):
+        raise InputError(f"{origin} needs `crs`, the coordinate system of its rows, in the case.")
+    if table.x or shapes is None:
+        return frame[[table.x, table.y]], crs, None
+    shapes = shapes.iloc[frame.index - 1].set_crs(crs, allow_override=True).make_valid()
+    middles = gpd.GeoSeries(shapely.centroid(shapes.to_numpy()), frame.index)
+    return middles.get_coordinates().reindex(frame.index), crs, shapes
+
+
+def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
+    """A shape, `x` and `y` in a metric system for each row, which is one cell of one area."""
+    origin, (places, crs, shapes) = table.path.name, row_places(table, frame)
+    if (blank := places.isna().any(axis=1)).any():
+        raise InputError(f"{origin}, row {blank.idxmax()} has no coordinates.")
+    xy = checked_places(places, crs, origin, together=not table.remote)
     if CRS(crs).is_geographic and not table.remote:
         refuse_swapped_degrees(xy, origin)
     metric = metric_crs([xy.min(axis=0), xy.max(axis=0)], crs)

@@ -70,7 +70,7 @@ def read_density(layer: RasterLayer, zones: gpd.GeoSeries) -> pd.Series:
     by_grid: dict[rasters.Position, list[Raster]] = defaultdict(list)
     size = 0
     for path in _without_double_sexes(layer.path):
-        if tile := rasters.read_bands(path, [layer.band], layer, zones, "amount"):
+        if tile := rasters.read_bands(path, layer, zones, "amount"):
             rasters.check_size(size := size + tile.values.size, path.name)
             with rasters.opened(path) as source:
                 place = rasters.position(source, layer)

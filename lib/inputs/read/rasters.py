@@ -1,6 +1,7 @@
 """Read the window of a raster that covers an area: mask, then scale, then join the tiles."""
 
 import math
+import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ import numpy as np
 import rasterio
 from affine import Affine
 from pyproj import CRS
+from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 from rasterio.windows import Window
 
@@ -23,11 +25,14 @@ from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read.archives import refuse_packed
 from lib.inputs.read.pixel_values import Declared, Kind, physical
 from lib.inputs.read.units import Period
-from lib.inputs.read.valid_range import RANGE_KEYS, out_of_range
+from lib.inputs.read.valid_range import RANGE_KEYS, declared_missing
+from lib.prose import listing
 
 MAX_VALUES = 500_000_000
 SINUSOIDAL = "+proj=sinu +R=6371007.181 +units=m +no_defs"  # the grid of MODIS and VIIRS
 _MODIS_PIXEL = 231.656358  # metres; their coarser pixels are multiples
+_COLOURS = {ColorInterp.red, ColorInterp.hue, ColorInterp.cyan, ColorInterp.Y}  # each model's first
+_PICTURE_FORMATS = ("PNG", "GIF", "BMP")
 
 Area: TypeAlias = gpd.GeoSeries | gpd.GeoDataFrame
 Bounds: TypeAlias = tuple[float, float, float, float]
@@ -156,10 +161,13 @@ def placed(grid: Affine, crs: str, shape: tuple[int, int], layer: RasterLayer) -
 def position(source: rasterio.DatasetReader, layer: RasterLayer) -> Position:
     """Where an open raster lies."""
     name, crs, grid = Path(source.name).name, layer.crs or source.crs, source.transform
-    if not crs:
-        raise InputError(f"{name} has no coordinate system. Add `crs` to it in the case.")
+    if not source.count:
+        held = listing(part.rpartition(":")[2] for part in source.subdatasets)
+        raise InputError(f"{name} holds several rasters: {held}. Save the one you mean as GeoTIFF.")
     if grid.is_identity or grid.b or grid.d:
         raise InputError(f"{name} has no position, or a rotated grid. Export it north-up.")
+    if not crs:
+        raise InputError(f"{name} has no coordinate system. Add `crs` to it in the case.")
     return placed(grid, crs if isinstance(crs, str) else crs.to_wkt(), source.shape, layer)
 
 
@@ -176,54 +184,118 @@ def declared_unit(source: rasterio.DatasetReader, band: int, heights: bool = Fal
     return source.units[band - 1] or next((tags[key] for key in keys if key in tags), vertical)
 
 
+def data_bands(source: rasterio.DatasetReader, layer: RasterLayer) -> dict[int, str]:
+    """The number and name of each band of values. A picture has none.
+
+    GDAL calls any three or four bands of bytes colours, so a case or dates may say otherwise.
+    """
+    kinds, alpha = source.colorinterp, _alpha_band(source)
+    bands = {band: source.descriptions[band - 1] or "" for band in source.indexes if band != alpha}
+    stated = "band" in layer.model_fields_set or getattr(layer, "start", None)
+    if stated or re.search(r"\d{4}", " ".join(bands.values())):
+        return bands
+    coloured = len(bands) > 2 and source.dtypes[0] == "uint8" and _COLOURS & set(kinds)
+    if coloured and ((shades := _thinned(source, [1, 2, 3])) == shades[0]).all():
+        # One band saved three times holds values, unless it was stretched up to white.
+        bands, coloured = {1: bands[1]}, shades.max() == 255 != source.nodata
+    # A GeoTIFF's palette only styles its values, but a picture format's values number its colours.
+    indexed = ColorInterp.palette in kinds and source.driver in _PICTURE_FORMATS
+    if coloured or (indexed and layer.class_codes is None):
+        raise InputError(
+            f"{Path(source.name).name} holds colours: it is a picture of a layer. Export the raw "
+            "data, not the rendered image. If a band does hold values, name it, as in `band: 1`."
+        )
+    return bands
+
+
+def _thinned(source: rasterio.DatasetReader, bands: list[int]) -> np.ndarray:
+    return source.read(bands, out_shape=(len(bands), *np.minimum(source.shape, 1000)))
+
+
+def _alpha_band(source: rasterio.DatasetReader) -> int | None:
+    """The band of opacity. A fourth band of bytes that is nowhere opaque only has the label."""
+    if ColorInterp.alpha not in source.colorinterp[1:]:
+        return None
+    band = source.colorinterp.index(ColorInterp.alpha, 1) + 1
+    by_default = source.count == 4 and source.dtypes[0] == "uint8"
+    return None if by_default and 0 < _thinned(source, [band]).max() < 255 else band
+
+
+def _one_band(source: rasterio.DatasetReader, layer: RasterLayer) -> int:
+    """The band that the case names, or the only one."""
+    bands, name = data_bands(source, layer), Path(source.name).name
+    held = listing((f"{band} ({text})" if text else band for band, text in bands.items()), most=8)
+    if layer.band not in bands:
+        raise InputError(f"{name} has no band {layer.band} of values, only {held}.")
+    if len(bands) > 1 and "band" not in layer.model_fields_set:
+        raise InputError(f"{name} has the bands {held}. Name one in the case, as in `band: 1`.")
+    return layer.band
+
+
+def _read_valid(
+    source: rasterio.DatasetReader, bands: list[int], window: Window, layer: RasterLayer
+) -> np.ndarray:
+    """Floats with NaN under every mark of no data. GDAL itself heeds only one of them."""
+    floats = np.result_type(*source.dtypes, np.float32)
+    stored = source.read(bands, window=window, out_dtype=floats)
+    if alpha := _alpha_band(source):
+        stored[:, source.read(alpha, window=window) == 0] = np.nan
+    every_flag, nodata = source.mask_flag_enums, source.nodatavals
+    for values, band in zip(stored, bands, strict=True):
+        flags = set(every_flag[band - 1])
+        # A code that the case names as a class is one, even if an export has tagged it as no data.
+        if nodata[band - 1] in (layer.class_codes or []):
+            flags = {MaskFlags.all_valid} if flags == {MaskFlags.nodata} else flags
+        elif nodata[band - 1] is not None:
+            values[values == floats.type(nodata[band - 1])] = np.nan
+        if not flags & {MaskFlags.all_valid, MaskFlags.alpha}:
+            values[source.read_masks(band, window=window) == 0] = np.nan
+    return stored
+
+
 def _read_stored(
     source: rasterio.DatasetReader, bands: list[int], window: Window, layer: RasterLayer, kind: Kind
 ) -> tuple[np.ndarray, Declared]:
     """Floats with NaN where the file marks no data, and what it says about them."""
-    floats = np.result_type(source.dtypes[0], np.float32)
-    # A code that the case names as a class is one, even if an export has tagged it as no data.
-    masked = source.nodata not in (layer.class_codes or [])
-    stored = np.ma.filled(
-        source.read(bands, window=window, masked=masked, out_dtype=floats), np.nan
-    )
-    scale, offset = (
-        np.array(by_band)[np.array(bands) - 1, None, None]
-        for by_band in (source.scales, source.offsets)
-    )
-    saved_as, tags = np.dtype(source.dtypes[0]), _tags(source, bands[0])
-    # Tags about packing often outlive it, so they count only while the values are integers.
-    if saved_as.kind in "iu" and (scale == 1).all():
-        with suppress(ValueError):
-            if 0 < (factor := float(tags.get("scale_factor", 1))) < 1:
-                scale, offset = (
-                    factor * scale,
-                    np.full_like(offset, float(tags.get("add_offset", 0))),
-                )
-    if saved_as.kind in "iu" or "scale_factor" not in tags:
-        for at, band in enumerate(bands):
-            own = tags if source.tags(band) == source.tags(bands[0]) else _tags(source, band)
-            if own.keys() & RANGE_KEYS:
-                packing = scale[at].item(), offset[at].item()
-                stored[at, out_of_range(stored[at], saved_as, own, *packing)] = np.nan
-    return stored, Declared(
-        scale, offset, declared_unit(source, bands[0], kind in ("elevation", "canopy"))
-    )
+    stored = _read_valid(source, bands, window, layer)
+    scales, offsets = np.array(source.scales), np.array(source.offsets)
+    saved_as = np.dtype(source.dtypes[bands[0] - 1])
+    for values, band in zip(stored, bands, strict=True):
+        tags, at = _tags(source, band), band - 1
+        # Tags about packing often outlive it, so they count only while the values are integers.
+        if saved_as.kind in "iu" and scales[at] == 1:
+            with suppress(ValueError):
+                if 0 < (factor := float(tags.get("scale_factor", 1))) < 1:
+                    scales[at], offsets[at] = factor, float(tags.get("add_offset", 0))
+        if saved_as.kind not in "iu" and "scale_factor" in tags:
+            tags = {key: text for key, text in tags.items() if key not in RANGE_KEYS}
+        values[declared_missing(values, saved_as, tags, scales[at], offsets[at])] = np.nan
+    heights = kind in ("elevation", "canopy")
+    if len(units := {declared_unit(source, band, heights) for band in bands} - {""}) > 1:
+        raise InputError(
+            f"{Path(source.name).name} has bands in {listing(sorted(units))}. Pick those of one "
+            "quantity with `variable`."
+        )
+    rows = np.array(bands) - 1
+    return stored, Declared(scales[rows, None, None], offsets[rows, None, None], "".join(units))
 
 
 def read_bands(
     path: Path,
-    bands: Sequence[int],
     layer: RasterLayer,
     area: Area | None,
     kind: Kind = None,
+    bands: Sequence[int] = (),
     periods: Sequence[Period] = (),
 ) -> Raster | None:
-    """Bands × rows × columns of one file over an area, or None where they do not meet."""
+    """Bands × rows × columns of one file over an area, or None where they do not meet.
+
+    Without `bands`, it is the layer's one band.
+    """
     parts = []
     with opened(path) as source:
         place = position(source, layer)
-        if max(bands) > source.count:
-            raise InputError(f"{path.name} has {source.count} bands, so no band {max(bands)}.")
+        bands = bands or [_one_band(source, layer)]
         for grid, window in windows(place, area, len(bands), path.name):
             stored, declared = _read_stored(source, list(bands), window, layer, kind)
             values = physical(stored, layer, path.name, declared, kind, periods)
@@ -279,7 +351,7 @@ def missed(layer: RasterLayer) -> InputError:
 def read_window(layer: RasterLayer, area: Area | None, kind: Kind = None) -> Raster | None:
     """One band of a layer over an area, with its tiles joined. None where they do not meet."""
     origin = layer.path[0].name
-    each = (read_bands(path, [layer.band], layer, area, kind) for path in layer.path)
+    each = (read_bands(path, layer, area, kind) for path in layer.path)
     if not (tiles := within_limit(each, origin)):
         return None
     whole = mosaic(tiles, origin)

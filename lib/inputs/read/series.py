@@ -62,7 +62,7 @@ def is_named(name: str, variable: str) -> bool:
 
 def list_slices(layer: RasterSeries, yearly: bool | None = None) -> list[Slice]:
     """Every dated slice of a series. `yearly` says whether the month in a date means nothing."""
-    slices = [piece for path in layer.path for piece in _slices_of(path, layer)]
+    slices = [piece for path in layer.path for piece in _slices_of(path, layer, bool(yearly))]
     months = {piece.period[1] for piece in slices}
     # Yearly products are stamped with one and the same month, usually January.
     if yearly is None:
@@ -72,19 +72,20 @@ def list_slices(layer: RasterSeries, yearly: bool | None = None) -> list[Slice]:
     return slices
 
 
-def _slices_of(path: Path, layer: RasterSeries) -> list[Slice]:
+def _slices_of(path: Path, layer: RasterSeries, yearly: bool) -> list[Slice]:
     if netcdf.is_netcdf(path):
         periods, position = netcdf.describe(path, layer)
         dated = dict(enumerate(periods))
     else:
         with rasters.opened(path) as source:
-            position = rasters.position(source, layer)
-        dated = _band_periods(path, layer)
+            position, bands = rasters.position(source, layer), rasters.data_bands(source, layer)
+        dated = _band_periods(path, bands, layer, yearly)
     return [Slice(path, index, period, position) for index, period in dated.items()]
 
 
-def _band_periods(path: Path, layer: RasterSeries) -> dict[int, Period]:
-    bands = dict(enumerate(names_in(path), start=1))
+def _band_periods(
+    path: Path, bands: dict[int, str], layer: RasterSeries, yearly: bool
+) -> dict[int, Period]:
     if layer.variable and any(bands.values()):
         named = {band: name for band, name in bands.items() if is_named(name, layer.variable)}
         if not named:
@@ -106,12 +107,15 @@ def _band_periods(path: Path, layer: RasterSeries) -> dict[int, Period]:
     period = period_in(path.stem)
     if period and not period[1] and len(bands) == 12:
         return {band: (period[0], month) for month, band in enumerate(bands, start=1)}
-    # Two bands are MCD12Q2's two cycles; more, undated, would be a stack read as one moment.
-    if period is None or (len(bands) > 2 and "band" not in layer.model_fields_set):
+    # Two yearly bands are MCD12Q2's two cycles. Any other stack would be read as one moment.
+    if period is None or (len(bands) > 1 + yearly and "band" not in layer.model_fields_set):
         raise InputError(
             f"{path.name}: neither its name nor its bands' names give each band one date. Put "
-            "2020 or 2020-03 in the name or, for a stack, add `start` to the layer in the case."
+            "2020 or 2020-03 in the name or, for a stack, add `start` to the layer in the case. "
+            "To read one band, give its number as `band`."
         )
+    if len(bands) > 1 and layer.band not in bands:
+        raise InputError(f"{path.name} has no band {layer.band} of values.")
     return {min(bands) if len(bands) == 1 else layer.band: period}
 
 
@@ -121,7 +125,7 @@ def _read_file(
     path, place = pieces[0].path, pieces[0].position
     indices, periods = [piece.index for piece in pieces], [piece.period for piece in pieces]
     if not netcdf.is_netcdf(path):
-        return rasters.read_bands(path, indices, layer, area, kind, periods)
+        return rasters.read_bands(path, layer, area, kind, indices, periods)
     parts = []
     for grid, window in rasters.windows(place, area, len(pieces), path.name):
         stored, declared = netcdf.read_steps(path, indices, window, layer)

@@ -1,34 +1,31 @@
 """Read a period's weather stations: their positions, and their days or normals."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from lib.checks import QUANTITIES, Quantity
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84, check_coordinates, signed_longitudes
 from lib.indicators.weather import ELEMENTS, INDICATORS, daily_from_hourly, hour_nearest_midnight
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.case.risk import DailyTables, StationRecords
-from lib.inputs.read.missing import refuse_codes
 from lib.inputs.read.noaa import isd_lite_files, read_gsod, read_isd_lite, usaf_number
-from lib.inputs.read.tables import DECLARE_CODES, read_table
-from lib.inputs.read.zero_masks import zeros_stand_out
+from lib.inputs.read.tables import check_column, read_table
+from lib.inputs.read.units import conversion
 
-# Each unit as (zero, factor): the metric value is (value − zero) × factor.
-_TO_METRIC = {
-    "F": (32, 1 / 1.8),
-    "K": (273.15, 1),
-    "cm": (0, 10),
-    "in": (0, 25.4),
-    "fraction": (0, 100),
-    "km/h": (0, 1 / 3.6),
-    "knots": (0, 1852 / 3600),
-    "mph": (0, 0.44704),
+_DAILY = {
+    "tmax": QUANTITIES["temperature"]._replace(high=60),
+    "rain": Quantity(0, 2000, "mm", np.inf),
+    "humidity": QUANTITIES["humidity"],
+    "wind": Quantity(0, 90, "m/s", np.inf),
 }
-_DAILY_RANGES = {"tmax": (-90, 60), "rain": (0, 2000), "humidity": (0, 105), "wind": (0, 90)}
-INDICATOR_RANGES = dict.fromkeys(INDICATORS, (0, 366)) | {"DrySpell": (0, 31), "RH": (0, 100)}
+_DAYS_A_YEAR = Quantity(-0.001, 366, "days", np.inf)
+NORMALS = dict.fromkeys(INDICATORS, _DAYS_A_YEAR) | {"RH": QUANTITIES["humidity"]}
+_KEYS = "See `units`, `scale` and `trace` in the case."
 _CMA_TRACE = 32700
 _POSITION = ["name", "lon", "lat"]
 
@@ -39,18 +36,6 @@ class Network(NamedTuple):
     stations: pd.DataFrame
     days: pd.DataFrame | None = None
     normals: pd.DataFrame | None = None
-
-
-def refuse_outside(
-    table: pd.DataFrame, ranges: Mapping[str, tuple[int, int]], origin: str, remedy: str
-) -> None:
-    """Stop at the first value that a quantity cannot take."""
-    for name, (low, high) in ranges.items():
-        if len(wrong := table[name][(table[name] < low) | (table[name] > high)]):
-            raise InputError(
-                f"{origin}, row {wrong.index[0]}: {name} is {wrong.iloc[0]:g}, "
-                f"but must lie between {low} and {high}. {remedy}"
-            )
 
 
 def refuse_mixed_humidity(means: pd.Series, origin: str) -> None:
@@ -72,15 +57,17 @@ def _with_ids(table: pd.DataFrame, origin: str) -> pd.DataFrame:
 
 
 def _station_table(layer: TableLayer, numbers: list[str], optional: list[str]) -> pd.DataFrame:
-    table = read_table(layer, text=["station", "name"], numbers=numbers, optional=optional)
+    table = read_table(
+        layer, text=["station", "name"], numbers=numbers, optional=optional, unchecked=numbers
+    )
     return _with_ids(table, layer.path.name)
 
 
 def read_normals(layer: TableLayer) -> pd.DataFrame:
     """One row a station, with the five indicators and whatever it says of its position."""
     table = _station_table(layer, ["lon", "lat", *INDICATORS], _POSITION).drop_duplicates()
-    remedy = "Give days a year and percent, and list codes for no data under `missing`."
-    refuse_outside(table, INDICATOR_RANGES, layer.path.name, remedy)
+    for name, limits in (NORMALS | {"DrySpell": _DAYS_A_YEAR._replace(high=31)}).items():
+        check_column(layer, table[name], limits)
     if table["RH"].max() <= 1:
         table["RH"] *= 100
     refuse_mixed_humidity(table["RH"], layer.path.name)
@@ -94,14 +81,15 @@ def read_normals(layer: TableLayer) -> pd.DataFrame:
 
 def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
     """Rows of station, date and the elements in °C, mm, percent and m/s."""
-    elements = [name for name in ELEMENTS if name not in layer.absent]
+    numbers = ["lon", "lat", *(name for name in ELEMENTS if name not in layer.absent)]
+    layer = layer.model_copy(update={"path": path})
     table = read_table(
-        layer.model_copy(update={"path": path}),
+        layer,
         text=["station", "name"],
         dates=["date"],
-        numbers=["lon", "lat", *elements],
+        numbers=numbers,
         optional=["station", *_POSITION],
-        unchecked=["rain"],
+        unchecked=numbers,
     )
     table = _with_ids(table.assign(station=table.get("station", path.stem)), path.name)
     table = table.assign(**dict.fromkeys(layer.absent, float("nan")))
@@ -114,38 +102,26 @@ def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
             f"{path.name}, row {coded.idxmax()}: rain is {table['rain'][coded].iloc[0]:g}. If "
             f"these are the codes of China's daily files, write `trace: {_CMA_TRACE}`."
         )
-    refuse_codes(table["rain"], f"{path.name}: rain", DECLARE_CODES, real=layer.measured)
-    if 0 not in layer.measured:
-        _refuse_zero_codes(table, path.name)
-    for element, scale in layer.scale.items():
-        table[element] *= scale
     for name, unit in layer.units:
-        zero, factor = _TO_METRIC.get(unit, (0, 1))
+        factor, shift = conversion(unit, _DAILY[name].unit) or (1, 0)
+        scale = factor * layer.scale.get(name, 1)
+        for _, days in table.groupby("station"):  # whose zeros may pass among colder places
+            check_column(
+                layer, days[name], _DAILY[name], scale=scale, offset=shift, if_impossible=_KEYS
+            )
         # Converted values were measured in tenths; the others need only their float error removed.
-        table[name] = ((table[name] - zero) * factor).round(1 if unit in _TO_METRIC else 6)
-    remedy = "Check `units`, `scale`, `trace` and `missing` in the case."
-    refuse_outside(table, _DAILY_RANGES, path.name, remedy)
+        table[name] = (table[name] * scale + shift).round(6 if (factor, shift) == (1, 0) else 1)
     for station, days in table.groupby("station"):
-        _refuse_other_units(days, f"{path.name}, station '{station}'", layer, remedy)
+        _refuse_other_units(days, f"{path.name}, station '{station}'", layer)
     return table
 
 
-def _refuse_zero_codes(table: pd.DataFrame, origin: str) -> None:
-    """Stop at a station that writes 0 for a temperature or humidity that it did not measure."""
-    for _, days in table.groupby("station"):
-        for name in ("tmax", "humidity"):
-            if zeros_stand_out(days[name].to_numpy()):
-                raise InputError(
-                    f"{origin}, row {days[name].eq(0).idxmax()}: {name} is exactly 0, unlike the "
-                    "station's other days. Leave such cells empty, or add `measured: [0]` to the "
-                    "table in the case if it is real."
-                )
-
-
-def _refuse_other_units(days: pd.DataFrame, origin: str, layer: DailyTables, remedy: str) -> None:
+def _refuse_other_units(days: pd.DataFrame, origin: str, layer: DailyTables) -> None:
     """Stop at one station's days that are possible one by one, but not together."""
     if days["humidity"].max() <= 1:
-        raise InputError(f"{origin}: humidity never exceeds 1%. {remedy}")
+        raise InputError(
+            f"{origin}: humidity never exceeds 1%. Write `units: {{humidity: fraction}}`."
+        )
     wet = days["rain"][days["rain"] > 0]
     unstated = "rain" not in [*layer.units.model_fields_set, *layer.scale]
     if unstated and len(wet) >= 50 and wet.mean() < 1:

@@ -20,12 +20,12 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError
 
+from lib.checks import Quantity, check, limits_of
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.read.archives import PACKED_SUFFIXES, zipped_files
 from lib.inputs.read.encodings import decoded, refuse_guessed_text, wrong_encoding
 from lib.inputs.read.features import PARQUET_SUFFIXES, is_for_gdal, read_fields
-from lib.inputs.read.missing import refuse_codes
 from lib.inputs.read.typed_values import decimal_mark, to_dates, to_numbers
 
 MAX_BYTES = 2_000_000_000
@@ -37,7 +37,6 @@ _DAMAGED = (
     CalamineError,
 )  # fmt: skip
 _SUMMARY = "(grand )?totals?|sum|mean|average|avg|median|合计|总计|平均值?|均值"
-DECLARE_CODES = "Add `missing: [{0}]` to the table in the case, or `measured: [{0}]` if it is real."
 
 
 def header_key(header: object) -> str:
@@ -53,12 +52,13 @@ def read_table(
     dates: Sequence[str] = (),
     optional: Sequence[str] = (),
     unchecked: Sequence[str] = (),
+    most_rows: float = np.inf,
 ) -> pd.DataFrame:
     """The named columns, indexed by their row in the file.
 
     Text stays as typed, with "" for a blank. A column also listed in `optional` may be absent.
-    Numbers are searched for codes that mean missing, except those that are left `unchecked` for
-    the caller to decode or to hold to a range.
+    Numbers go through `check_column`, except those left `unchecked` for the caller, who knows
+    their quantity.
     """
     origin, names = table.path.name, list(dict.fromkeys([*text, *dates, *numbers]))
     if table.path.stat().st_size > MAX_BYTES:
@@ -96,6 +96,8 @@ def read_table(
     frame = frame[(frame.notna() & frame.ne("")).any(axis=1)]
     if frame.empty:
         raise InputError(f"{origin} has no rows under its header.")
+    if len(frame) > most_rows:
+        raise InputError(f"{origin} has {len(frame):,} rows, over the limit of {most_rows:,}.")
     _refuse_labelled_summary(raw, frame.index, origin)
 
     measured = [name for name in numbers if name in frame]
@@ -113,9 +115,38 @@ def read_table(
     _refuse_bare_summary(frame[measured], origin)
     for name in measured:
         if name not in unchecked:
-            where = f"{origin}, column '{headers[name]}'"
-            refuse_codes(frame[name], where, DECLARE_CODES, real=table.measured)
+            check_column(table, frame[name])
     return frame
+
+
+def check_column(
+    table: TableLayer, values: pd.Series, quantity: str | Quantity | None = None, **options: Any
+) -> None:
+    """The one check, with a table's remedies, and with what the case says of the column."""
+    limits = limits_of(quantity)
+    if (unbounded := getattr(table, "unbounded", None)) is not None:
+        lift = f"If the column is right as it is, add `unbounded: [{values.name}]` to the table."
+        options["if_impossible"] = f"{options.get('if_impossible', '')} {lift}".strip()
+        limits = Quantity(zero_gap=np.inf) if values.name in unbounded else limits
+    check(
+        values,
+        f"{table.path.name}, column '{table.columns.get(values.name, values.name)}'",
+        limits,
+        measured=table.measured,
+        remedy="Add `missing: [{0}]` to the table in the case, or `measured: [{0}]` if it is real.",
+        # Not `missing`, which would also empty the real zeros of other columns.
+        if_zero="Leave such cells empty, or add `measured: [0]` to the table if it is real.",
+        **options,
+    )
+
+
+def refuse_two_spellings(cities: pd.Series, origin: str) -> None:
+    """Stop where a capital or a curly apostrophe would split one city in two."""
+    names = cities.dropna().drop_duplicates()
+    letters = names.map(lambda name: re.sub(r"(?<!\d)\W|\W(?!\d)", "", name.casefold()))
+    if (again := letters.duplicated()).any():
+        first, second = names[letters == letters[again].iloc[0]].iloc[:2]
+        raise InputError(f"{origin} has both {first!r} and {second!r}. Spell each city one way.")
 
 
 def _too_large(table: TableLayer) -> InputError:

@@ -1,5 +1,6 @@
 """Turn a column of table cells, as people type them, into numbers or dates."""
 
+import numpy as np
 import pandas as pd
 
 from lib.errors import InputError
@@ -67,7 +68,7 @@ def to_numbers(cells: pd.Series, origin: str, decimal: str, missing: list[str]) 
             raise _refuse(text[bare], origin, problem)
         numbers = cells.map(values.set_axis(distinct[text.index])).astype(float)
     codes = pd.to_numeric(pd.Series(missing, dtype="str"), errors="coerce").dropna()
-    return numbers.mask(numbers.isin(codes))
+    return numbers.mask(numbers.isin([*codes, np.inf, -np.inf]))
 
 
 def to_dates(cells: pd.Series, origin: str, day_first: bool | None) -> pd.Series:

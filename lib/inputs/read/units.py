@@ -1,4 +1,4 @@
-"""Convert the unit that a raster declares into the one that a study needs."""
+"""The one table of units, and conversions between those of one kind."""
 
 import calendar
 import re
@@ -15,12 +15,12 @@ _TEMPERATURES = {
     "f|fahrenheit": (5 / 9, -160 / 9),
 }
 _LENGTHS = {
-    "m|met(er|re)|gpm": (1, 0),
+    "m|met(er|re)|gpm|米": (1, 0),
     "km|kilomet(er|re)": (1000, 0),
     "dm|decimet(er|re)": (0.1, 0),
     "cm|centimet(er|re)": (0.01, 0),
     "mm|mill?imet(er|re)|kg/?m-?2|l/?m-?2": (0.001, 0),  # a kilogram of water on a square metre
-    "(international|intl?)?(ft|foot|feet)": (0.3048, 0),
+    "(international|intl?)?(ft|foot|feet)|'": (0.3048, 0),
     "us(survey)?-?(ft|foot|feet)|(ft|foot|feet)us": (1200 / 3937, 0),
     "in|inch|inche": (0.0254, 0),
 }
@@ -29,6 +29,14 @@ _PRESSURES = {
     "hpa|hectopascal|mb|mbar|millibar": (100, 0),
     "kpa|kilopascal": (1000, 0),
 }
+_SPEEDS = {
+    "m/s|ms-1": (1, 0),
+    "km/?h|kph": (1 / 3.6, 0),
+    "knot|kt|kn": (1852 / 3600, 0),
+    "mph": (0.44704, 0),
+}
+_SHARES = {"%|percent": (1, 0), "fraction": (100, 0)}
+_KINDS = (_TEMPERATURES, _LENGTHS, _PRESSURES, _SPEEDS, _SHARES)
 _DAYS = {"s|sec|second": 1 / 86400, "h|hr|hour": 1 / 24, "d|day": 1}
 _MONTHS = {"mo|mon|month": 1, "a|y|yr|year|annum": 12}
 _AREAS = {"km-?2|sqkm|squarekilomet(er|re)": 1e6, "ha|hectare": 1e4, "m-?2": 1}
@@ -53,7 +61,7 @@ def is_stated(unit: str) -> bool:
 
 
 def is_convertible(unit: str) -> bool:
-    """Whether other units can be converted into this one."""
+    """Whether a raster that declares another unit must be converted into this one."""
     return any(_look_up(kind, unit) for kind in (_TEMPERATURES, _LENGTHS, _PRESSURES))
 
 
@@ -73,7 +81,7 @@ def conversion(
     >>> conversion("m day-1", "mm", [(2020, 2)])[0].item()
     29000.0
     """
-    for kind in (_TEMPERATURES, _LENGTHS, _PRESSURES):
+    for kind in _KINDS:
         if (source := _look_up(kind, unit)) and (target := _look_up(kind, wanted)):
             return source[0] / target[0], (source[1] - target[1]) / target[0]
     spans = {key: [_days_in(*period) / days for period in periods] for key, days in _DAYS.items()}
@@ -84,6 +92,19 @@ def conversion(
         if counts and rate and _look_up(_LENGTHS, rate[1]) and (to := conversion(rate[1], wanted)):
             return to[0] * np.reshape(counts, (-1, 1, 1)), 0
     return None
+
+
+def unit_in(header: str, *units: str) -> str | None:
+    """Which of some units a header ends in.
+
+    >>> unit_in("LST (°F)", "F", "K"), unit_in("roofFt", "ft"), unit_in("rain", "in")
+    ('F', 'ft', None)
+    """
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).replace("℉", "°F").strip(")] ")
+    endings = [words[gap.end() :] for gap in re.finditer(r"[\W_]", words)]
+    return next(
+        (unit for unit in units for end in endings if conversion(end, unit) == (1, 0)), None
+    )
 
 
 def density_area(unit: str) -> float | None:

@@ -1,10 +1,11 @@
-"""Valid ranges that no library applies rightly: those in a raster's tags, and those that break CF.
+"""The codes and the valid range that a raster's tags or a NetCDF variable's attributes declare.
 
-GDAL hands a GeoTIFF's tags over as text. netCDF4 compares a range with the packed values even
-where it is given unpacked, as NCEP's is, and skips one of another type than the values.
+GDAL hands tags over as text and applies none. netCDF4 compares a range with the packed values even
+where it is given unpacked, as NCEP's is, and xarray applies no range.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,8 @@ import numpy as np
 RANGE_KEYS = ("valid_range", "valid_min", "valid_max")
 
 
-def hides_the_data(stored: np.ndarray, hidden: np.ndarray) -> bool:
-    """Whether a mask takes most of the distinct values, which codes for no data never are.
-
-    Such a range is left over from before the values were unpacked or converted.
-    """
-    lost = len(np.unique(stored[hidden]))
-    return lost >= 20 and lost > len(np.unique(stored[~hidden]))
+def _numbers(text: str) -> list[str]:
+    return text.strip("{}[]() ").replace(" to ", " ").replace(",", " ").split()
 
 
 def _limits(attributes: Mapping[str, Any]) -> tuple[np.ndarray, bool]:
@@ -27,12 +23,27 @@ def _limits(attributes: Mapping[str, Any]) -> tuple[np.ndarray, bool]:
     if ends is None:
         ends = attributes.get("valid_min", "-inf"), attributes.get("valid_max", "inf")
     elif isinstance(ends, str):
-        ends = ends.strip("{}[]() ").replace(" to ", " ").replace(",", " ").split()
+        ends = _numbers(ends)
     try:
         low, high = map(float, ends)
     except (TypeError, ValueError):  # free text, which sets no limit
         return np.array([-np.inf, np.inf]), False
     return np.array([low, high]), any("." in str(end) for end in ends)
+
+
+def declared_missing(
+    stored: np.ndarray, saved_as: np.dtype, attributes: Mapping[str, Any], scale: Any, offset: Any
+) -> np.ndarray:
+    """Which of a file's values, still packed, are a declared code or outside the valid range."""
+    missing = np.zeros(stored.shape, bool)
+    for key in attributes.keys() & {"_FillValue", "_fillvalue", "missing_value"}:
+        given = attributes[key]
+        with suppress(ValueError):  # free text names no code
+            codes = np.asarray(_numbers(given) if isinstance(given, str) else given, float)
+            missing |= np.isin(stored, codes.astype(stored.dtype))  # -999.9 as the file stores it
+    if attributes.keys() & RANGE_KEYS:
+        missing |= out_of_range(stored, saved_as, attributes, scale, offset)
+    return missing
 
 
 def out_of_range(
@@ -56,4 +67,6 @@ def out_of_range(
     else:
         ends = ends.astype(saved_as)
     outside = (stored < ends[0]) | (stored > ends[1])
-    return outside & (not hides_the_data(stored, outside))
+    # A range that takes most of the distinct values is left over from before they were converted.
+    lost, kept = (len(np.unique(stored[part])) for part in (outside, ~outside))
+    return outside & (lost < 20 or lost <= kept)

@@ -9,8 +9,9 @@ from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84, check_coordinates, gcj02_to_wgs84
 from lib.inputs.case.layers import VectorLayer
 from lib.inputs.read.encodings import refuse_guessed_text
-from lib.inputs.read.features import read_features
+from lib.inputs.read.features import layer_extent, read_features
 from lib.inputs.read.tables import header_key
+from lib.prose import listing
 
 
 def in_true_place(shapes: gpd.GeoSeries, layer: VectorLayer) -> gpd.GeoSeries:
@@ -29,6 +30,20 @@ def field_called(frame: gpd.GeoDataFrame, name: str, origin: str) -> str:
     return name if name in frame else fields[header_key(name)]
 
 
+def lies_elsewhere(layer: VectorLayer, area: gpd.GeoSeries) -> InputError:
+    """The error for a layer with nothing in an area, which names the cause if it can be told."""
+    extent, origin = layer_extent(layer), layer.path.name
+    wanted = area.to_crs(extent.crs).union_all()
+    swapped = extent.transform(lambda xy: xy[:, ::-1])
+    if swapped[0].intersects(wanted) and not extent[0].intersects(wanted):
+        return InputError(
+            f"{origin}: x and y are swapped, with the northing or latitude first. Swap them back, "
+            'as QGIS does with "Swap X and Y coordinates".'
+        )
+    check_coordinates(in_true_place(extent, layer).total_bounds.reshape(2, 2), extent.crs, origin)
+    return InputError(f"{origin} has nothing in the study area. Check its coordinate system.")
+
+
 def read_polygons(
     layer: VectorLayer, near: gpd.GeoSeries | None = None, fields: Iterable[str | None] = ()
 ) -> gpd.GeoDataFrame:
@@ -40,6 +55,8 @@ def read_polygons(
     """
     origin, frame = layer.path.name, read_features(layer, near)
     refuse_guessed_text(frame, filter(None, [layer.name, *layer.where, *fields]), layer)
+    if frame.empty and near is not None:
+        raise lies_elsewhere(layer, near)
 
     for field, wanted in layer.where.items():
         values = frame[field_called(frame, field, origin)].astype(str)
@@ -47,15 +64,15 @@ def read_polygons(
             hint = nearest_choice(absent[0], values.dropna())
             raise InputError(f"{origin}: no feature has {field} '{absent[0]}'. {hint}")
         frame = frame[values.isin(wanted)]
+    kinds = listing(sorted(frame.geom_type.dropna().unique())) or "nothing"
     frame = frame[shapely.get_dimensions(frame.geometry.values) == 2]
     frame = frame[~frame.is_empty].reset_index(drop=True)
     if frame.empty:
-        raise InputError(f"{origin} holds no polygons{'' if near is None else ' in the area'}.")
+        raise InputError(f"{origin} holds no polygons, but {kinds}.")
     frame = frame.set_geometry(in_true_place(frame.geometry, layer))
     check_coordinates(frame.total_bounds.reshape(2, 2), frame.crs, origin)
 
     invalid = ~frame.is_valid
-    frame.geometry = frame.force_2d()
     repaired = frame.geometry[invalid].make_valid(method="structure", keep_collapsed=False)
     frame.loc[invalid, "geometry"] = repaired
     if layer.name:
