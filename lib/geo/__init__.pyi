@@ -5,6 +5,7 @@ from .cities import (
     centres_in_utm as centres_in_utm,
     city_cells as city_cells,
     join_cities as join_cities,
+    lonlat_in_metres as lonlat_in_metres,
 )
 from .coordinates import WGS84 as WGS84, transform_xy as transform_xy
 from .districts import (

@@ -19,9 +19,9 @@ from lib.inputs.case.layers import (
     VectorLayer,
     one_class_a_code,
     refuse_unknown,
-    unit_in,
 )
 from lib.inputs.case.source_settings import Area, OpenInputs, OrSource
+from lib.inputs.read.units import unit_in
 
 EVERY_RESPONSE = "*"
 MAX_FURTHER = MAX_PREDICTORS - 38  # beside the paper's

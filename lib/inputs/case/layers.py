@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lib.errors import nearest_choice
 from lib.inputs.case.files import File, Files, Section
+from lib.inputs.read.units import unit_in
 
 MAX_RESPONSES = 12
 MAX_PREDICTORS = 100
@@ -39,23 +40,6 @@ def _as_text(value: Any) -> Any:
 
 def as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
-
-
-_UNIT_WORDS = {
-    "F": "f|fahrenheit", "K": "k|kelvin", "ft": "ft|feet", "in": "in|inch|inches", "cm": "cm",
-    "knots": "kts?|kn|knots?", "mph": "mph", "km/h": "km[/_ ]?h|kph",
-}  # fmt: skip
-
-
-def unit_in(header: str, *units: str) -> str | None:
-    """Which of some units a header ends in.
-
-    >>> unit_in("LST (°F)", "F", "K"), unit_in("roofFt", "ft"), unit_in("rain", "in")
-    ('F', 'ft', None)
-    """
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower().replace("℉", "°f").strip(")] ")
-    endings = {unit: rf"[\W_](deg)?({_UNIT_WORDS[unit]})$" for unit in units}
-    return next((unit for unit in units if re.search(endings[unit], words)), None)
 
 
 ONE_OR_MORE = BeforeValidator(as_list)  # a single value stands for a list of it

@@ -17,7 +17,6 @@ from lib.inputs.case.layers import (
 from lib.inputs.case.source_settings import OpenInputs, OrSource
 
 MAX_GREENUP_CITIES = 60
-MAX_CITIES = MAX_GREENUP_CITIES
 
 
 class City(Section):

@@ -6,7 +6,7 @@ import shapely
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84
 from lib.inputs.case.layers import VectorLayer
-from lib.inputs.case.phenology import MAX_CITIES, City
+from lib.inputs.case.phenology import MAX_GREENUP_CITIES, City
 from lib.inputs.read.vectors import read_polygons
 
 NO_ZONE = "No zone"
@@ -29,10 +29,10 @@ def read_cities(outlines: VectorLayer, cities: dict[str, City], place: str) -> g
         members = {name: list(rows) for name, rows in names.groupby(names).groups.items()}
     else:
         members = {place: list(polygons.index)}
-    if len(members) > MAX_CITIES:
+    if len(members) > MAX_GREENUP_CITIES:
         raise InputError(
-            f"{origin} names {len(members):,} cities, over the limit of {MAX_CITIES}. Pick some "
-            "with `where` or `cities`."
+            f"{origin} names {len(members):,} cities, over the limit of {MAX_GREENUP_CITIES}. "
+            "Pick some with `where` or `cities`."
         )
     owner: dict[int, str] = {}
     for name, rows in members.items():

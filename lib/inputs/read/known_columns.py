@@ -7,7 +7,8 @@ import pandas as pd
 
 from lib.checks import QUANTITIES, Quantity
 from lib.errors import InputError
-from lib.inputs.case.heat import CELSIUS, PredictorTable
+from lib.inputs.case.heat import CELSIUS
+from lib.inputs.case.layers import PredictorTable
 from lib.inputs.read.tables import check_column
 from lib.inputs.read.units import conversion
 

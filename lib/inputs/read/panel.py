@@ -10,7 +10,7 @@ from lib.errors import InputError
 from lib.geo.cities import Panel, lonlat_in_metres, with_city_order
 from lib.geo.coordinates import METRES_A_DEGREE, WGS84
 from lib.geo.grids import MAX_CELLS
-from lib.inputs.case.phenology import MAX_CITIES, PanelTable
+from lib.inputs.case.phenology import MAX_GREENUP_CITIES, PanelTable
 from lib.inputs.read.cities import NO_ZONE
 from lib.inputs.read.climate import CLIMATE, DESERT
 from lib.inputs.read.places import checked_places, refuse_swapped_degrees
@@ -98,10 +98,10 @@ def read_panel(table: PanelTable) -> Panel:
     """The panel with its cells in order of city and name, whatever the order of the rows."""
     rows, origin = _checked_rows(table), table.path.name
     by_cell = rows.groupby(KEY)
-    if by_cell.ngroups > MAX_CELLS or rows.city.nunique() > MAX_CITIES:
+    if by_cell.ngroups > MAX_CELLS or rows.city.nunique() > MAX_GREENUP_CITIES:
         raise InputError(
             f"{origin} has {by_cell.ngroups:,} cells in {rows.city.nunique():,} cities, over the "
-            f"limit of {MAX_CELLS:,} cells or {MAX_CITIES} cities. Split it into several cases."
+            f"limit of {MAX_CELLS:,} cells or {MAX_GREENUP_CITIES} cities. Split it up."
         )
     low, high = by_cell[["lon", "lat"]].min(), by_cell[["lon", "lat"]].max()
     if (moved := (high - low).max(axis=1) > 0.001).any():

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from lib.geo.coordinates import METRES_A_DEGREE
 from lib.inputs.case.effects import EffectsSimulation
 from lib.inputs.simulate.fields import smooth_field
 
 CELLS, QUICK_CELLS = 450, 150  # in an average city
 CELL_SIZE = 300  # m
-METRES_A_DEGREE = 111_200
 THRESHOLD, COOLING = 25.0, -0.06  # canopy does nothing up to this cover, then so many °C a point
 PAVING_MEAN, PAVING_SPREAD = 0.015, 0.01  # °C a point: the mean and spread of the cities' slopes
 

@@ -13,12 +13,11 @@ import rasterio
 import shapely
 
 from lib.errors import InputError, SourceFailed
+from lib.geo.coordinates import METRES_A_DEGREE
 from lib.indicators.seasons import Month, default_seasons, months_of, twelve_months
 from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.fetch.windows import Bounds, Elsewhere
-
-KM_A_DEGREE = 111.2
 
 
 class NoData(SourceFailed):
@@ -124,7 +123,7 @@ def refuse_empty(paths: list[Path], nodata: float | None = None, advice: str = "
 def padded(bounds: Any, km: float) -> Bounds:
     """Bounds in degrees, grown by a distance and rounded outwards to 0.01°."""
     west, south, east, north = map(float, bounds)
-    up = km / KM_A_DEGREE
+    up = 1000 * km / METRES_A_DEGREE
     across = up / math.cos(math.radians(min(max(-south, north) + up, 85)))
     return (
         max(math.floor(100 * (west - across)) / 100, -180),
@@ -137,4 +136,4 @@ def padded(bounds: Any, km: float) -> Bounds:
 def box_km2(bounds: Bounds) -> float:
     """About how large a box in degrees is."""
     middle = math.radians((bounds[1] + bounds[3]) / 2)
-    return shapely.box(*bounds).area * KM_A_DEGREE**2 * math.cos(middle)
+    return shapely.box(*bounds).area * (METRES_A_DEGREE / 1000) ** 2 * math.cos(middle)
