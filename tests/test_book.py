@@ -101,7 +101,7 @@ def test_a_chapter_numbers_its_exhibits_and_links_its_terms_and_its_notebook(qui
     assert {"AUC", "NDVI", "XGBoost"} <= {term.partition("#term-")[2] for term in terms}
 
 
-def test_every_result_can_be_taken_home_whole_and_names_its_kind_of_data(out):
+def test_every_result_is_offered_whole_or_kept_back_and_names_its_kind_of_data(out):
     page = BeautifulSoup((out / "book" / "downloads.html").read_bytes(), "html.parser")
     offered = {}
     for link in page.select("ul.files a"):
@@ -110,16 +110,31 @@ def test_every_result_can_be_taken_home_whole_and_names_its_kind_of_data(out):
         assert (out / "book" / link["href"]).read_bytes() == (out / f"{stem}.{suffix}").read_bytes()
     kind = json.loads((out / "run.json").read_text(encoding="utf-8"))["studies"]["heat"]
     results = {*out.glob("tables/*"), *out.glob("gis/*")}
-    if kind == "observed":  # Seoul's table states no licence, so its copy is no download
-        results -= {out / "tables" / "heat-predictors.csv", out / "gis" / "heat-predictors.gpkg"}
-    assert set(offered) == {path.relative_to(out).as_posix() for path in results}
-    assert offered["tables/heat-scores.csv"] == offered["gis/heat-shap.gpkg"] == kind
+    results = {path.relative_to(out).as_posix() for path in results}
+    kept_back = {name.text for name in page.select("ul.files code")}
+    assert set(offered) == results - kept_back and kept_back <= results
+    assert offered["tables/heat-scores.csv"] == offered["tables/heat-effects.csv"] == kind
+    if kind == "observed":  # most of its rows have no licence
+        rows = ["heat-predictors", "heat-predictions", "phenology-trends", "risk-cells"]
+        assert {f"tables/{name}.csv" for name in rows} <= kept_back
+        assert not [*out.glob("book/gis/*"), *out.glob("book/figures/[hpre]*.pdf")]
+    else:
+        assert not kept_back
     for name in ("audit-error-rates", "audit-no-effect", "effects-error-rates"):  # in any case
         assert offered[f"tables/{name}.csv"] == "simulated"
-    assert "Before you share" not in page.get_text()  # no file of a user's went in
+    assert "Before you share" not in page.get_text()
     with ZipFile(out / "book" / "tables.zip") as archive:
         assert f"heat-scores.{kind}.csv: {kind.title()} data" in archive.read("README.txt").decode()
         assert len(archive.namelist()) == sum("tables/" in name for name in offered) + 2
+
+
+def test_no_summary_is_taken_for_rows_of_the_observed_data(observed_run):
+    withheld = {
+        notice.parent.get("id")
+        for _, page in chapters(observed_run)
+        for notice in page.select("p.withheld")
+    }
+    assert withheld == {"heat-places-list", "phenology-panel", "risk-stations", "risk-fishnet"}
 
 
 def test_no_file_of_the_book_holds_a_local_path(out, root):
@@ -261,6 +276,27 @@ def test_a_long_table_is_whole_and_can_be_filtered_and_sorted(quick_run, visit):
     assert len(values) > 25 and values == sorted(values)
 
 
+def page_of(frame, out, folder):
+    """The address of a page with one table, and the book's scripts."""
+    book = (out / "book").as_uri()
+    (page := folder / "page.html").write_text(
+        f'<html data-content_root="{book}/"><meta charset="utf-8">'
+        f'<script src="{book}/_static/book.js"></script>'
+        f'<div class="scrolls">{table_html(frame, None, None)}</div>',
+        encoding="utf-8",
+    )
+    return page.as_uri()
+
+
+@pytest.mark.parametrize(("rows", "shown"), [(20, 20), (21, 21), (40, 40), (41, 20)])
+def test_a_table_gets_a_filter_above_20_rows_and_pages_above_40(
+    quick_run, visit, tmp_path, rows, shown
+):
+    tab = visit(page_of(pd.DataFrame({"n": range(rows)}), quick_run, tmp_path))
+    expect(tab.locator("input[type=search]")).to_have_count(int(rows > 20))
+    expect(tab.locator("td")).to_have_text([str(row) for row in range(shown)])
+
+
 MARKUP = "<img src=x> **a** $b$ {{ c }} &amp;"
 
 
@@ -268,14 +304,7 @@ def test_cells_sort_as_numbers_and_names_stay_text(quick_run, visit, tmp_path):
     ascending = ["−1,204.5", "−3", "−0.2", "0", "<0.001", "0.001", "0.3 to 0.5", "9", "1,100", "∞"]
     words, blanks = ["claimed", "no"], [None] * 9
     frame = pd.DataFrame({"value": [*ascending, *words, *blanks], "city": [MARKUP, *"A" * 20]})
-    shuffled, book = frame.sample(frac=1, random_state=0), (quick_run / "book").as_uri()
-    (page := tmp_path / "page.html").write_text(
-        f'<html data-content_root="{book}/"><meta charset="utf-8">'
-        f'<script src="{book}/_static/book.js"></script>'
-        f'<div class="scrolls">{table_html(shuffled, None, None)}</div>',
-        encoding="utf-8",
-    )
-    tab = visit(page.as_uri())
+    tab = visit(page_of(frame.sample(frac=1, random_state=0), quick_run, tmp_path))
     tab.locator(".dt-info").wait_for()
     for step in (1, -1):
         tab.locator("th").first.click()

@@ -3,6 +3,7 @@
 import pytest
 
 from lib.inputs.case.load import load_case, parse_yaml
+from lib.parameters import all_parameters
 from lib.run.cli import main, parser
 from lib.run.plan import make_plan, typed_value
 
@@ -81,6 +82,16 @@ def test_values_keep_their_type():
         "a": 1000,
         "b": "2020-01-01",
     }
+
+
+@pytest.mark.parametrize("old", ["phenology.threshold_fdr", "effects.fdr"])
+def test_a_renamed_parameter_is_still_taken_from_a_case_and_the_command_line(tmp_path, old):
+    (tmp_path / "case.yml").write_text(
+        f"title: Mine\nphenology: {{panel: panel.csv}}\nparameters: {{{old}: 0.02}}"
+    )
+    for more, value in [([], 0.02), (["-p", old, "0.03"], 0.03)]:
+        [(name, given)] = make_plan(parser().parse_args(["case.yml", *more])).overrides.items()
+        assert name in all_parameters() and given == value
 
 
 def test_paths_are_relative_to_the_case_and_the_command_line_wins(tmp_path):

@@ -3,22 +3,31 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 
+import matplotlib
 import nbformat
+import numpy as np
 import pandas as pd
 import psutil
+import pypdfium2
 import pytest
+import rasterio
+from affine import Affine
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lib.errors import InputError
+from lib.geo.raster import Raster
 from lib.project import NOTEBOOKS_VARIABLE
+from lib.run import sweep
 from lib.run.cli import parser
 from lib.run.plan import make_plan
 from lib.run.provenance import describe
+from lib.store.exports import write_gis
 from lib.store.output import Output, files_under
 
 OPENING = """from dataclasses import dataclass
@@ -249,6 +258,23 @@ def test_sweep_ends_in_a_table_and_a_figure(project):
     assert pd.read_csv(folder / "comparison.csv").to_numpy().tolist() == [[1, 7], [5, 11]]
     assert (folder / "comparison.png").read_bytes().startswith(b"\x89PNG")
     assert output.count("20_first ...") == 1
+
+
+@pytest.mark.parametrize("results", [16, 17])
+def test_a_sweep_draws_its_first_sixteen_results(tmp_path, results):
+    table = pd.DataFrame({f"result{n}": [0, n] for n in range(results)})
+    with matplotlib.rc_context():
+        sweep._draw(table, tmp_path, "Simulated data")
+    text = pypdfium2.PdfDocument(tmp_path / "comparison.pdf")[0].get_textpage().get_text_bounded()
+    assert re.findall(r"result\d+", text) == list(table.columns[:16])
+
+
+@pytest.mark.parametrize(("side", "block"), [(512, 512), (513, 256)])
+def test_a_geotiff_holds_the_same_values_in_strips_and_in_tiles(tmp_path, side, block):
+    values = np.arange(side * side, dtype="float32").reshape(side, side)
+    path = write_gis(Raster(values, Affine(30, 0, 0, 0, -30, 0), "EPSG:32633"), tmp_path / "map")
+    with rasterio.open(path) as file:
+        assert file.block_shapes[0][1] == block and (file.read(1) == values).all()
 
 
 def test_plain_papermill_applies_the_case_and_names_what_to_run_first(project):

@@ -46,7 +46,12 @@ def test_columns_are_picked_ordered_and_headed_and_text_stays_text(shown):
     assert [cell.text for cell in page("td")] == ["<b>A-1</b>", "−1.2"]
 
 
-def test_a_very_long_table_is_cut_and_says_so(shown):
-    page = shown(pd.DataFrame({"cell": range(1_000_000)}))
-    assert len(page("td")) == 1000
-    assert "First 1,000 of 1,000,000 rows" in page.text
+@pytest.mark.parametrize(
+    ("rows", "scrolls", "cut"),
+    [(25, False, False), (26, True, False), (1000, True, False), (1001, True, True)],
+)
+def test_a_long_table_scrolls_and_a_very_long_one_is_cut_and_says_so(shown, rows, scrolls, cut):
+    page = shown(pd.DataFrame({"cell": range(rows)}))
+    assert [cell.text for cell in page("td")] == [str(row) for row in range(min(rows, 1000))]
+    assert page.select_one(".scrolls").has_attr("style") == scrolls
+    assert (f"First 1,000 of {rows:,} rows" in page.text) == cut

@@ -23,7 +23,6 @@ from lib.notebook.summaries import is_summary
 from lib.project import DATA
 from lib.prose import fill, listing
 from lib.store.exports import write_csv, write_gis
-from lib.store.fingerprints import file_checksum
 from lib.store.output import Output
 from lib.store.stage import Record, Stage, kept_record
 
@@ -86,13 +85,12 @@ class Study:
         return record
 
     def reference(self, name: str) -> Path:
-        """A file of the project's `data` folder. A change to it reruns this notebook."""
-        self._add("references", {name: file_checksum(DATA / name)})
+        """A file of the project's `data` folder."""
         return DATA / name
 
     def published(self, quantity: str) -> pd.Series:
         """The paper's values of one quantity in `data/published/numbers.csv`, by group and item."""
-        numbers = pd.read_csv(self.reference("published/numbers.csv"), keep_default_na=False)
+        numbers = pd.read_csv(DATA / "published" / "numbers.csv", keep_default_na=False)
         rows = numbers[(numbers.study == self.name) & (numbers.quantity == quantity)]
         return rows.set_index(["group", "item"] if (rows["item"] != "").any() else "group").value
 

@@ -12,12 +12,11 @@ from typing import Any
 
 from lib.inputs.prepare import MANIFEST, fingerprint, named_files
 from lib.parameters import all_parameters, cells_of, values_for
-from lib.project import DATA, PAPER_STUDIES, SCORECARD, notebooks_of
+from lib.project import PAPER_STUDIES, SCORECARD, notebooks_of
 from lib.run.plan import Plan
 from lib.store.fingerprints import (
     code_digest,
     digest,
-    file_checksum,
 )
 from lib.store.output import read_json
 from lib.store.stage import Stage
@@ -53,14 +52,6 @@ def keys(plan: Plan, study: str, builds_on: list[str]) -> list[str]:
     return chain[1:]
 
 
-def _is_current(stage: Stage, key: str) -> bool:
-    record = stage.record()
-    return record.get("key") == key and all(
-        (DATA / name).exists() and file_checksum(DATA / name) == checksum
-        for name, checksum in record.get("references", {}).items()
-    )
-
-
 def _cache_is_intact(plan: Plan, study: str) -> bool:
     """Whether the downloads that a study's first notebook fetched are still as it found them."""
     fetched = manifest_of(plan, study).get("cached", {})
@@ -73,7 +64,7 @@ def _cache_is_intact(plan: Plan, study: str) -> bool:
 def outdated(plan: Plan, study: str, builds_on: list[str]) -> list[tuple[Stage, str]]:
     """The first stage that is not current and all after it, each with its new key."""
     pairs = list(zip(plan.stages(study), keys(plan, study, builds_on), strict=True))
-    stale = [position for position, pair in enumerate(pairs) if not _is_current(*pair)]
+    stale = [at for at, (stage, key) in enumerate(pairs) if stage.record().get("key") != key]
     inputs = fingerprint(plan.case, study, plan.output)
     # A file may have been saved between the making of a key and the start of its notebook.
     saw_others = any(stage.record().get("inputs", inputs) != inputs for stage, _ in pairs)

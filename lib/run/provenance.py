@@ -44,7 +44,9 @@ def _relative(name: str, home: Path) -> str:
 
 def describe(plan: Plan, studies: list[str], failed: dict[str, str]) -> dict[str, Any]:
     """Parameters, seeds, versions, input checksums, times and results of the given studies."""
-    parameters, results, notebooks = {}, {}, {}
+    parameters: dict[str, Any] = {}
+    results: dict[str, Any] = {}
+    notebooks = {}
     for stage in (stage for study in studies for stage in plan.stages(study)):
         record = stage.record()
         parameters |= {f"{stage.study}.{key}": it for key, it in record["parameters"].items()}

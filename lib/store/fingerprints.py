@@ -77,7 +77,7 @@ def _parts_of(path: Path) -> list[Path]:
 
 @cache
 def code_digest() -> str:
-    """A checksum of all of `lib`, with the figure style and the reference facts that it reads."""
+    """A checksum of all of `lib`, with the figure style and the tables in `data`."""
     code = [path for ending in ("py", "pyi", "mplstyle") for path in LIB.rglob(f"*.{ending}")]
-    files = [*sorted(code), *sorted(DATA.glob("reference/*.*"))]
-    return digest([file_checksum(path) for path in files])
+    facts = [path for path in DATA.glob("*/*.*") if path.parent.name != "cases"]
+    return digest([file_checksum(path) for path in [*sorted(code), *sorted(facts)]])
