@@ -234,6 +234,7 @@ def land_cover_map(axis: Axes, cover: Raster, area: gpd.GeoSeries, names: dict[i
     colours = dict(zip(labels, greys, strict=True)) | _NATURAL
     numbers = np.array([*map(list(colours).index, labels), np.nan])[pixels].reshape(cover.shape)
     Canvas(outlines=area).paint_classes(axis, cover.holding(numbers), colours)
+    map_outlines(axis, area, width=0.9)
     legend(axis, columns=3)
 
 

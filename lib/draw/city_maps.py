@@ -17,9 +17,9 @@ from lib.draw.cities import FEW_CITIES, grid_columns, shortened
 from lib.draw.maps import HALO, finish_map, place_in_words, scale_length
 from lib.draw.style import PALETTE, WIDTH, legend, panels
 from lib.geo.cities import local_crs
+from lib.geo.coordinates import METRES_A_DEGREE
 
 MARKERS = "osD^vXph"
-METRES_A_DEGREE = 111_200
 ATLAS_COLUMNS, ATLAS_ROW = 7, 1.3  # a row's height, in widths of a column
 
 

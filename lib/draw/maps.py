@@ -101,6 +101,7 @@ def finish_maps(axes: Sequence[Axes], titles: Iterable[str], crs: Any, columns: 
         axis.spines[:].set(visible=True, color="0.6")
         axis.xaxis.set_visible(position >= len(axes) - columns)
         axis.yaxis.set_visible(position % columns == 0)
+        axis.apply_aspect()  # the ticks need to know how wide the frame is
         _degree_ticks(axis, crs, "x")
         _degree_ticks(axis, crs, "y")
     length, words = scale_length(east - west)
