@@ -129,6 +129,12 @@ def value_ranges(inputs: Mapping[str, ArrayLike] | pd.DataFrame) -> pd.DataFrame
     return pd.DataFrame(rows.values(), pd.Index(list(rows), name="input"), columns)
 
 
+def varies(values: pd.DataFrame | pd.Series) -> pd.Series:
+    """Whether each column changes by more than the rounding of single precision."""
+    table = pd.DataFrame(values)
+    return table.max() - table.min() > 1e-6 * table.abs().max() + 1e-12
+
+
 def _known(values: ArrayLike) -> np.ndarray:
     """The finite values as floats, in single precision if they came so."""
     known = values.compressed() if isinstance(values, np.ma.MaskedArray) else np.asarray(values)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from lib.errors import InputError
 from lib.geo.coordinates import transform_xy
-from lib.inputs.analysis_cells import check_one_city, check_response, district_of, unusable
+from lib.inputs.analysis_cells import check_one_city, check_response, main_district, unusable
 from lib.inputs.case.heat import CellTable, HeatInputs
 from lib.inputs.read.cell_table import read_cell_table
 from lib.inputs.read.known_columns import check_response_column
@@ -150,7 +150,7 @@ def test_districts_and_residents_follow_their_cells(frame, read):
     np.testing.assert_allclose(cells.residents, cells.y - 450_000)
     halves = cells.dissolve("district").translate(100).to_crs(4326).rename("geometry")
     named = gpd.GeoDataFrame({"name": halves.index}, geometry=halves.values)
-    assert district_of(cells.geometry, named).tolist() == cells.district.tolist()
+    assert main_district(cells.geometry, named).tolist() == cells.district.tolist()
 
 
 @pytest.mark.parametrize("other", [(129.0, 35.1), (127.6, 37.5), (12.5, 41.9)])

@@ -603,3 +603,14 @@ def test_a_code_in_a_tag_and_a_file_of_several_rasters(tmp_path):
         file.createVariable("w", "f4", ["time", "lat", "lon"])
     with pytest.raises(InputError, match="several rasters: v and w"):
         values_of(path)
+
+
+def test_a_few_pixels_past_an_indexs_range_are_clipped_and_more_are_refused(tmp_path):
+    def overshooting(pixels):
+        return tif(
+            tmp_path / "a.tif", np.where(np.arange(400).reshape(20, 20) < pixels, -1.5, NOISE)
+        )
+
+    assert values_of(overshooting(3), "ndvi").min() == pytest.approx(-1)
+    with pytest.raises(InputError, match=r"-1\.5"):
+        values_of(overshooting(4), "ndvi")

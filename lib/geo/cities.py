@@ -9,7 +9,7 @@ import pandas as pd
 
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, equal_area_crs, transform_xy, utm_crs
-from lib.geo.grids import MAX_CELLS, centres, pixel_cells, square_cells
+from lib.geo.grids import MAX_CELLS, centres, pixel_cells, square_cells, too_many_cells
 from lib.geo.raster import Raster
 
 
@@ -77,10 +77,12 @@ def join_cities(cities: pd.DataFrame, parts: Iterable[gpd.GeoDataFrame]) -> gpd.
     named, count = [], 0
     for city, cells in zip(cities.itertuples(), parts, strict=True):
         if cells.empty:
-            raise InputError(f"The outline of {city.city} is too small to hold a cell's centre.")
+            raise InputError(
+                f"The outline of {city.city} holds no cell's centre. Lower `phenology.cell_size`."
+            )
         count += len(cells)
         if count > MAX_CELLS:
-            raise InputError(f"The cities have more cells than the limit of {MAX_CELLS:,}.")
+            raise too_many_cells(count)
         named.append(cells.assign(city=city.city, zone=city.zone))
     return with_city_order(
         pd.concat(named).sort_values(["city", "cell"], ignore_index=True), cities

@@ -62,7 +62,7 @@ def surface_grid(area: gpd.GeoDataFrame, size: float) -> tuple[Raster, np.ndarra
     if grid.values.size > MAX_PIXELS:
         raise InputError(
             f"Pixels of {size:g} m make {grid.values.size:,} over the area's extent, over the "
-            f"limit of {MAX_PIXELS:,}. Use larger pixels or a smaller area."
+            f"limit of {MAX_PIXELS:,}. Raise `risk.surface_size`."
         )
     return grid, geometry_mask(area.geometry, grid.shape, grid.transform, True, invert=True)
 

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import entr
 
+from lib.checks import varies
 from lib.errors import InputError
 from lib.prose import listing
 
@@ -16,8 +17,7 @@ PROTECTIVE = ["RH", "GreenPct", "WaterPct"]  # more of these means less risk
 
 
 def constant(table: pd.DataFrame) -> pd.Series:
-    """Whether each column varies by no more than rounding error."""
-    return table.max() - table.min() <= 1e-6 * table.abs().max() + 1e-12
+    return ~varies(table)
 
 
 def rescale(table: pd.DataFrame, reverse: Collection[str] = ()) -> pd.DataFrame:
@@ -25,7 +25,7 @@ def rescale(table: pd.DataFrame, reverse: Collection[str] = ()) -> pd.DataFrame:
     scaled = (table - table.min()) / (table.max() - table.min())
     flipped = table.columns.intersection(list(reverse))
     scaled[flipped] = 1 - scaled[flipped]
-    scaled.loc[:, constant(table)] = 0.0
+    scaled.loc[:, ~varies(table)] = 0.0
     return scaled
 
 
@@ -36,9 +36,9 @@ def unscale(scaled: ArrayLike, original: pd.Series, reverse: bool) -> np.ndarray
 
 
 def _varying(scaled: pd.DataFrame) -> pd.DataFrame:
-    if constant(scaled).all():
+    if not varies(scaled).any():
         raise InputError(f"{listing(scaled)}: none varies between cells, so no index can be made.")
-    return scaled.loc[:, ~constant(scaled)]
+    return scaled.loc[:, varies(scaled)]
 
 
 def _normalised(information: pd.Series, scaled: pd.DataFrame) -> pd.Series:
@@ -106,7 +106,8 @@ def jenks_breaks(values: ArrayLike, classes: int = 5) -> np.ndarray:
     distinct = len(np.unique(ranked))
     if distinct < classes:
         raise InputError(
-            f"The index takes {distinct} distinct values, too few for {classes} classes."
+            f"The index takes {distinct} distinct values, too few for {classes} classes. "
+            "Lower `risk.classes`."
         )
     return ranked[_class_ends((ranked - ranked.mean()) / ranked.std(), classes)]
 

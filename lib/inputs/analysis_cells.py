@@ -9,24 +9,24 @@ import shapely
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from lib.checks import varies
 from lib.errors import InputError
 from lib.geo.grids import centres, pixel_cells, square_cells
 from lib.geo.raster import Raster, pixel_size
-from lib.models.screening import varies
 from lib.prose import listing
 
-MIN_CELLS, MAX_CELLS = 30, 20_000
+MIN_LOCAL_MODELS, MAX_LOCAL_MODELS = 30, 20_000
 SEVERAL_CITIES = "For several cities, give a table under `effects:`, with its `city` column."
 
 
 def check_cell_count(count: int, subject: str) -> None:
     """Refuse too few cells to validate on, and too many to fit one model for each."""
-    if not MIN_CELLS <= count <= MAX_CELLS:
-        other_cause = "" if count < MIN_CELLS else f" {SEVERAL_CITIES}"
+    few = count < MIN_LOCAL_MODELS
+    if few or count > MAX_LOCAL_MODELS:
         raise InputError(
-            f"{subject} {count:,} cells, but the study takes from {MIN_CELLS} to {MAX_CELLS:,}. "
-            f"Use {'smaller' if count < MIN_CELLS else 'larger'} cells; for rasters, set "
-            f"`heat.cell_size` in metres.{other_cause}"
+            f"{subject} {count:,} cells, but the study takes from {MIN_LOCAL_MODELS} to "
+            f"{MAX_LOCAL_MODELS:,}. Use {'smaller' if few else 'larger'} cells; for rasters, set "
+            f"`heat.cell_size` in metres. {'' if few else SEVERAL_CITIES}".strip()
         )
 
 
@@ -79,7 +79,7 @@ def analysis_cells(thermal: Raster, area: gpd.GeoSeries, size: float = 0) -> gpd
     return cells.iloc[from_north_west(xy)].reset_index(drop=True).rename_axis("cell")
 
 
-def district_of(cells: gpd.GeoSeries, districts: gpd.GeoDataFrame) -> pd.Series:
+def main_district(cells: gpd.GeoSeries, districts: gpd.GeoDataFrame) -> pd.Series:
     """The `name` of the district that holds most of each cell, or none for a cell outside all."""
     shapes = districts.to_crs(cells.crs).make_valid()
     cell, district = shapes.sindex.query(cells, "intersects")
@@ -93,6 +93,9 @@ def district_of(cells: gpd.GeoSeries, districts: gpd.GeoDataFrame) -> pd.Series:
     return largest.set_index("cell")["name"].reindex(cells.index)
 
 
+district_of = main_district
+
+
 def unusable(X: pd.DataFrame, max_missing: float = 0.5) -> dict[str, str]:
     """The predictors that are too empty to impute or that never change, each with the reason."""
     empty = X.isna().mean()
@@ -104,10 +107,11 @@ def unusable(X: pd.DataFrame, max_missing: float = 0.5) -> dict[str, str]:
 
 def check_response(name: str, y: pd.Series, predictors: int, lost: Mapping[str, int]) -> None:
     """Refuse a response that cannot be modelled. `lost` counts the cells that each rule removed."""
-    if len(y) < MIN_CELLS:
+    if len(y) < MIN_LOCAL_MODELS:
         causes = "; ".join(f"{count:,} with {cause}" for cause, count in lost.items() if count)
         raise InputError(
-            f"The response '{name}' keeps {len(y)} cells and needs {MIN_CELLS}. Removed: {causes}."
+            f"The response '{name}' keeps {len(y)} cells and needs {MIN_LOCAL_MODELS}. "
+            f"Removed: {causes}. See `heat.min_coverage` and `heat.min_support`."
         )
     if not varies(y).all():
         raise InputError(
@@ -115,4 +119,6 @@ def check_response(name: str, y: pd.Series, predictors: int, lost: Mapping[str, 
             "to explain. Check its column or layer."
         )
     if not predictors:
-        raise InputError(f"Every predictor of '{name}' is constant or mostly empty.")
+        raise InputError(
+            f"Every predictor of '{name}' is constant, or emptier than `heat.max_missing` allows."
+        )

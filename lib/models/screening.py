@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lib.checks import varies
 from lib.errors import InputError
 
 
@@ -30,12 +31,6 @@ def filled_with(medians: pd.Series, X: pd.DataFrame) -> pd.DataFrame:
     """The columns that `medians` names, with them in the gaps. `fillna` is slow on wide tables."""
     values = X[medians.index].to_numpy(float)
     return pd.DataFrame(np.where(np.isnan(values), medians, values), X.index, medians.index)
-
-
-def varies(values: pd.DataFrame | pd.Series) -> pd.Series:
-    """Whether each column changes by more than rounding."""
-    values = pd.DataFrame(values)
-    return values.max() - values.min() > 1e-9 * values.abs().max()
 
 
 def screen(

@@ -1,9 +1,10 @@
 """Open a vector file: whatever GDAL reads, loose or zipped, and GeoParquet."""
 
 import json
+import re
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -20,12 +21,16 @@ from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84
 from lib.inputs.case.layers import TableLayer, VectorLayer
 from lib.inputs.read.archives import refuse_packed, zipped_files
-from lib.inputs.read.encodings import wrong_encoding
+from lib.store.fingerprints import with_sidecars
 
 GDAL_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".gml", ".sqlite"}
 PARQUET_SUFFIXES = {".parquet", ".geoparquet", ".pq", ".parq"}
 # Polyhedral surfaces, triangulated ones and triangles are laid out as multipolygons and polygons.
 _WKB_TYPES = {1015: 1006, 1016: 1006, 1017: 1003}
+_REMEDY = (
+    "Name its `encoding` in the case, such as `encoding: GBK` (Chinese) or "
+    "`encoding: Windows-1252` (Western European), or save it again in UTF-8."
+)
 
 
 def _zipped_vectors(path: Path) -> list[PurePosixPath]:
@@ -166,3 +171,31 @@ def read_features(layer: VectorLayer, near: gpd.GeoSeries | None = None) -> gpd.
             file, options = _source(layer)
             frame = _read_with_gdal(file, bbox=window, **options)
     return frame.set_geometry(_flattened(frame.geometry)).set_crs(extent.crs, allow_override=True)
+
+
+def wrong_encoding(layer: TableLayer | VectorLayer) -> InputError:
+    """The error for a file that gave a `UnicodeError`."""
+    return InputError(f"{layer.path.name} is not text in {layer.encoding or 'UTF-8'}. {_REMEDY}")
+
+
+def refuse_guessed_text(
+    frame: pd.DataFrame, fields: Iterable[str], layer: TableLayer | VectorLayer
+) -> None:
+    """GDAL takes a shapefile without a .cpg for Latin-1, which turns 河西 into ºÓÎ÷.
+
+    Only the wanted `fields` matter, and the names of the others if one of those is not there.
+    """
+    path = layer.path
+    files = zipped_files(path) if path.suffix.lower() == ".zip" else with_sidecars(path)
+    suffixes = {file.suffix.lower() for file in files}
+    if layer.encoding or ".shp" not in suffixes or ".cpg" in suffixes:
+        return
+    wanted = {field.casefold() for field in fields}
+    used = [field for field in frame if field.casefold() in wanted]
+    texts = list(frame[used].select_dtypes(exclude="number").to_numpy().ravel())
+    if len(used) < len(wanted):
+        texts += list(frame.columns)
+    if guessed := [text for text in map(str, texts) if re.search("[\x80-\xff]", text)]:
+        raise InputError(
+            f"{layer.path.name} has no .cpg file, so {guessed[0]!r} may be misread. {_REMEDY}"
+        )

@@ -15,6 +15,7 @@ from lib.inputs.read.known_columns import HOTTEST_CITY
 UNCHECKED = "unchecked"
 Kind = str | Quantity | None  # a name in `QUANTITIES`, or limits of its own
 
+_INDICES = ("ndvi", "albedo")
 _REMEDY = "Add `nodata: {listed}` to the layer in the case, or `measured: {listed}` if it is real."
 UNBOUNDED = "If its values are right, add `unbounded: true` to the layer in the case."
 
@@ -48,9 +49,9 @@ def physical(
         factor, shift = _conversion(layer, origin, declared, quantity.unit, periods, typical)
         _refuse_other_unit(typical * np.mean(factor) + shift, layer, origin, declared, quantity)
         scale, offset = scale * factor, offset * factor + shift
-        if kind in ("ndvi", "albedo"):
-            _clip_overshoot(stored, quantity, np.mean(scale), np.mean(offset))
-        check_pixels(stored, layer, origin, quantity, np.mean(scale), np.mean(offset))
+        packing = np.mean(scale), np.mean(offset)
+        as_measured = _clip_overshoot(stored, quantity, *packing) if kind in _INDICES else stored
+        check_pixels(as_measured, layer, origin, quantity, *packing)
     stored *= scale
     stored += offset
     return stored
@@ -162,13 +163,16 @@ def _refuse_other_unit(
     )
 
 
-def _clip_overshoot(stored: np.ndarray, quantity: Quantity, scale: float, offset: float) -> None:
-    """Negative reflectance over dark water carries a few real pixels past an index's range."""
+def _clip_overshoot(
+    stored: np.ndarray, quantity: Quantity, scale: float, offset: float
+) -> np.ndarray:
+    """Clip the few pixels that dark water carries past an index's range, and return the others."""
     low, high = ((end - offset) / scale for end in (quantity.low + 1e-3, quantity.high - 1e-3))
     beyond = (stored < low) | (stored > high)
     beyond[beyond] = (stored[beyond] % 1 != 0) & (np.abs(stored[beyond]) < 99)
-    if beyond.mean() < 0.01:
-        stored[beyond] = stored[beyond].clip(low, high)
+    beyond &= beyond.mean() < 0.01
+    stored[beyond] = stored[beyond].clip(low, high)
+    return stored[~beyond]
 
 
 def _refuse_false_classes(codes: np.ndarray, layer: RasterLayer, origin: str) -> None:

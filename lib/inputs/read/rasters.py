@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -98,16 +98,22 @@ def within_limit(tiles: Iterable[Raster | None], origin: str) -> list[Raster]:
     return read
 
 
-def windows(
-    place: Position, area: Area | None, bands: int, origin: str
-) -> Iterator[tuple[Affine, Window]]:
-    """The parts of a file that lie over an area, each with the grid that puts it there.
+def read_over(
+    place: Position,
+    area: Area | None,
+    bands: int,
+    read: Callable[[Window], np.ndarray],
+    origin: str,
+) -> Raster | None:
+    """What `read` gives for the parts of a file that lie over an area. None if none does.
 
     Longitudes may be counted to 360, and then an area across Greenwich has two parts.
     """
+    parts = []
     for grid, window in _parts_over(place, None if area is None else _bounds_in(area, place.crs)):
         check_size(bands * window.height * window.width, origin)
-        yield grid, window
+        parts.append(_north_up(read(window), grid, window, place.crs))
+    return mosaic(parts, origin) if parts else None
 
 
 def meeting(places: Collection[Position], area: Area) -> list[Position]:
@@ -118,18 +124,15 @@ def meeting(places: Collection[Position], area: Area) -> list[Position]:
 
 def _parts_over(place: Position, bounds: Bounds | None) -> Iterator[tuple[Affine, Window]]:
     turns = (0, -360, 360) if bounds and _system(place.crs).is_geographic else (0,)
-    rows, columns = place.shape
+    whole = Window(0, 0, *place.shape[::-1])
     for turn in turns:
         grid = Affine.translation(turn, 0) @ place.grid
-        wanted = _window_around(bounds, grid) if bounds else Window(0, 0, columns, rows)
-        top, left = max(wanted.row_off, 0), max(wanted.col_off, 0)
-        height = min(wanted.row_off + wanted.height, rows) - top
-        width = min(wanted.col_off + wanted.width, columns) - left
-        if height > 0 and width > 0:
-            yield grid, Window(left, top, width, height)
+        wanted = _window_around(bounds, grid) if bounds else whole
+        if rasterio.windows.intersect(wanted, whole):
+            yield grid, wanted.intersection(whole)
 
 
-def north_up(values: np.ndarray, grid: Affine, window: Window, crs: Any) -> Raster:
+def _north_up(values: np.ndarray, grid: Affine, window: Window, crs: Any) -> Raster:
     """A window's values as a raster whose first row is the northern one."""
     west, edge = grid.c + grid.a * window.col_off, grid.f + grid.e * window.row_off
     if grid.e > 0:
@@ -292,15 +295,14 @@ def read_bands(
 
     Without `bands`, it is the layer's one band.
     """
-    parts = []
     with opened(path) as source:
-        place = position(source, layer)
-        bands = bands or [_one_band(source, layer)]
-        for grid, window in windows(place, area, len(bands), path.name):
-            stored, declared = _read_stored(source, list(bands), window, layer, kind)
-            values = physical(stored, layer, path.name, declared, kind, periods)
-            parts.append(north_up(values, grid, window, place.crs))
-    return mosaic(parts, path.name) if parts else None
+        place, wanted = position(source, layer), list(bands or [_one_band(source, layer)])
+
+        def read(window: Window) -> np.ndarray:
+            stored, declared = _read_stored(source, wanted, window, layer, kind)
+            return physical(stored, layer, path.name, declared, kind, periods)
+
+        return read_over(place, area, len(wanted), read, path.name)
 
 
 def mosaic(tiles: Sequence[Raster], origin: str) -> Raster:
@@ -314,7 +316,9 @@ def mosaic(tiles: Sequence[Raster], origin: str) -> Raster:
     shape = (*first.values.shape[:-2], bottom - top, right - left)
     check_size(math.prod(map(int, shape)), origin)
     window = Window(left, top, right - left, bottom - top)
-    whole = north_up(np.full(shape, np.nan, first.values.dtype), first.transform, window, first.crs)
+    whole = _north_up(
+        np.full(shape, np.nan, first.values.dtype), first.transform, window, first.crs
+    )
     for tile in tiles:
         np.copyto(whole.values, tile.warped(whole).values, where=np.isnan(whole.values))
     return whole

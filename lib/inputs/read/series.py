@@ -10,6 +10,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from rasterio.windows import Window
 
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84
@@ -126,12 +127,12 @@ def _read_file(
     indices, periods = [piece.index for piece in pieces], [piece.period for piece in pieces]
     if not netcdf.is_netcdf(path):
         return rasters.read_bands(path, layer, area, kind, indices, periods)
-    parts = []
-    for grid, window in rasters.windows(place, area, len(pieces), path.name):
+
+    def read(window: Window) -> np.ndarray:
         stored, declared = netcdf.read_steps(path, indices, window, layer)
-        values = physical(stored, layer, path.name, declared, kind, periods)
-        parts.append(rasters.north_up(values, grid, window, place.crs))
-    return rasters.mosaic(parts, path.name) if parts else None
+        return physical(stored, layer, path.name, declared, kind, periods)
+
+    return rasters.read_over(place, area, len(pieces), read, path.name)
 
 
 def read_series(

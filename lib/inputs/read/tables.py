@@ -4,6 +4,7 @@ import bz2
 import csv
 import gzip
 import io
+import json
 import lzma
 import re
 import warnings
@@ -24,8 +25,13 @@ from lib.checks import Quantity, check, limits_of
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.read.archives import PACKED_SUFFIXES, zipped_files
-from lib.inputs.read.encodings import decoded, refuse_guessed_text, wrong_encoding
-from lib.inputs.read.features import PARQUET_SUFFIXES, is_for_gdal, read_fields
+from lib.inputs.read.features import (
+    PARQUET_SUFFIXES,
+    is_for_gdal,
+    read_fields,
+    refuse_guessed_text,
+    wrong_encoding,
+)
 from lib.inputs.read.typed_values import decimal_mark, to_dates, to_numbers
 
 MAX_BYTES = 2_000_000_000
@@ -287,13 +293,15 @@ def _unpacked(path: Path) -> IO[bytes]:
 
 def _load_text(table: TableLayer, wanted: set[str]) -> tuple[pd.DataFrame, bool]:
     with _unpacked(table.path) as file:
-        stored = io.BytesIO()
+        stored = bytearray()
         while block := file.read(2**24):
-            if stored.tell() + len(block) > MAX_BYTES:
+            stored += block
+            if len(stored) > MAX_BYTES:
                 raise _too_large(table)
-            stored.write(block)
-    origin, content = table.path.name, decoded(stored.getvalue(), table).encode()
-    stored.close()
+    # UTF-8 and UTF-16 show themselves, so they need no `encoding`.
+    encoding = table.encoding or json.detect_encoding(stored)
+    origin, content = table.path.name, stored.decode(encoding).removeprefix("\ufeff").encode()
+    del stored
     top = [line.decode(errors="ignore") for line in content[:1_000_000].splitlines()]
     if not top:
         raise InputError(f"{origin} is empty.")

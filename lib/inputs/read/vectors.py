@@ -8,8 +8,7 @@ import shapely
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84, check_coordinates, gcj02_to_wgs84
 from lib.inputs.case.layers import VectorLayer
-from lib.inputs.read.encodings import refuse_guessed_text
-from lib.inputs.read.features import layer_extent, read_features
+from lib.inputs.read.features import layer_extent, read_features, refuse_guessed_text
 from lib.inputs.read.tables import header_key
 from lib.prose import listing
 

@@ -124,7 +124,7 @@ def _write_climate(
         data[name].encoding = {"dtype": "int16", "scale_factor": scale, "_FillValue": -32768}
     data.to_netcdf(path, encoding={"time": {"units": "days since 1900-01-01"}})
     yearly = (values.reshape(len(YEARS), -1).T for values in (tem.mean(axis=1), rain))
-    slopes = [mann_kendall(values, YEARS).slope.to_numpy() for values in yearly]
+    slopes = [mann_kendall(values, YEARS, "all").slope.to_numpy() for values in yearly]
     return grid.holding(np.reshape(slopes, (2, *grid.shape)))
 
 
@@ -170,7 +170,7 @@ def _write_greenup(
     dates = np.where(usable & (day >= SPRING[0]) & (day <= SPRING[1]), day.round(), np.nan)
     kept = shapely.contains_xy(outline.to_crs(grid.crs)[0], *xy.T)
     kept &= np.isfinite(dates).mean(axis=0) >= 0.7
-    modelled = mann_kendall(dates.T[kept], YEARS).p.to_numpy() < MODELLED_P
+    modelled = mann_kendall(dates.T[kept], YEARS, "all").p.to_numpy() < MODELLED_P
     rates = {"tem_slope": warming[kept], "pre_slope": wetting[kept]}
     return pd.DataFrame({**rates, "modelled": modelled})
 
