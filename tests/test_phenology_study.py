@@ -40,6 +40,31 @@ def test_real_rasters_give_the_known_counts(observed_run):
     assert set(thresholds.verdict["McAllen"]) == {"too few"}
 
 
+def test_the_ranges_are_those_of_the_saved_panel(observed_run):
+    ranges = table(observed_run, "input-ranges", index_col="input")
+    rain = pd.read_parquet(observed_run / "tables" / "phenology-panel.parquet").pre
+    shown = ranges.loc["Precipitation (mm)", ["values", "minimum", "maximum"]]
+    assert shown.tolist() == pytest.approx([rain.count(), rain.min(), rain.max()])
+    assert ranges.maximum["Green-up (day of year)"] > 150  # before the screen
+
+
+@pytest.mark.parametrize(
+    ("chapter", "passage"),
+    [
+        ("20_phenology_data", "The quality cut-off"),
+        ("23_phenology_model", "adds the trend in vapour pressure deficit"),
+        ("25_phenology_robustness", "Against a planted truth"),
+        ("26_phenology_scopes", "plants one response in every city"),
+    ],
+)
+def test_a_passage_appears_only_where_its_step_happened(quick_run, observed_run, chapter, passage):
+    simulated, observed = (
+        (out / "book" / "notebooks" / f"{chapter}.html").read_text(encoding="utf-8")
+        for out in (quick_run, observed_run)
+    )
+    assert passage in simulated and passage not in observed
+
+
 def test_planted_responses_come_back_through_the_files(quick_run):
     trends = table(quick_run, "trends")
     flat = trends[trends.tem_slope > WARMING_BREAK]
@@ -183,7 +208,8 @@ def test_messy_shuffled_panel_on_two_cores_equals_the_clean_one_on_one(tmp_path,
     messy.to_csv(tmp_path / "messy.csv", sep=";", decimal=",", index=False, encoding="utf-16")
     for name, more in [("clean", ["--jobs", 1, "--no-book"]), ("messy", ["--jobs", 2])]:
         case = tmp_path / f"{name}.yml"
-        case.write_text(f"title: '<i>*Mine*</i> {{{{ 1 }}}}'\nphenology: {{panel: {name}.csv}}")
+        title = "title: '<i>*Mine*</i> {{ 1 }}'"
+        case.write_text(f"{title}\nshare_data: true\nphenology: {{panel: {name}.csv}}")
         result = run_all(case, "--study", "phenology", "--quick", "--out", tmp_path / name, *more)
         assert result.returncode == 0, result.stderr
 
@@ -205,6 +231,8 @@ def test_messy_shuffled_panel_on_two_cores_equals_the_clean_one_on_one(tmp_path,
         ("notebooks/20_phenology_data", NAMES[3]),
     ]:
         assert text in BeautifulSoup((book / f"{page}.html").read_bytes(), "html.parser").get_text()
+    data_page = (book / "notebooks" / "20_phenology_data.html").read_text(encoding="utf-8")
+    assert "brings a ready panel" in data_page and "The quality cut-off" not in data_page
     assert NAMES[3] in (book / "searchindex.js").read_text(encoding="utf-8")
     assert "The book holds your data" in result.stdout
     assert not any(

@@ -4,6 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 from lib.audit.pipelines import risk
 from lib.audit.planted import data_sets
@@ -16,6 +17,11 @@ THRESHOLD_COLUMNS = ["group", "feature", "paper_rule", "p_value", "location", "l
 
 def table(out, name):
     return pd.read_csv(out / "tables" / f"risk-{name}.csv")
+
+
+def page(out, chapter):
+    html = (out / "book" / "notebooks" / f"{chapter}.html").read_bytes()
+    return BeautifulSoup(html, "html.parser")
 
 
 @pytest.fixture(params=["quick_run", "observed_run"])
@@ -46,6 +52,27 @@ def test_the_mapped_risk_follows_from_the_mapped_indicators(built):
     assert table(built, "weights").groupby("index")["weight"].sum().tolist() == pytest.approx(
         [1] * 3
     )
+
+
+def test_the_findings_give_each_labels_turning_point_as_its_table_does(built):
+    findings = page(built, "35_risk_shap").select_one(".conclusion").get_text()
+    points = table(built, "turning-points").set_index(["feature", "group"])["paper_rule"]
+    for label in ("hazard", "risk"):
+        assert f"{points['BuiltPct', label]:.1f}% under the {label} label" in findings
+
+
+def test_only_the_simulated_book_speaks_of_a_true_hazard(quick_run, observed_run):
+    for chapter in ("31_risk_hazard", "33_risk_indices", "35_risk_shap"):
+        for out, expected in [(quick_run, True), (observed_run, False)]:
+            paragraphs = page(out, chapter).select("article p")
+            assert any("simulator" in text.get_text() for text in paragraphs) == expected
+
+
+def test_the_ranges_show_the_dutch_heat_wave_of_2019(observed_run):
+    """KNMI measured over 40 °C that July, for the first time."""
+    hottest = table(observed_run, "input-ranges").set_index("input")["maximum"]
+    recent, baseline = (hottest[f"Highest temperature (°C), {p}"] for p in ("recent", "baseline"))
+    assert baseline < 40 < recent < 41
 
 
 def test_skill_is_built_into_the_risk_label_only(built):

@@ -36,11 +36,11 @@ TRUE_CROSSINGS = {"pooled": "crossing", "city": "crossing_alone"}
 class PhenologyData:
     """Notebook 20: the screened panel, and the years that a valid cell needs.
 
-    `ungraded` has the plausible dates before the quality screen, and `grades` their quality.
+    Where the dates have `grades` of quality, `ungraded` has the plausible ones before that screen.
     """
 
     panel: Panel
-    ungraded: pd.DataFrame
+    ungraded: pd.DataFrame | None
     grades: pd.DataFrame | None
     worst_quality: int
     years_needed: int
@@ -52,9 +52,9 @@ class PhenologyData:
 
 @dataclass(frozen=True, kw_only=True)
 class PhenologyGreenup:
-    """Notebook 21: the panel's cells with their `mean_sos`, as a day of the year."""
+    """Notebook 21: each valid cell's `mean_sos`, as a day of the year."""
 
-    cells: gpd.GeoDataFrame
+    mean_sos: pd.Series
     city_mean_sos: dict[str, float] = fact()
     earliest_city_sos: float = fact()
     latest_city_sos: float = fact()

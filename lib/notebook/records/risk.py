@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     import pandas as pd
     import xgboost
 
-    from lib.draw.choropleth import Canvas
     from lib.geo.raster import Raster
     from lib.models.classifiers import ModelSettings
     from lib.thresholds.rules.crossings import CrossingRule
@@ -51,7 +50,6 @@ class Fishnet:
     """Each cell's district, hazard indicators and land-use shares, measured or from a table."""
 
     cells: gpd.GeoDataFrame
-    canvas: Canvas
     land_use_pct: dict[str, float] | None = fact(optional=True)
 
 
