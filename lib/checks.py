@@ -33,11 +33,15 @@ QUANTITIES = {
     "humidity": Quantity(0, 105, "%", 1 / 3, zero_heaps=False),
     "response": Quantity(zero_gap=1 / 2),
 }
+_NINES = [999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 9999999]
 USUAL_CODES = [
-    *(sign * code for code in (999, 999.9, 9999, 9999.9, 99999, 999999) for sign in (1, -1)),
-    *(-99, -99.9, -99.99, -32768, -32767, *range(32761, 32768), *range(65533, 65536)),
+    *_NINES,
+    *(-code for code in [*_NINES, 99, 99.9, 99.99, 666666666]),  # the last is the US census's
+    # The ends of the integer types. MODIS has several codes at each.
+    *(-32768, -32767, *range(32761, 32768), *range(65533, 65536)),
+    *(-(2**31), 1 - 2**31, 2**31 - 1, 2**31, 2**32 - 1, 2**32),
 ]
-_CODES_IF_REPEATED = [99, 99.9, -128, 254, 255, -3000, -8888, 8888]
+_CODES_IF_REPEATED = [99, 99.9, 99.99, -128, 254, 255, -3000, -8888, 8888, -9998, 9998]
 _TAIL = 10  # distinct values, which show how a column ends
 
 

@@ -54,4 +54,5 @@ def test_importance_from_all_rows_or_a_sample_is_the_mean_absolute_effect(count)
     X, xy = pd.DataFrame(rng.uniform(-1, 1, (count, 2)), columns=["a", "b"]), rng.random((count, 2))
     settings = {"n_estimators": 200, "max_depth": 1}
     refits = refitted_importance(X, 4 * X.a + X.b, xy, np.arange(count) % 50, settings, 0.1, 3, 0)
-    assert refits[["a", "b"]].mean().tolist() == pytest.approx([2, 0.5], rel=0.08)
+    truth = (X - X.mean()).abs().mean() * [4, 1]
+    assert refits[["a", "b"]].mean().tolist() == pytest.approx(truth.tolist(), rel=0.08)

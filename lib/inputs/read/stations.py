@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84, check_coordinates, signed_longitudes
 from lib.indicators.weather import ELEMENTS, INDICATORS, daily_from_hourly, hour_nearest_midnight
 from lib.inputs.case.layers import TableLayer
-from lib.inputs.case.risk import DailyTables, StationRecords
+from lib.inputs.case.risk import DailyTables, Element, StationRecords
 from lib.inputs.read.noaa import isd_lite_files, read_gsod, read_isd_lite, usaf_number
 from lib.inputs.read.tables import check_column, read_table
 from lib.inputs.read.units import conversion
@@ -104,7 +104,7 @@ def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
         )
     for name, unit in layer.units:
         factor, shift = conversion(unit, _DAILY[name].unit) or (1, 0)
-        scale = factor * layer.scale.get(name, 1)
+        scale = factor * layer.scale.get(cast(Element, name), 1)
         for _, days in table.groupby("station"):  # whose zeros may pass among colder places
             check_column(
                 layer, days[name], _DAILY[name], scale=scale, offset=shift, if_impossible=_KEYS
