@@ -11,7 +11,7 @@ from statsmodels.nonparametric.smoothers_lowess import lowess as peer_lowess
 from lib.geo import interpolation
 from lib.indicators import sky_view
 from lib.indicators.composite import JENKS_VALUES, jenks_breaks
-from lib.models.importance import EXPLAINED_ROWS, refitted_importance
+from lib.models import importance
 from lib.models.lowess import lowess
 
 
@@ -48,11 +48,13 @@ def test_the_sky_view_in_tiles_is_that_of_an_endless_street(monkeypatch, tile):
     np.testing.assert_allclose(found, np.cos(np.arctan(15 / 10)), atol=0.015)
 
 
-@pytest.mark.parametrize("count", [EXPLAINED_ROWS, 8 * EXPLAINED_ROWS])
-def test_importance_from_all_rows_or_a_sample_is_the_mean_absolute_effect(count):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("most", [500, 4000])
+def test_importance_from_all_rows_or_a_sample_is_the_mean_absolute_effect(monkeypatch, most):
+    monkeypatch.setattr(importance, "EXPLAINED_ROWS", most)
+    rng, count = np.random.default_rng(0), 4000
     X, xy = pd.DataFrame(rng.uniform(-1, 1, (count, 2)), columns=["a", "b"]), rng.random((count, 2))
     settings = {"n_estimators": 200, "max_depth": 1}
-    refits = refitted_importance(X, 4 * X.a + X.b, xy, np.arange(count) % 50, settings, 0.1, 3, 0)
-    truth = (X - X.mean()).abs().mean() * [4, 1]
-    assert refits[["a", "b"]].mean().tolist() == pytest.approx(truth.tolist(), rel=0.08)
+    refits = importance.refitted_importance(
+        X, 4 * X.a + X.b, xy, np.arange(count) % 50, settings, 0.1, 3, 0
+    )
+    assert refits[["a", "b"]].mean().tolist() == pytest.approx([2, 0.5], rel=0.08)
