@@ -144,7 +144,7 @@ def run(plan: Plan) -> None:
             from lib.run.book.build import build_book  # slow to import
 
             print("Building the book ...", flush=True)
-            build_book(plan.case, stages, provenance, home, plan.jobs)
+            build_book(plan.case, stages, provenance, home)
             write_json(home / "key.json", key)
         has_book = read_json(home / "key.json") == key
         if has_book:

@@ -50,7 +50,7 @@ def _add_datatables(static: Path) -> None:
 
 
 def build_book(
-    case: Case, stages: dict[str, list[Stage]], provenance: dict[str, Any], home: Path, jobs: int
+    case: Case, stages: dict[str, list[Stage]], provenance: dict[str, Any], home: Path
 ) -> None:
     """Leave the finished pages in `home/site`. A warning from the compiler is an error."""
     source, site = emptied(home) / "source", emptied(home / "site")
@@ -68,7 +68,7 @@ def build_book(
         template.unlink()
 
     code = f"from {compiler.__name__} import compile_pages; compile_pages(*sys.argv[1:])"
-    command = [*python_command(code), str(source), str(site), str(jobs)]
+    command = [*python_command(code), str(source), str(site)]
     with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True) as compiling:
         write_downloads(case, [*chain(*stages.values())], provenance, site)
         messages = compiling.communicate()[0]

@@ -49,8 +49,10 @@ def withhold_rows(notebook: NotebookNode, name: str, files: list[Download]) -> N
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
         data = output.get("data", {})
         html, places = data.get("text/html", ""), [f"notebooks/{name}.ipynb"]
-        if output.output_type == "stream" or ("text/plain" in data and "image/png" not in data):
-            lead = "<div>"  # only Python's own showing of an object comes with plain text
+        # What `show` makes is a picture, or comes without plain text. Warnings reach no page.
+        is_object = "text/plain" in data and data.keys() != {"text/plain", "image/png"}
+        if is_object or output.get("name") == "stdout":
+            lead = "<div>"
         elif "<table" in html and not set(saved := _LINK.findall(html) or places) <= shared:
             lead, places = html.partition('<div class="scrolls"')[0], saved  # up to the caption
         else:

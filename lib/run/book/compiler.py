@@ -31,22 +31,16 @@ def _list_parts(app: Any, environment: Any) -> None:
     ]
 
 
-def setup(app: Any) -> dict[str, bool]:
+def setup(app: Any) -> None:
     """Called by Sphinx, after the other extensions."""
     from lib.run.book.search import replace_index
 
     replace_index(app)
     app.connect("env-updated", _list_parts)
-    # These two act only once all pages are read, but do not say so, which forbids several jobs.
-    for name in ("sphinx_multitoc_numbering", "sphinx-mathjax-offline"):
-        app.extensions[name].parallel_read_safe = True
-    return {"parallel_read_safe": True, "parallel_write_safe": True}
 
 
-def compile_pages(source: str, site: str, jobs: str) -> None:
-    """Exit with 1 on any warning. Jupyter Book's command line cannot use several cores."""
-    # jsonschema does without this optional package, whose import takes two seconds.
-    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+def compile_pages(source: str, site: str) -> None:
+    """Exit with 1 on any warning."""
     from jupyter_book.sphinx import build_sphinx
     from sphinx.util.console import nocolor
 
@@ -59,7 +53,7 @@ def compile_pages(source: str, site: str, jobs: str) -> None:
     }
     failure = build_sphinx(
         source, site, path_config=Path(source, "_config.yml"), noconfig=True,
-        confoverrides=settings, doctreedir=Path(source, "_build"), jobs=int(jobs),
+        confoverrides=settings, doctreedir=Path(source, "_build"),
         quiet=True, warningiserror=True, keep_going=True,
     )  # fmt: skip
     sys.exit(1 if failure else 0)

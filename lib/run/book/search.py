@@ -77,5 +77,5 @@ def replace_index(app: Sphinx) -> None:
         Path(app.outdir, "searchindex.js").write_text(f"const PAGES = {index};", encoding="utf-8")
 
     app.connect("builder-inited", lambda app: setattr(app.builder, "search", False))
-    app.connect("doctree-resolved", add_page)  # in the main process, also in a parallel build
+    app.connect("doctree-resolved", add_page)
     app.connect("build-finished", write)
