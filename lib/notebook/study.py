@@ -197,9 +197,6 @@ class Study:
         """Link the files saved under these names, in every format."""
         show.links([file for name in names for file in self._saved(name)])
 
-    def withhold(self, name: str) -> None:
-        """Keep the files saved under this name out of the book, which may be published."""
-
     def only_if(self, **happened: object) -> None:
         """Keep the cells tagged `if-NAME` in the book only where that step happened in this run."""
         self._add("steps", {f"if-{name}": bool(value) for name, value in happened.items()})
