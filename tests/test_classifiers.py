@@ -15,7 +15,6 @@ from lib.models.classifiers import (
     fit_classifier,
     fold_scores,
     high_probability,
-    probability_surface,
     stratified_holdout,
 )
 from lib.models.explain import tree_shap
@@ -100,13 +99,6 @@ def test_a_fold_that_holds_every_high_cell_has_no_auc():
     X = features(100)
     scores = fold_scores("logistic", X, X["a"] > 0.8, [(X["a"] > 0.8).to_numpy()], SMALL)
     assert scores["accuracy"].tolist() == [0] and scores["auc"].isna().all()
-
-
-def test_the_surface_has_its_first_feature_along_the_columns():
-    X = features()
-    model = fit_classifier("xgboost", X, X["c"] > 0.5, SMALL)
-    axes = {"c": np.array([0.1, 0.9]), "a": np.array([0.1, 0.5, 0.9])}
-    assert probability_surface(model, axes, X.median()).round().tolist() == [[0, 1]] * 3
 
 
 def test_the_chain_finds_a_planted_step():

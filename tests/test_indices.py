@@ -14,7 +14,6 @@ from lib.indicators.composite import (
     entropy_weights,
     equal_weights,
     jenks_breaks,
-    label_agreement,
     rescale,
     unscale,
 )
@@ -103,7 +102,3 @@ def test_a_reversed_scale_and_its_inverse():
     cover = pd.DataFrame({"green": [10.0, 30, 90]})
     assert rescale(cover, ["green"])["green"].tolist() == [1, 0.75, 0]
     assert unscale([0.75], cover["green"], reverse=True) == [30]
-
-
-def test_label_agreement():
-    assert label_agreement([1, 1, 1, 0, 0], [0, 1, 1, 1, 0]) == {"changed": 40, "overlap": 50}

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lib.errors import InputError
-from lib.geo.interpolation import idw, leave_one_out, refuse_distant
+from lib.geo.interpolation import idw
 
 LINE = np.array([[0.0, 0], [1000, 0], [3000, 0]])
 
@@ -34,15 +33,3 @@ def test_a_station_without_a_value_is_left_out():
 
 def test_equal_stations_give_an_exactly_flat_surface():
     assert set(idw(LINE, [78.3] * 3, np.random.default_rng(0).random((99, 2)) * 3000)) == {78.3}
-
-
-def test_leaving_out_a_station_leaves_out_its_twin():
-    assert leave_one_out(LINE, [2, 4, 7])[1] == pytest.approx(3)
-    assert leave_one_out(LINE, [2, 4, 7], power=0)[1] == pytest.approx(4.5)
-    assert leave_one_out([[0, 0], [0, 0], [900, 0]], [1, 3, 10]) == pytest.approx([10, 10, 2])
-
-
-def test_a_far_station_is_refused():
-    refuse_distant(["near"], [500_000], 500_000)
-    with pytest.raises(InputError, match=r"'far' lies 6,000 km.*swapped"):
-        refuse_distant(["near", "far"], [0, 6e6], 500_000)

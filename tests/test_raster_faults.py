@@ -6,7 +6,6 @@ from pathlib import Path
 import geopandas as gpd
 import netCDF4
 import numpy as np
-import pandas as pd
 import pytest
 import rasterio
 import shapely
@@ -17,7 +16,6 @@ from rasterio.enums import ColorInterp
 
 from lib.errors import InputError
 from lib.geo.coordinates import transform_xy
-from lib.indicators.seasons import southern_spring
 from lib.inputs.case.heat import HeatInputs, LandCover
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.case.phenology import Climate
@@ -402,14 +400,6 @@ def test_a_response_is_read_in_the_cases_unit(tmp_path):
     assert values_of(path, response_kind("°F")) == pytest.approx(80.33 + 1.8 * NOISE, 1e-5)
     days = with_code(5 + 120 * NOISE, 0).round()
     assert (values_of(tif(path, days, units="days"), response_kind("days")) == days).all()
-
-
-def test_each_city_has_its_own_hemispheres_spring():
-    cells = pd.DataFrame(
-        {"city": ["North", "South", "South", "From July"], "lat": [40, -34, -34, -34]}
-    )
-    days = pd.DataFrame([[260, 262], [260, 262], [100, np.nan], [80, 82]])
-    assert southern_spring(cells, days < 150, days > 212).tolist() == [False, True, True, False]
 
 
 def test_coarse_land_cover_is_named():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import linregress
 
-from lib.geo.interpolation import corrected_idw, resampled_stations
+from lib.geo.interpolation import corrected_idw
 from lib.models.importance import smooth_noise
 from lib.thresholds.stations import station_effect
 
@@ -60,10 +60,3 @@ def test_the_correction_shifts_the_surface_up_to_its_ceiling():
     targets, ceilings = [[0, 0], [500, 0], [1000, 0]], pd.Series({"RH": 100})
     assert corrected_idw(old, new, ceilings, targets, 2)["RH"].tolist() == [80, 92.5, 100]
     assert corrected_idw(old, new[:0], ceilings, targets, 2)["RH"].tolist() == [70, 82.5, 95]
-
-
-def test_a_place_is_resampled_with_both_its_periods():
-    stations = pd.DataFrame({"x": np.tile(1000 * np.arange(300), 2), "y": 0})
-    kept = resampled_stations(stations, np.random.default_rng(0))
-    assert kept["x"].value_counts().eq(2).all()
-    assert len(kept) / len(stations) == pytest.approx(1 - 1 / np.e, abs=0.05)

@@ -21,10 +21,7 @@ from .interpolation import (
     corrected_idw as corrected_idw,
     idw as idw,
     idw_table as idw_table,
-    leave_one_out as leave_one_out,
     places as places,
-    refuse_distant as refuse_distant,
-    resampled_stations as resampled_stations,
 )
 from .raster import blank_raster as blank_raster, in_metres as in_metres, pixel_size as pixel_size
 from .zonal import zonal_mean as zonal_mean, zonal_means as zonal_means

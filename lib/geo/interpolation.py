@@ -1,4 +1,4 @@
-"""Inverse distance weighting, and its error at the places that it was not given."""
+"""Inverse distance weighting."""
 
 from collections.abc import Iterable
 
@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
-
-from lib.errors import InputError
 
 SAME_PLACE = 1.0  # metres
 MAX_PAIRS = 4_000_000  # distances held at once
@@ -59,32 +57,3 @@ def corrected_idw(
     differences = new[["x", "y"]].join(new[names] - expected)
     correction = idw_table(differences, names, targets, power).fillna(0)
     return (idw_table(old, names, targets, power) + correction).clip(0, ceilings, axis=1)
-
-
-def resampled_stations(stations: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    """The rows whose place is drawn, in as many draws with replacement as there are places."""
-    place = places(stations[["x", "y"]])
-    distinct = np.unique(place)
-    return stations[np.isin(place, rng.choice(distinct, len(distinct)))]
-
-
-def leave_one_out(xy: ArrayLike, values: ArrayLike, power: float = 2) -> np.ndarray:
-    """Each point as interpolated from all other places. A power of 0 gives their plain mean."""
-    xy, values, place = np.asarray(xy), np.asarray(values, dtype=float), places(xy)
-    estimates = np.empty(len(xy))
-    for point in range(len(xy)):
-        others = place != place[point]
-        estimates[point] = idw(xy[others], values[others], xy[[point]], power)[0]
-    return estimates
-
-
-def refuse_distant(names: ArrayLike, distance: ArrayLike, limit: float) -> None:
-    """Stop at a station more than `limit` metres from the study area."""
-    distance = np.asarray(distance)
-    distant = np.flatnonzero(~(distance <= limit))
-    if len(distant):
-        name, metres = np.asarray(names)[distant[0]], distance[distant[0]]
-        raise InputError(
-            f"Station '{name}' lies {metres / 1000:,.0f} km from the area, over the limit "
-            f"of {limit / 1000:,.0f} km. Check that its longitude and latitude are not swapped."
-        )

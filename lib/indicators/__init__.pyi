@@ -24,5 +24,4 @@ from .seasons import (
     always_zero as always_zero,
     default_seasons as default_seasons,
     seasonal_means as seasonal_means,
-    southern_spring as southern_spring,
 )

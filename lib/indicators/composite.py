@@ -16,10 +16,6 @@ JENKS_VALUES = 3000
 PROTECTIVE = ["RH", "GreenPct", "WaterPct"]  # more of these means less risk
 
 
-def constant(table: pd.DataFrame) -> pd.Series:
-    return ~varies(table)
-
-
 def rescale(table: pd.DataFrame, reverse: Collection[str] = ()) -> pd.DataFrame:
     """Each column from 0 at its least to 1 at its most, or the `reverse`. A constant one is 0."""
     scaled = (table - table.min()) / (table.max() - table.min())
@@ -153,10 +149,3 @@ def label_cuts(indices: pd.DataFrame, classes: int, top: int, hazard_cut: float)
     """
     hazard = hazard_cut or top_classes_cut(indices["hazard"], classes, top)
     return pd.Series({"hazard": hazard, "risk": top_classes_cut(indices["risk"], classes, top)})
-
-
-def label_agreement(label: ArrayLike, other: ArrayLike) -> dict[str, float]:
-    """Percent of all cells that change sides, and of the cells high in either that are in both."""
-    label, other = np.asarray(label, dtype=bool), np.asarray(other, dtype=bool)
-    overlap = (label & other).sum() / max((label | other).sum(), 1)
-    return {"changed": 100 * float((label != other).mean()), "overlap": 100 * float(overlap)}

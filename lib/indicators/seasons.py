@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from lib.errors import InputError
 
@@ -18,15 +17,6 @@ def default_seasons(latitude: float) -> dict[str, list[int]]:
         name: [(first + 3 * number + step - 1) % 12 + 1 for step in range(3)]
         for number, name in enumerate(names)
     }
-
-
-def southern_spring(cells: pd.DataFrame, early: pd.DataFrame, late: pd.DataFrame) -> pd.Series:
-    """The cells of southern cities that have more `late` dates than `early` ones (cells × years).
-
-    The dates decide too, because a southern table may count its days from 1 July.
-    """
-    gain = (late.sum(axis=1) - early.sum(axis=1)).groupby(cells.city).transform("sum")
-    return (cells.lat < 0) & (gain > 0)
 
 
 def twelve_months(first: str) -> list[Month]:

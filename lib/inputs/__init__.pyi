@@ -3,6 +3,7 @@ from .analysis_cells import (
     check_response as check_response,
     coverage_of as coverage_of,
     district_of as district_of,
+    main_district as main_district,
     unusable as unusable,
 )
 from .basemap import add_basemap as add_basemap

@@ -17,7 +17,6 @@ from .classifiers import (
     fit_classifier as fit_classifier,
     fold_scores as fold_scores,
     high_probability as high_probability,
-    probability_surface as probability_surface,
     refuse_one_class as refuse_one_class,
     stratified_holdout as stratified_holdout,
 )

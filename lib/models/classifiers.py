@@ -1,6 +1,6 @@
 """Three classifiers of a yes-or-no label, and their scores on held-out cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, TypeAlias
@@ -138,12 +138,3 @@ def fold_scores(
     predict_fold = partial(held_out_probability, model, X, label, settings)
     predictions = parallel_map(predict_fold, folds, threads=True)
     return pd.DataFrame(map(classification_scores, (label[test] for test in folds), predictions))
-
-
-def probability_surface(
-    model: Classifier, axes: Mapping[str, np.ndarray], fixed: pd.Series
-) -> np.ndarray:
-    """Predictions over two features' values, the first along the columns, the rest `fixed`."""
-    mesh = np.meshgrid(*axes.values())
-    rows = pd.DataFrame(fixed.to_dict() | dict(zip(axes, map(np.ravel, mesh), strict=True)))
-    return high_probability(model, rows).reshape(mesh[0].shape)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from lib.errors import InputError
 from lib.geo.grids import MAX_CELLS
+from lib.indicators.risk_names import SHARES
 from lib.indicators.weather import INDICATORS
 from lib.inputs.case.risk import RiskTable
 from lib.inputs.read.known_columns import on_two_scales
@@ -12,7 +13,6 @@ from lib.inputs.read.places import table_cells
 from lib.inputs.read.stations import NORMALS, refuse_mixed_humidity
 from lib.inputs.read.tables import check_column, read_table
 
-SHARES = ["BuiltPct", "GreenPct", "WaterPct"]
 MIN_CELLS = 50
 MOST_COVER = 101.5  # percent, since each of three shares may be rounded up
 

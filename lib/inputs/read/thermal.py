@@ -2,17 +2,16 @@
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
 
 from lib.errors import InputError
 from lib.geo.coordinates import check_coordinates, metric_crs
 from lib.geo.raster import Raster
 from lib.indicators.seasons import twelve_months
-from lib.inputs.case.heat import CellTable, HeatInputs, Thermal
+from lib.inputs.case.heat import HeatInputs, Thermal
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.read import netcdf, rasters
-from lib.inputs.read.known_columns import TEMPERATURE_UNITS, check_response_column, response_kind
+from lib.inputs.read.known_columns import TEMPERATURE_UNITS, response_kind
 from lib.inputs.read.pixel_values import check_pixels
 from lib.inputs.read.series import list_slices, read_series
 from lib.inputs.read.units import Period
@@ -76,12 +75,7 @@ def read_months(
     return read_series(layer, area, slices, any_zero)
 
 
-def check_temperatures(
-    values: np.ndarray, name: str, unit: str, source: RasterLayer | CellTable
-) -> None:
-    """The one check for a response in `unit`: a table's column, or one month of rasters."""
-    if isinstance(source, CellTable):
-        column = pd.Series(values, name=source.responses[name])
-        check_response_column(source, column, unit)
-    elif unit in TEMPERATURE_UNITS:
-        check_pixels(values, source, f"The response '{name}'", response_kind(unit))
+def check_temperatures(values: np.ndarray, name: str, unit: str, layer: RasterLayer) -> None:
+    """The one check for a month of `read_months`, once any lasting mask is taken out of it."""
+    if unit in TEMPERATURE_UNITS:
+        check_pixels(values, layer, f"The response '{name}'", response_kind(unit))
