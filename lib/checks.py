@@ -163,14 +163,16 @@ def _usual_codes(levels: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def _heaped_apart(levels: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """An end that is commoner than the values next to it, and further off than they all span."""
+    """A round end that is commoner than its neighbours, and further off than they all span."""
     found = np.zeros(len(levels), bool)
     if len(levels) > _TAIL:
         for order in (slice(None), slice(None, None, -1)):
             ranked, often = levels[order], counts[order]
             heaped = often[0] >= 2 * often[1 : _TAIL + 1].max()
-            found[order][0] = heaped and abs(ranked[0] - ranked[1]) > np.ptp(ranked[1:])
-    return found & (levels != 0)
+            # A few equal values may be the parts of one tower, so they must lie much further off.
+            far = np.ptp(ranked[1:]) * (1 if often[0] >= 5 else 20)
+            found[order][0] = heaped and abs(ranked[0] - ranked[1]) > far
+    return found & (levels != 0) & (levels.round(1) == levels.round(3))
 
 
 def _false_zero(

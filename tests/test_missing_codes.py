@@ -1,5 +1,7 @@
 """Codes for "missing" are refused, and real zeros and extremes are not."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pyogrio
@@ -188,3 +190,18 @@ def test_value_ranges_of_columns_and_rasters():
         {"dem": np.float32([[0, 0], [7.5, np.nan]]), "t": [1, 2], "use": pd.Series(["a", "b"])}
     )
     np.testing.assert_allclose(table, [[3, 0, 7.5, 0, 200 / 3], [2, 1, 2, np.nan, np.nan]])
+
+
+@pytest.mark.parametrize(
+    ("heap", "is_code"),
+    [
+        ([200] * 4, False),
+        ([200] * 5, True),
+        ([5000], False),
+        ([5000] * 2, True),
+        ([200.37] * 9, False),
+    ],
+)
+def test_a_tower_in_parts_is_no_heap_but_many_round_values_are(heap, is_code):
+    with pytest.raises(InputError, match=f"holds {heap[0]}") if is_code else nullcontext():
+        check([*np.unique(COVER), *heap], "height")

@@ -94,8 +94,11 @@ def check_predictor_column(
     # A column that is mostly out of range is on another scale, such as NDVI × 10,000.
     possible = values.dropna().drop_duplicates().between(limits.low, limits.high)
     rescaled = possible.mean() < 0.75 or abs(values.mean()) < values.std() / 20
+    if name in table.unbounded:
+        check_column(table, values, Quantity(zero_gap=np.inf))
+        return
     check_column(table, values, None if rescaled else limits)
-    if limits.high == np.inf or name in table.unbounded:
+    if limits.high == np.inf:
         return
     fractions = "some rows" if on_two_scales(values) else ""
     if cities is not None:

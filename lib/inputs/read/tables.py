@@ -133,7 +133,8 @@ def check_column(
     if (unbounded := getattr(table, "unbounded", None)) is not None:
         lift = f"If the column is right as it is, add `unbounded: [{values.name}]` to the table."
         options["if_impossible"] = f"{options.get('if_impossible', '')} {lift}".strip()
-        limits = Quantity(zero_gap=np.inf) if values.name in unbounded else limits
+        if values.name in unbounded:
+            limits = limits._replace(low=-np.inf, high=np.inf)
     check(
         values,
         f"{table.path.name}, column '{table.columns.get(values.name, values.name)}'",
