@@ -94,7 +94,7 @@ def number(value: float, decimals: int | None = None, sign: str = "") -> str:
     ('−0.0412', '1,071', '0.00002', '+0.50', '0.0')
     """
     if not math.isfinite(value):
-        return "–"
+        return {math.inf: "∞", -math.inf: "−∞"}.get(value, "–")
     if decimals is None:
         decimals = max(0, 2 - math.floor(math.log10(abs(value) or 1)))
         text = number(value, decimals, sign)
@@ -166,7 +166,8 @@ def estimate_in_words(
     decimals = decimals_for(max(high - low, abs(value) / 1000))
     ends = f"{_end(low, decimals)} to {_end(high, decimals)}"
     bracket = f"(95% interval {ends})" if spelt_out else f"({ends})"
-    return " ".join(filter(None, [signed(value, decimals), unit, bracket * (not math.isnan(low))]))
+    lead = with_unit(signed(value, decimals), unit)
+    return lead if math.isnan(low) else f"{lead} {bracket}"
 
 
 def _end(end: float, decimals: int) -> str:
@@ -212,8 +213,7 @@ def difference(
         ends = f"{_end(-low, decimals)} {less} to {_end(high, decimals)} {more}"
     else:
         ends = " to ".join(_end(end, decimals) for end in sorted([abs(low), abs(high)]))
-    words = [number(abs(value), decimals), unit, less if value < 0 else more, f"({ends})"]
-    return " ".join(filter(None, words))
+    return f"{with_unit(number(abs(value), decimals), unit)} {less if value < 0 else more} ({ends})"
 
 
 def interval(ends: Any, unit: str = "") -> str:

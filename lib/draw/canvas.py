@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, TypeAlias
 
 import geopandas as gpd
 import matplotlib.pyplot as plt
@@ -39,7 +39,8 @@ from lib.draw.style import (
 )
 from lib.geo.raster import Raster
 
-Layer = pd.Series | np.ndarray | Raster  # by the cells' index, in their order, or on its own grid
+# Values by the cells' index, in the cells' order, or on a grid of their own.
+Layer: TypeAlias = pd.Series | np.ndarray | Raster
 NO_VALUE = "Cell with no value"
 _NATURAL = {"Tree": "#00553E", "Shrub": GREEN, "Soil": ORANGE, "Water": BLUE, "Grass": YELLOW}
 
@@ -54,7 +55,10 @@ class Canvas:
     def __init__(self, cells: Any = None, outlines: Any = None) -> None:
         self.cells = gpd.GeoSeries([], crs=outlines.crs) if cells is None else cells
         self.crs = self.cells.crs
-        self.outlines = gpd.GeoSeries([]) if outlines is None else outlines.to_crs(self.crs)
+        self.outlines = gpd.GeoSeries([])
+        if outlines is not None:  # without the detail that no print could show
+            exact = outlines.to_crs(self.crs)
+            self.outlines = exact.simplify(np.ptp(exact.total_bounds[::2]) / 2000)
         self._paths = paths_of(self.cells)
         shores = shapely.get_exterior_ring(shapely.get_parts(self.outlines.geometry))
         self._land = gpd.GeoSeries([shapely.union_all(shapely.polygons(shores))])
@@ -65,7 +69,9 @@ class Canvas:
         """A layer's pixels, or its value in each cell."""
         if isinstance(layer, Raster):
             return layer.values
-        return np.asarray(layer.reindex(self.cells.index) if hasattr(layer, "index") else layer)
+        return np.asarray(
+            layer.reindex(self.cells.index) if isinstance(layer, pd.Series) else layer
+        )
 
     def paint(
         self, axis: Axes, layer: Layer, empty: str = NO_VALUE, blank: str = PALE, **colours: Any
