@@ -283,7 +283,11 @@ def untested(verdicts: Iterable[str]) -> str:
 
 def _slot(value: Any) -> str:
     """What a slot prints. It is one line, so that a user's text cannot start a paragraph."""
-    return number(value) if isinstance(value, float | np.floating) else " ".join(str(value).split())
+    return (
+        number(float(value))
+        if isinstance(value, float | np.floating)
+        else " ".join(str(value).split())
+    )
 
 
 TEMPLATES = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_slot)

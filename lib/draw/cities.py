@@ -209,7 +209,3 @@ def mark_series(axis: Axes, points: Mapping[str, tuple[ArrayLike, ArrayLike]]) -
     styles = [("o", BLACK, BLACK, 3), ("s", ORANGE, "none", 5), ("^", BLUE, "none", 5)]
     for (name, xy), (marker, edge, face, size) in zip(points.items(), styles, strict=False):
         axis.plot(*xy, marker, color=edge, mfc=face, markersize=size, label=name)
-
-
-# Old names, until every notebook has moved.
-draw_densities, draw_resamples = density_rows, resample_rows

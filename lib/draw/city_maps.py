@@ -136,7 +136,3 @@ def _in_square(
         shapes.to_numpy(), lambda lonlat: middle + (lonlat - centre) * to_metres / metres
     )
     return gpd.GeoSeries(fitted, shapes.index), centre, metres
-
-
-# Old names, until every notebook has moved.
-mean_maps, class_maps = city_value_maps, city_class_maps

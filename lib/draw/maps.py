@@ -8,17 +8,15 @@ import geopandas as gpd
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection, PolyCollection
-from matplotlib.image import AxesImage
-from matplotlib.patches import Patch, PathPatch
+from matplotlib.collections import PathCollection
+from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from lib.draw.style import PALE, RED
+from lib.draw.style import RED
 from lib.geo.coordinates import WGS84, transform_xy
-from lib.geo.raster import Raster
 from lib.project import DATA
 
 HALO = [withStroke(linewidth=2, foreground="white")]
@@ -180,43 +178,3 @@ def locator_maps(wide: Axes, near: Axes, area: gpd.GeoSeries) -> None:
         axis.set_title(title)
         axis.locator_params(nbins=4)
     wide.fill([west, east, east, west], [south, south, north, north], fill=False, lw=0.7, zorder=3)
-
-
-# Old names, until every notebook has moved.
-_HATCHED: dict[str, Any] = {"fc": "none", "ec": "0.6", "hatch": "/////", "hatch_linewidth": 0.4}
-
-
-def map_cells(axis: Axes, cells: Any, values: ArrayLike, **colours: Any) -> PolyCollection:
-    """Fill polygons by value; `colours` takes cmap, norm and clim. Returns the colour scale."""
-    parts, owner = shapely.get_parts(cells.geometry.values, return_index=True)
-    corners, part = shapely.get_coordinates(shapely.get_exterior_ring(parts), return_index=True)
-    rings: Any = np.split(corners, np.flatnonzero(np.diff(part)) + 1)
-    if len({len(ring) for ring in rings}) == 1:
-        rings = corners.reshape(len(rings), -1, 2)  # far faster for matplotlib
-    filled = PolyCollection(rings, linewidths=0, antialiaseds=False, rasterized=True, **colours)
-    filled.set_array(np.ma.masked_invalid(np.asarray(values, dtype=float)[owner]))
-    filled.set_cmap(filled.get_cmap().with_extremes(bad=PALE))
-    axis.add_collection(filled)
-    axis.autoscale_view()
-    return filled
-
-
-def map_raster(axis: Axes, raster: Raster, **colours: Any) -> AxesImage:
-    """Show a raster in its own coordinates. Returns the colour scale."""
-    west, south, east, north = raster.bounds
-    return axis.imshow(raster.values, extent=(west, east, south, north), **colours)
-
-
-def gap_keys(holes: str = "", empty: str = "") -> list[Patch]:
-    """A legend's entries for `map_holes`, and for the pale cells that have no value.
-
-    Name only those that the map shows.
-    """
-    keys = [Patch(lw=0.3, label=holes, **_HATCHED), Patch(fc=PALE, ec="0.6", lw=0.3, label=empty)]
-    return [key for key in keys if key.get_label()]
-
-
-def has_holes(area: Any, cells: Any) -> bool:
-    """Whether the cells, which lie in the area, leave enough of it uncovered to be seen."""
-    covered = shapely.area(cells.geometry.values).sum()
-    return bool(covered < 0.995 * shapely.area(area.geometry.values).sum())
