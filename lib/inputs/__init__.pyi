@@ -2,7 +2,6 @@ from .analysis_cells import (
     check_one_city as check_one_city,
     check_response as check_response,
     coverage_of as coverage_of,
-    district_of as district_of,
     main_district as main_district,
     unusable as unusable,
 )
