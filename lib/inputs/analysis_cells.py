@@ -93,9 +93,6 @@ def main_district(cells: gpd.GeoSeries, districts: gpd.GeoDataFrame) -> pd.Serie
     return largest.set_index("cell")["name"].reindex(cells.index)
 
 
-district_of = main_district
-
-
 def unusable(X: pd.DataFrame, max_missing: float = 0.5) -> dict[str, str]:
     """The predictors that are too empty to impute or that never change, each with the reason."""
     empty = X.isna().mean()
