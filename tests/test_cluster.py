@@ -18,7 +18,7 @@ from lib.models.folds import band_folds
 from lib.models.screening import screen
 from lib.parallel import parallel_map
 from lib.project import JOBS_VARIABLE, SCHEDULER_VARIABLE
-from lib.thresholds.pooling import cities_table, city_curves
+from lib.thresholds import cities_table, city_curves
 from lib.thresholds.rules.crossings import CrossingRule, Dependence
 
 

@@ -9,8 +9,15 @@ from lib.audit.rates import wilson
 from lib.inputs.simulate import effects as planted
 from lib.parallel import parallel_map
 from lib.parameters import defaults_of
-from lib.thresholds import EffectCurve, Estimate, effect_curve
-from lib.thresholds.pooling import common_threshold, pooled_curve, random_effects, slopes_of
+from lib.thresholds import (
+    EffectCurve,
+    Estimate,
+    common_threshold,
+    effect_curve,
+    pooled_curve,
+    random_effects,
+    slopes_of,
+)
 from lib.thresholds.verdicts import LEVEL
 
 CITIES, CELLS = 10, 150

@@ -34,7 +34,7 @@ from .dependence import (
     shap_dependence as shap_dependence,
 )
 from .diagram import flow_chart as flow_chart
-from .effects import view_bulk as view_bulk
+from .effects import effect as effect, shap_curve as shap_curve, view_bulk as view_bulk
 from .importance import importance_bars as importance_bars, rank_panels as rank_panels
 from .maps import (
     HALO as HALO,

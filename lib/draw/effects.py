@@ -1,19 +1,21 @@
 """Effect curves with their bands, the adjusted data behind them, and a SHAP curve to compare."""
 
+from typing import Any
+
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from lib.draw.style import BLUE, GREY, ORANGE
+from lib.draw.style import BLUE, GREY, ORANGE, PURPLE
 from lib.models.lowess import Curve
 
 
-def draw_effect(
-    axis: Axes, table: pd.DataFrame, points: pd.DataFrame, shap: Curve | None = None
-) -> None:
-    """An `EffectCurve`'s table and points. The view is the curve's range and nine points in ten."""
+def effect(axis: Axes, curve: Any, shap: Curve | None = None, area: Any = None) -> None:
+    """An `EffectCurve` with its band and points, and beside it the same curve for an `area`.
+
+    The view is the curve's range and nine points in ten.
+    """
+    table, points = curve.table, curve.points
     if table.empty:
         axis.text(0.5, 0.5, "No curve", ha="center", color=GREY, transform=axis.transAxes)
         axis.tick_params(bottom=False, left=False, labelbottom=False, labelleft=False)
@@ -30,10 +32,18 @@ def draw_effect(
         table["x"], table["low"], table["high"], color=BLUE, alpha=0.22, linewidth=0,
         label="Simultaneous 95% band",
     )  # fmt: skip
-    axis.plot(table["x"], table["effect"], color=BLUE, linewidth=1.6, label="Effect curve")
+    beside = area is not None and area.reach and not area.table.empty
+    name = "A cell alone" if beside else "Effect curve"
+    axis.plot(table["x"], table["effect"], color=BLUE, linewidth=1.6, label=name)
     heights = [table["low"].min(), table["high"].max(), *shown["adjusted"].quantile([0.05, 0.95])]
+    if beside:
+        x, middle, low, high = area.table.to_numpy().T
+        label = f"With all within {area.reach:,.0f} m, and its band"
+        axis.plot(x, middle, color=PURPLE, linewidth=1.3, label=label)
+        axis.plot(x, np.column_stack([low, high]), color=PURPLE, linewidth=0.6, linestyle=":")
+        heights += [middle.min(), middle.max()]
     if shap is not None:
-        draw_shap(axis, shap)
+        shap_curve(axis, shap)
         heights += list(np.interp(table["x"], *shap))
     axis.set_xlim(start - margin, end + margin)
     _take_in(axis, np.nanmin(heights), np.nanmax(heights))
@@ -57,18 +67,6 @@ def _take_in(axis: Axes, low: float, high: float) -> None:
         axis.set_ylim(min(ends), max(ends))
 
 
-def draw_shap(axis: Axes, shap: Curve) -> None:
+def shap_curve(axis: Axes, shap: Curve) -> None:
     """A smoothed SHAP curve, to compare with an effect curve."""
     axis.plot(*shap, color=ORANGE, linewidth=1.3, linestyle=(0, (4, 1.5)), label="SHAP curve")
-
-
-def legend_of_drawn(figure: Figure, columns: int = 4, markerscale: float = 2) -> None:
-    """One legend above the panels, with each labelled thing that any of them shows."""
-    entries = {
-        label: handle
-        for axis in figure.axes
-        for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
-    }
-    if entries:
-        look = {"ncols": columns, "markerscale": markerscale}
-        figure.legend(entries.values(), entries, loc="outside upper center", **look)

@@ -11,12 +11,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lib.draw.dependence import mark_break, verdict_in_words
-from lib.draw.effects import draw_effect, draw_shap, legend_of_drawn
+from lib.draw.dependence import mark_break
+from lib.draw.effects import effect, shap_curve
 from lib.draw.forest import draw_forest, draw_pooled_curve, forest_height
-from lib.draw.style import BLACK, RED, lettered, panels, use_style
+from lib.draw.style import BLACK, RED, legend, lettered, panels, use_style
 from lib.models.lowess import Curve
-from lib.prose import estimate_in_words
+from lib.prose import estimate, verdict
 
 _RULES = {
     "shap_breakpoint": ("SHAP breakpoint", "^", RED),
@@ -26,23 +26,17 @@ _RULES = {
 
 def effects_figure(
     table: pd.DataFrame,
-    curves: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]],
+    curves: Mapping[str, Any],
     shap: Mapping[str, Curve],
     response: str,
     labels: Mapping[str, str],
 ) -> Figure:
-    """A panel for each feature's row of `table`, from its curve's table and points.
-
-    A row that is `two_valued` is a line between two values, with no shape to judge.
-    """
+    """A panel for each feature's row of `table`, from its `EffectCurve`."""
     with _styled(len(curves), 2 if len(curves) == 4 else 3, 2.1) as (figure, axes):
         for position, (axis, name) in enumerate(zip(axes, curves, strict=True)):
             row = table.loc[name]
-            draw_effect(axis, *curves[name], shap.get(name))
+            effect(axis, curves[name], shap.get(name), curves[name].area)
             _annotate(axis, row, position, labels.get(name, name))
-            if row.two_valued and np.isfinite(row.slope):
-                axis.set_title(axis.get_title("left").partition("\n")[0], size=7.5)
-                axis.set_xticks([row.start, row.end])
         figure.supylabel(f"Effect on {labels.get(response, response)}")
     return figure
 
@@ -66,7 +60,7 @@ def cities_figure(
             draw_pooled_curve(axis, *curves[name])
             if name in shap and not curves[name][0].empty:
                 axis.set_xlim(axis.get_xlim())
-                draw_shap(axis, shap[name])
+                shap_curve(axis, shap[name])
             _annotate(axis, cities.iloc[-1], 2 * position + 1, label)
             axis.set_ylabel(f"Effect on {response}")
     return figure
@@ -78,7 +72,7 @@ def _styled(count: int, columns: int, height: float) -> Iterator[tuple[Figure, l
         use_style()
         figure, axes = panels(count, columns, height)
         yield figure, axes
-        legend_of_drawn(figure)
+        legend(figure)
         figure.draw_without_rendering()  # ticks are made lazily, and must get this style too
     plt.close(figure)  # or a notebook would show it twice
 
@@ -94,7 +88,10 @@ def _annotate(axis: Axes, row: Any, position: int, label: str) -> None:
         if np.isfinite(row.get(column, np.nan)):
             where = axis.get_xaxis_transform()
             axis.plot(row[column], 0.04, marker, color=colour, ms=3, transform=where, label=name)
-    slope = estimate_in_words(row.slope, row.low, row.high)
-    title = f"{lettered(position, f'Slope {slope}')}\n{verdict_in_words(test).capitalize()}"
+    lines = [lettered(position, f"Slope {estimate(row)}"), verdict(test).capitalize()]
+    if row.reach and np.isfinite(row.area_slope):
+        area = estimate((row.area_slope, row.area_low, row.area_high))
+        lines[:1] = [lettered(position, f"Alone {estimate(row)}"), f"Area {area}"]
+    title = "\n".join(lines)
     axis.set_title(title, size=7.5)
     axis.set(xlabel=label, xlim=limits)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from lib.thresholds.regression import Regression
 from lib.thresholds.rivals import CLEAR, corner_evidence, lead, stands_out
 from lib.thresholds.search import search_p_value
 from lib.thresholds.shapes import hinges, s_curves, span, steps, unit
+from lib.thresholds.straight import Straight
 from lib.thresholds.verdicts import LEVEL, BreakTest, Verdict
 
 # Of `corner_evidence`. Set on simulated data, to pass half of the clear breaks and few S-curves.
-SHARP = 1.45
+SHARP_EVIDENCE = 1.45
 # A step is sought at many places, so it must lead the best hinge by about a 0.1% chi-square.
 STEP_LEAD = 11.0
 STEEP_RATES = (1.0, 2.0, 4.0, 8.0)  # of the S-curves that a jump must beat
@@ -36,14 +36,14 @@ class Place(NamedTuple):
         return bool(x.min() < self.low and self.high < x.max())
 
 
-def search_for_break(model: Regression, locations: np.ndarray, seed: int) -> BreakTest:
+def search_for_break(model: Straight, locations: np.ndarray, seed: int) -> BreakTest:
     """The whole test. `seed` is for the simulated null."""
-    x = model.cells.x
+    x = model.x
     directions, lengths = model.directions(hinges(x, locations))
     if not (usable := lengths > 0).any():
         return BreakTest(reason="the other predictors already describe every bend")
     locations, directions, lengths = locations[usable], directions[:, usable], lengths[usable]
-    freedom = min(model.covariance.freedom, model.residual_freedom - 1, len(np.unique(x)) - 3)
+    freedom = model.freedom
     scores = model.y @ directions
     noise = np.sqrt(model.variance_along(directions, directions[:, [np.abs(scores).argmax()]]))
     rng = np.random.default_rng(seed)
@@ -59,7 +59,7 @@ def search_for_break(model: Regression, locations: np.ndarray, seed: int) -> Bre
     sharpness = np.nan
     if p_value <= LEVEL:
         sharpness = corner_evidence(model, locations, place.location)
-        sharp = sharpness > SHARP and place.inside(x) and stands_out(model, hinge)
+        sharp = sharpness > SHARP_EVIDENCE and place.inside(x) and stands_out(model, hinge)
         verdict = "break" if sharp else "curve"
         if jump := _jump(model, locations, hinge, critical):
             verdict, (place, sharpness) = "jump", jump
@@ -67,8 +67,8 @@ def search_for_break(model: Regression, locations: np.ndarray, seed: int) -> Bre
     return BreakTest(p_value, *place, verdict, below, above, size, sharpness, detectable)
 
 
-def _place_of_hinge(model: Regression, locations: np.ndarray, critical: float) -> Place:
-    x = model.cells.x
+def _place_of_hinge(model: Straight, locations: np.ndarray, critical: float) -> Place:
+    x = model.x
 
     def gains(locations: np.ndarray) -> np.ndarray:
         return (model.y @ model.directions(hinges(x, locations))[0]) ** 2
@@ -83,13 +83,13 @@ def _place_of_hinge(model: Regression, locations: np.ndarray, critical: float) -
 
 
 def _jump(
-    model: Regression, locations: np.ndarray, hinge: np.ndarray, critical: float
+    model: Straight, locations: np.ndarray, hinge: np.ndarray, critical: float
 ) -> tuple[Place, float] | None:
     """The place of a step and its lead, if it clearly beats the best hinge and every smooth rival.
 
     The slope may change at the step too.
     """
-    x = model.cells.x
+    x = model.x
 
     def gains(locations: np.ndarray) -> np.ndarray:
         bend, step = (model.directions(shape(x, locations))[0] for shape in (hinges, steps))
@@ -138,11 +138,11 @@ def _profile(
     return Place(float(locations[best]), float(bounds[first]), float(bounds[last + 2]))
 
 
-def _slopes(model: Regression, location: float, jumps: bool) -> tuple[float, float, float]:
+def _slopes(model: Straight, location: float, jumps: bool) -> tuple[float, float, float]:
     """The slopes below and above a location, and the size of a jump there."""
-    x, at = model.cells.x, np.array([location])
+    x, at = model.x, np.array([location])
     columns = [x, hinges(x, at), steps(x, at)] if jumps else [x, hinges(x, at)]
-    white = model.beyond_others(np.column_stack([*columns, model.cells.y]))
-    below, change, *size = np.linalg.lstsq(white[:, :-1], white[:, -1])[0]
+    white = model.beyond_others(np.column_stack(columns))
+    below, change, *size = np.linalg.lstsq(white, model.y_with_line, rcond=1e-7)[0]
     below = below if model.has_slope else np.nan
     return float(below), float(below + change), float(size[0]) if jumps else np.nan

@@ -1,126 +1,177 @@
-"""Rows of data in a form that has no units, and the groups of them that may share a shock."""
+"""The complete rows, free of units, in an order that neither the map nor the file decides."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+from scipy import sparse
+from scipy.sparse.linalg import splu
 
-LATTICE = 2.0**26  # coordinates snap to this many steps, so rounding cannot reorder neighbours
-SHOCK_VALUES = 4  # with fewer values of the feature, a shock to each cannot be told from its effect
+from lib.thresholds.places import spacing, turned
+from lib.thresholds.table import Table
+
+MAX_FITTED = 50_000  # of more rows, a random sample of this size is fitted
+SHOCK_VALUES = 4  # with fewer values of a predictor, a shock to each cannot be told from its effect
+SMALL_GROUP = 50
+
+
+class Shock(NamedTuple):
+    """Labels of rows that share a random shock: a `cluster`, a `place` or a predictor's `value`."""
+
+    kind: str
+    of: str
+    labels: np.ndarray
+
+    @property
+    def levels(self) -> int:
+        return int(self.labels.max()) + 1
 
 
 @dataclass(frozen=True)
 class Cells:
-    """`count` is how many of the caller's rows each cell averages.
+    """The rows whose predictors and place are known, in random order.
 
-    Each column of `groups` labels cells that share a shock. Rows without places all lie at 0, 0.
+    The first `known` have a response too, and the first `len(y)` of those are fitted. The rest
+    count as surroundings, and can be changed in a scenario. `z` holds the predictors' z-scores and
+    `position` each row's number in the caller's table. Labels are for the fitted rows, but `time`,
+    which tells apart the rows of one place, is for all. `unit` marks small groups, such as one
+    place in several years, whose rows stand together in the order.
     """
 
-    x: np.ndarray
-    others: np.ndarray
+    names: list[str]
+    z: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
     y: np.ndarray
+    known: int
+    position: np.ndarray
     xy: np.ndarray
-    count: np.ndarray
-    groups: np.ndarray
+    spacing: float
+    time: np.ndarray
+    unit: np.ndarray
+    categories: dict[str, np.ndarray]
+    shocks: list[Shock]
 
     def __len__(self) -> int:
-        return len(self.x)
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Cells":
-        return Cells(*(column[rows] for column in vars(self).values()))
+        return len(self.y)
 
     @property
     def placed(self) -> bool:
         """Whether the cells lie at more than one place."""
-        return bool(np.ptp(self.xy, axis=0).any())
+        return bool(self.xy.any())
+
+    @property
+    def extent(self) -> float:
+        """The side of a square that is as spread out as the cells."""
+        return float(np.sqrt(6 * (self.xy[: len(self)] ** 2).sum(axis=1).mean()))
+
+    @property
+    def undated(self) -> bool:
+        """Whether places repeat, and no cluster says which rows are of one time."""
+        return any(shock.kind == "place" for shock in self.shocks) and not self.time.any()
+
+    def within_categories(self, columns: np.ndarray) -> np.ndarray:
+        """What is left of columns of the fitted rows once each level has a mean of its own."""
+        columns = columns - columns.mean(axis=0)
+        if not self.categories:
+            return columns
+        levels = sparse.hstack([indicators(labels) for labels in self.categories.values()]).tocsr()
+        gram = levels.T @ levels + 1e-10 * sparse.eye_array(levels.shape[1])
+        return columns - levels @ sparse_solver(gram).solve(levels.T @ columns)
 
 
-def standardised(cells: Cells) -> Cells:
-    """Unit-free cells, without the other predictors that are constant or copy an earlier one."""
-    predictors = np.column_stack([cells.x, cells.others])
-    varies = np.ptp(predictors, axis=0) > 1e-13 * np.abs(predictors).max(axis=0)
-    varies[0] = True
-    predictors = _z_scores(predictors[:, varies])
-    copies = np.abs(predictors.T @ predictors) / len(cells) > 1 - 1e-10
-    predictors = predictors[:, ~np.triu(copies, 1).any(axis=0)]
-    xy = cells.xy - cells.xy.min(axis=0)
-    xy = np.rint(xy / (xy.max() or 1.0) * LATTICE) / LATTICE
-    return replace(cells, x=predictors[:, 0], others=predictors[:, 1:], y=_z_scores(cells.y), xy=xy)
+def complete_rows(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows have all their predictors and a place, and which of those can be fitted."""
+    filled = [frame.dropna(axis="columns", how="all") for frame in table[:2]]
+    placed = filled[0].notna().all(axis=1).to_numpy()
+    if table.xy is not None:
+        placed = placed & np.isfinite(table.xy).all(axis=1)
+    labelled = filled[1].notna().all(axis=1).to_numpy() & table.clusters.notna().all(axis=1)
+    return placed, placed & labelled.to_numpy() & np.isfinite(table.y)
 
 
-def with_shocks(cells: Cells) -> Cells:
-    """Add the groups that the data reveal: cells with one value of the feature, or one place.
+def arranged(table: Table, names: list[str]) -> Cells:
+    """The cells of a table, with the numeric predictors that are named."""
+    placed, usable = complete_rows(table)
+    X = table.numbers[names].to_numpy()
+    centre, spread = X[usable].mean(axis=0), X[usable].std(axis=0)
+    z = (X - centre) / spread
+    xy = np.zeros((len(z), 2)) if table.xy is None else table.xy
+    categories = table.categories.dropna(axis="columns", how="all")
+    place = _numbered(xy @ [1, 1j])
+    clusters = {str(name): _numbered(labels) for name, labels in table.clusters.items()}
 
-    A predictor with one value a year, or a climate pixel, has only as much evidence as it has
-    values, however many rows repeat each. Groups come numbered from 0, each kind only once.
-    """
-    value, place = _labels(cells.x), _labels(cells.xy @ [1, 1j])
-    kinds = [_labels(labels) for labels in cells.groups.T]
-    if value.max() + 1 >= SHOCK_VALUES and np.median(np.bincount(value)) >= 2:
-        kinds.append(value)
-    if np.median(np.bincount(place)) >= 2:
-        kinds.append(place)
-    distinct = {labels.tobytes(): labels for labels in kinds if 0 < labels.max() < len(cells) - 1}
-    groups = np.array(list(distinct.values()), dtype=int).reshape(-1, len(cells)).T
-    return replace(cells, groups=groups)
+    # The rows' own values sort them, the same in any units. A fixed shuffle does the rest.
+    rows = np.flatnonzero(usable)
+    from_middle = np.linalg.norm(xy[rows] - xy[rows].mean(axis=0), axis=1)
+    rows = rows[np.lexsort([from_middle, table.y[rows], (z[rows] ** 2).sum(axis=1).round(8)])]
+    groups = [place, *categories.to_numpy().T, *clusters.values()]
+    unit = _units([_numbered(labels[rows]) for labels in groups])
+    shuffled = np.random.default_rng(0).permutation(unit.max() + 1)[unit]
+    rows = rows[np.argsort(shuffled, kind="stable")]
+    fitted, order = rows[:MAX_FITTED], np.r_[rows, np.flatnonzero(placed & ~usable)]
 
-
-def averaged(cells: Cells, target: int) -> Cells:
-    """Neighbours that share a value of the feature, averaged until about `target` rows remain.
-
-    Patches stay as small as `target` allows: the contrast across the edge of a coarse climate
-    pixel is the best evidence, because smooth noise cancels there.
-    """
-    _, value, sharing = np.unique(cells.x, return_inverse=True, return_counts=True)
-    if len(sharing) < SHOCK_VALUES or np.median(sharing) < 2 or not _in_patches(cells):
-        return cells
-    for labels in cells.groups.T:
-        value = _labels(value * (labels.max() + 1) + labels)
-    offset = cells.xy - pd.DataFrame(cells.xy).groupby(value).transform("min").to_numpy()
-    step = spacing(cells.xy)
-    widest = 3 * np.sqrt(np.quantile(sharing, 0.75))
-    # Every patch holds many cells when there are many, so the narrow widths need no trial.
-    width = max(2, int(min(np.sqrt(len(cells) / target), widest)))
-    while True:
-        east, north = np.floor(offset / (step * width) + 0.25 / width).astype(np.int64).T
-        tile = _labels(east * (north.max() + 1) + north)
-        patch = _labels(tile * (value.max() + 1) + value)
-        if patch.max() < target or width >= widest:
-            break
-        width = int(np.ceil(1.4 * width))
-    count = np.bincount(patch)
-    if len(count) > len(cells) / 2:
-        return cells
-    table = np.column_stack([cells.xy, cells.y, cells.others])
-    means = pd.DataFrame(table).groupby(patch).mean().to_numpy()
-    first = cells[np.unique(patch, return_index=True)[1]]
-    return replace(first, others=means[:, 3:], y=means[:, 2], xy=means[:, :2], count=count * 1.0)
-
-
-def spacing(xy: np.ndarray) -> float:
-    """The usual distance between neighbouring places, or 1 if there is only one place."""
-    places = pd.DataFrame(xy).drop_duplicates().to_numpy()
-    if len(places) < 2:
-        return 1.0
-    tree = KDTree(places, balanced_tree=False)
-    distances, _ = tree.query(places[:: 1 + len(places) // 2000], k=[min(3, len(places))])
-    return float(np.median(distances))
+    shocks = [Shock("cluster", name, labels[fitted]) for name, labels in clusters.items()]
+    time = np.zeros(len(order))
+    if _repeats(place[rows]) and np.ptp(place[rows]):
+        shocks.append(Shock("place", "", place[fitted]))
+        # Clusters that split the rows of a place, as years do, say which rows are of one time.
+        for labels in (labels[order] for labels in clusters.values()):
+            if _numbered(place[order] + 1j * labels).max() > _numbered(place[order]).max():
+                time = _numbered(time + 1j * labels)
+    for name, values in zip(names, X[fitted].T, strict=True):
+        if len(np.unique(values)) >= SHOCK_VALUES and _repeats(values):
+            shocks.append(Shock("value", name, values))
+    held = {name: _numbered(labels.to_numpy()[fitted]) for name, labels in categories.items()}
+    return Cells(
+        names=names,
+        z=z[order],
+        centre=centre,
+        spread=spread,
+        y=table.y[fitted],
+        known=len(rows),
+        position=order,
+        xy=turned(xy[order]) if np.ptp(place[rows]) else np.zeros((len(order), 2)),
+        spacing=spacing(xy[order]),
+        time=time,
+        unit=_numbered(np.sort(shuffled)[:MAX_FITTED]),
+        categories={name: labels for name, labels in held.items() if labels.any()},
+        shocks=_distinct(shocks),
+    )
 
 
-def _in_patches(cells: Cells) -> bool:
-    """Whether most cells share their value with their nearest neighbour, as rounded ones do not."""
-    if not cells.placed:
-        return False
-    some = np.arange(0, len(cells), 1 + len(cells) // 2000)
-    nearest = KDTree(cells.xy, balanced_tree=False).query(cells.xy[some], k=2)[1]
-    return bool(np.mean(cells.x[nearest[:, 0]] == cells.x[nearest[:, 1]]) > 0.5)
+def indicators(labels: np.ndarray) -> sparse.csr_array:
+    """A column of 0 and 1 for each label."""
+    return sparse.csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)))
 
 
-def _labels(values: np.ndarray) -> np.ndarray:
-    return pd.factorize(values)[0]
+def sparse_solver(gram: sparse.sparray) -> "splu":
+    """The factors of a sparse matrix that is symmetric and positive."""
+    symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+    return splu(sparse.csc_array(gram), permc_spec="MMD_AT_PLUS_A", **symmetric)
 
 
-def _z_scores(values: np.ndarray) -> np.ndarray:
-    spread = values.std(axis=0)
-    return (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
+def _units(groupings: list[np.ndarray]) -> np.ndarray:
+    """The finest grouping whose groups are small, or else a group for each row."""
+    rows = len(groupings[0])
+    small = [g for g in groupings if _repeats(g) and rows <= SMALL_GROUP * (g.max() + 1)]
+    return max(small, key=np.max, default=np.arange(rows))
+
+
+def _distinct(shocks: list[Shock]) -> list[Shock]:
+    """Each way of grouping the rows once, unless it puts them all together or all apart."""
+    distinct: dict[bytes, Shock] = {}
+    for shock in shocks:
+        labels = _numbered(shock.labels)
+        if 0 < labels.max() < len(labels) - 1:
+            distinct.setdefault(labels.tobytes(), shock._replace(labels=labels))
+    return list(distinct.values())
+
+
+def _repeats(values: np.ndarray) -> bool:
+    return bool(np.median(np.bincount(_numbered(values))) >= 2)
+
+
+def _numbered(values: np.ndarray | pd.Series) -> np.ndarray:
+    return pd.factorize(values, use_na_sentinel=False)[0]

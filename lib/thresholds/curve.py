@@ -8,30 +8,40 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from lib.errors import InputError
+from lib.thresholds.estimates import NOTHING, Estimate, band_margin, simulated_errors
+from lib.thresholds.local import LocalSlopes
 from lib.thresholds.spline import Spline
 from lib.thresholds.verdicts import LEVEL, BreakTest
 
 POINTS = 101
-DRAWS, STRATA = 2000, 200
 LEVELLED = 0.8
+MOST_BENT = 0.75  # of the curve's greatest distance from the straight line between its ends
 ONE_WAY = 2 / 3  # a curve turns back if its change is less than this share of its range
 MARGIN = 0.1  # of the predictor's range: how far beyond the data a curve may be read
 
 
-class Estimate(NamedTuple):
-    """A value with its 95% interval."""
+class Fitted(NamedTuple):
+    """What one `MixedModel` was fitted to, and with which terms."""
 
-    value: Any
-    low: Any
-    high: Any
+    given: int
+    complete: int
+    fitted: int = 0
+    predictors: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    terms: frozenset[str] = frozenset()
+    shocks: tuple[tuple[str, str, int], ...] = ()
+    reach: float = 0
+    placed: bool = False
+    timed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class EffectCurve:
-    """What `effect_curve` found. Where the data cannot give a curve, its numbers are NaN.
+    """The effect of changing a predictor in one cell alone, its surroundings unchanged.
+
+    Where the data cannot give a curve, its numbers are NaN.
 
     Attributes
     ----------
@@ -44,6 +54,15 @@ class EffectCurve:
     points
         The data behind the curve, as `x` and `adjusted`: the curve, plus what the other predictors
         and the neighbouring cells leave unexplained.
+    area
+        The curve for a change in a cell and in all within `reach` of it. None for rows without
+        surroundings.
+    reach
+        In metres.
+    held_fixed
+        The other predictors.
+    local
+        Each cell's own slope, and the test of whether they differ. None for rows without places.
     """
 
     test: BreakTest
@@ -51,6 +70,12 @@ class EffectCurve:
     ends: tuple[float, float] = (nan, nan)
     points: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     spline: Spline | None = field(default=None, repr=False)
+    area: "EffectCurve | None" = field(default=None, repr=False)
+    reach: float = 0.0
+    held_fixed: tuple[str, ...] = ()
+    local: LocalSlopes | None = field(default=None, repr=False)
+    fitted: Fitted | None = field(default=None, repr=False)
+    influence: dict[str, pd.Series] = field(default_factory=dict, repr=False)  # of each cluster
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -61,13 +86,9 @@ class EffectCurve:
         if self.spline is None:
             return pd.DataFrame(columns=["x", "effect", "low", "high"], dtype=float)
         effect, errors = self._drawn
-        size = np.linalg.norm(self.spline.centred(self._grid) @ self.spline.root, axis=1)
-        reach = (
-            np.quantile(np.abs(errors / size.clip(1e-9 * size.max() or 1)).max(axis=1), 1 - LEVEL)
-            * size
-        )
-        below, above = self._across_jump(self._grid)
-        band = {"low": effect - reach + below, "high": effect + reach + above}
+        margin = band_margin(errors, self.spline.coefficients.error(self._basis(self._grid)))
+        below, above = across_jump(self.test, self._grid)
+        band = {"low": effect - margin + below, "high": effect + margin + above}
         return pd.DataFrame({"x": self._grid, "effect": effect, **band})
 
     def change(self, a: ArrayLike, b: ArrayLike) -> Estimate:
@@ -83,15 +104,31 @@ class EffectCurve:
         """The weighted mean of many changes, such as those of a district's cells."""
         start, end = np.broadcast_arrays(np.ravel(a).astype(float), np.ravel(b).astype(float))
         if self.spline is None or not len(start):
-            return Estimate(nan, nan, nan)
+            return NOTHING
         means = (np.average(part, 0, weights) for part in self._contrasts(start, end))
         return Estimate(*map(float, self._interval(*means)))
 
-    @property
+    @cached_property
     def slope(self) -> Estimate:
         """The average change for one unit, over the `span`."""
         width = self.span[1] - self.span[0]
         return Estimate(*(float(part / width) for part in self.change(*self.span)))
+
+    @property
+    def area_slope(self) -> Estimate | None:
+        """The `slope` for one unit in a cell and all within `reach`. None without surroundings."""
+        return self.area.slope if self.area else None
+
+    @property
+    def bends_most(self) -> tuple[float, float]:
+        """The stretch over which the curve lies farthest from the line between its ends."""
+        if self.spline is None:
+            return nan, nan
+        effect = self._basis(self._grid) @ self.spline.coefficients.mean
+        away = np.abs(effect - np.linspace(effect[0], effect[-1], POINTS))
+        stretch = np.cumsum(away < MOST_BENT * away.max())
+        far = (stretch == stretch[away.argmax()]) & (away >= MOST_BENT * away.max())
+        return float(self._grid[far].min()), float(self._grid[far].max())
 
     @cached_property
     def levels_off(self) -> Estimate | None:
@@ -121,13 +158,9 @@ class EffectCurve:
     def _drawn(self) -> tuple[np.ndarray, np.ndarray]:
         """The curve on the grid, and simulated errors of it."""
         assert self.spline is not None
-        basis, rng = self.spline.centred(self._grid), np.random.default_rng(0)
-        normal = rng.standard_normal((DRAWS, self.spline.root.shape[1]))
-        shares = (np.arange(STRATA) + 0.5) / STRATA
-        student = np.sqrt(self.spline.freedom / special.chdtri(self.spline.freedom, shares))
-        student = student.repeat(DRAWS // STRATA)
-        errors = student[:, None] * normal @ (basis @ self.spline.root).T
-        return basis @ self.spline.coefficients, errors
+        basis, coefficients = self._basis(self._grid), self.spline.coefficients
+        errors = simulated_errors(coefficients.root(basis), coefficients.freedom)
+        return basis @ coefficients.mean, errors
 
     def _basis(self, x: np.ndarray) -> np.ndarray:
         assert self.spline is not None
@@ -137,29 +170,18 @@ class EffectCurve:
             raise InputError(
                 f"The data run from {least:g} to {greatest:g}, and say nothing of {beyond[0]:g}."
             )
-        return self.spline.centred(x)
+        return self.spline.basis(x)
 
     def _contrasts(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each change as weights on the coefficients, and how far a jump's place can move it."""
-        (start_below, start_above), (end_below, end_above) = map(self._across_jump, (start, end))
-        contrast = self._basis(end) - self._basis(start)
-        return contrast, end_below - start_above, end_above - start_below
+        below, above = across_jump(self.test, end) - across_jump(self.test, start)[::-1]
+        return self._basis(end) - self._basis(start), below, above
 
     def _interval(self, contrast: np.ndarray, below: np.ndarray, above: np.ndarray) -> Estimate:
         """A contrast's value and interval, whose ends move by `below` and `above`."""
         assert self.spline is not None
-        value = contrast @ self.spline.coefficients
-        error = np.linalg.norm(contrast @ self.spline.root, axis=-1)
-        reach = special.stdtrit(self.spline.freedom, 1 - LEVEL / 2) * error
-        return Estimate(value, value - reach + below, value + reach + above)
-
-    def _across_jump(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How much lower and higher the curve is with its jump elsewhere in its interval."""
-        if self.spline is None or not len(self.spline.jumps):
-            return np.zeros(len(x)), np.zeros(len(x))
-        unsure = (self.test.low <= x) & (x <= self.test.high)
-        shift = unsure * np.where(x > self.test.location, -1, 1) * self.spline.coefficients[1]
-        return shift.clip(max=0), shift.clip(min=0)
+        value, low, high = self.spline.coefficients.estimate(contrast)
+        return Estimate(value, low + below, high + above)
 
     def _reached(self, curves: np.ndarray) -> np.ndarray:
         """Where each curve first gets `LEVELLED` of the way from its start to its end."""
@@ -168,3 +190,12 @@ class EffectCurve:
         before, past = share[rows, after - 1], share[rows, after]
         position = after - (past - LEVELLED) / (past - before)
         return np.interp(position, np.arange(POINTS), self._grid)
+
+
+def across_jump(test: BreakTest, x: np.ndarray) -> np.ndarray:
+    """Two rows: how much lower and higher a curve is with its jump elsewhere in its interval."""
+    if test.verdict != "jump":
+        return np.zeros((2, len(x)))
+    unsure = (test.low <= x) & (x <= test.high)
+    shift = unsure * np.where(x > test.location, -1, 1) * test.jump
+    return np.array([shift.clip(max=0), shift.clip(min=0)])

@@ -1,128 +1,163 @@
-"""A methods paragraph for a paper, built from a table of effect curves."""
+"""A methods paragraph for a paper, made from the models that were fitted."""
 
-from importlib.metadata import version
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import pandas as pd
 
 from lib.project import package_version
-from lib.prose import (
-    ALL_CITIES,
-    SHAPES_IN_WORDS,
-    counted,
-    estimate_in_words,
-    interval_in_words,
-    listing,
-    significant_digits,
-)
-from lib.thresholds.verdicts import LEVEL, SHARP
-from lib.thresholds.whitening import EXACT_UP_TO
+from lib.prose import ALL_CITIES, fill
+from lib.thresholds.curve import Fitted
+from lib.thresholds.posterior import KNOTS, PENALTY_SHARE
+from lib.thresholds.verdicts import LEVEL
+from lib.thresholds.whitening import EXACT_UP_TO, NEIGHBOURS
+
+REFERENCES = {
+    "book": f"The Urban Thresholds contributors. Urban Thresholds, version {package_version()}.",
+    "splines": "Ruppert D, Wand MP and Carroll RJ (2003). Semiparametric Regression. Cambridge "
+    "University Press.",
+    "slopes": "Gelfand AE, Kim HJ, Sirmans CF and Banerjee S (2003). Spatial modeling with "
+    "spatially varying coefficient processes. Journal of the American Statistical Association 98, "
+    "387–396.",
+    "reml": "Patterson HD and Thompson R (1971). Recovery of inter-block information when block "
+    "sizes are unequal. Biometrika 58, 545–554.",
+    "vecchia": "Vecchia AV (1988). Estimation and model identification for continuous spatial "
+    "processes. Journal of the Royal Statistical Society, Series B 50, 297–312.",
+    "search": "Andrews DWK and Ploberger W (1994). Optimal tests when a nuisance parameter is "
+    "present only under the alternative. Econometrica 62, 1383–1414.",
+    "fdr": "Benjamini Y and Hochberg Y (1995). Controlling the false discovery rate: a practical "
+    "and powerful approach to multiple testing. Journal of the Royal Statistical Society, Series B "
+    "57, 289–300.",
+    "pooling": "Hartung J and Knapp G (2001). A refined method for the meta-analysis of controlled "
+    "clinical trials with binary outcome. Statistics in Medicine 20, 3875–3889.",
+    "shap": "Lundberg SM, Erion G, Chen H and others (2020). From local explanations to global "
+    "understanding with explainable AI for trees. Nature Machine Intelligence 2, 56–67.",
+}
+
+_PARAGRAPH = """
+We modelled {{ response }} against {{ len(predictors) | counted("predictor") }}
+({{ predictors | listing(most=30) }}), on {{ complete | counted("complete row") }} of
+{{ given | number(0) }}{% if fitted < complete %}, of which a random {{ fitted | number(0) }} were
+fitted{% endif %} {{ cite("book") }}.
+{% if cities %}Each of {{ cities | counted("city", "cities") }} had a mixed model of its own.{%
+endif %}
+{% if small %}Too small to fit, and left out: {{ small | listing }}.{% endif %}
+{% if fitted %}
+The mixed model gave each numeric predictor a straight line
+{% if "bends" in terms %} and penalised bends {{ cite("splines") }}{% endif %}.
+{% if "far" in terms %}Values far beyond a predictor's 5th or 95th percentile had a penalised level
+and slope of their own.{% endif %}
+{% if "around" in terms %}Distance-weighted means of each predictor
+{% if "bends around" in terms %} and of its bends{% endif %} within {{ reach }} m of a cell entered
+as penalised terms.{% elif placed %}No effect was taken to spill over between places.{% endif %}
+{% if "product" in terms %}Every pair of predictors had a penalised product.{% endif %}
+{% if "local" in terms %}Each slope varied over the map as a Gaussian field {{ cite("slopes") }}.{%
+endif %}
+{% if categories %}Every level of {{ categories | listing }} had a fixed effect.{% endif %}
+The errors were independent noise{% if placed %} and Gaussian spatial fields of several ranges
+{% if timed %}, both lasting and for each time{% endif %}{% endif %}, with a log variance that was
+linear in the predictors.
+{% if shocks %}Random shocks were shared {{ shocks | listing }}.{% endif %}
+{% if not placed %}No places were given, so spatial dependence was not allowed for.{% endif %}
+Variances were fitted by restricted maximum likelihood {{ cite("reml") }} under weak priors, to
+convergence.
+{% if large %}Above {{ exact }} rows that likelihood was taken over blocks of rows
+{% if placed %}, and each cell was conditioned on {{ neighbours }} neighbours {{ cite("vecchia")
+}}{% endif %}.
+{% endif %}
+For each examined predictor, the bends were refitted with up to {{ knots }} knots, the variances of
+its terms were averaged over, and the bends' penalty was cut to {{ share | percent(1) }} so that
+smoothing hides no corner. Standard errors were the larger of the model's and a sandwich estimate,
+with Satterthwaite's degrees of freedom. Bands are simultaneous 95% bands.
+A slope is the mean change per unit between the predictor's 5th and 95th percentiles, with the other
+predictors held fixed{% if "around" in terms %}: for a cell alone, or for an area, which is the cell
+and all within {{ reach }} m{% endif %}.
+A straight line was tested against two joined lines, averaged over the break's location
+{{ cite("search") }}, at a false discovery rate of {{ level | percent }} across {{ family }}
+{{ cite("fdr") }}. That control covers straight against bent only. A bend was called a break or a
+jump only where it fitted better than smooth curves.
+{% endif %}
+{% if cities %}The cities' slopes of each kind were pooled by random effects {{ cite("pooling") }}
+{% if shared %}, allowing for the clusters that they share{% endif %}.{% endif %}
+{% if shap %}For comparison, a fitted model's Tree SHAP values {{ cite("shap") }} were smoothed by
+LOWESS. Their zero crossings and segmented breakpoints describe that model, and are not tests.{%
+endif %}
+The slopes, with 95% intervals, were:
+{% for row in results %}
+{{ row.feature }}{% if row.slope != row.slope %}, none ({{ row.reason or "no city could be fitted"
+}})
+{% else %} {{ row | estimate }}
+{% if "around" in terms %} alone and {{ (row.area_slope, row.area_low, row.area_high) | estimate }}
+for an area{% endif %},
+{% if row.verdict == "too few" %}with too few data to test for a bend
+{% elif row.verdict in ("break", "jump") %}with a {{ row.verdict }} at {{ row.location }}
+({{ (row.location_low, row.location_high) | interval }})
+{% elif row.verdict == "curve" and row.bend_start == row.bend_start %}bending most from
+{{ (row.bend_start, row.bend_end) | interval }}
+{% else %}with {{ row.verdict | verdict }}{% endif %}
+{% endif %}{{ "." if loop.last else ";" }}
+{% endfor %}
+These are associations, not causal effects.
+"""
 
 
-class Design(NamedTuple):
-    """What the curves were fitted to.
+def methods_paragraph(
+    table: pd.DataFrame,
+    fits: Sequence[Fitted],
+    response: str,
+    level: float = LEVEL,
+    family: str = "the predictors",
+) -> str:
+    """The methods and results of a `Report`'s table, followed by their references.
 
-    `clusters` counts the groups of each kind, and `level` is the false discovery rate. A predictor
-    that is `two_valued` has a slope, but no shape to judge.
+    `fits` has each model's `fitted`: one, or one for each city. `family` names the tests across
+    which false discoveries were controlled at `level`.
     """
+    cited: list[str] = []
 
-    response: str
-    rows: int
-    predictors: list[str]
-    placed: bool
-    clusters: list[int]
-    two_valued: list[str]
-    level: float = LEVEL
+    def cite(key: str) -> str:
+        cited.append(REFERENCES[key])
+        return f"[{len(cited)}]"
 
-
-def methods_paragraph(table: pd.DataFrame, design: Design) -> str:
-    """The methods and results of a `Report`'s table, followed by their references."""
-    sources = [f"The Urban Thresholds contributors. Urban Thresholds, version {package_version()}."]
-
-    def cite(source: str) -> str:
-        sources.append(source)
-        return f"[{len(sources)}]"
-
-    by_city = "city" in table
-    results = table[table["city"] == ALL_CITIES] if by_city else table
-    fitted = table[table["city"] != ALL_CITIES] if by_city else table
-    sentences = [
-        f"We modelled {design.response} against {counted(len(design.predictors), 'predictor')} "
-        f"({listing(design.predictors, most=30)}), on {results['cells'].max():,.0f} complete rows "
-        f"of {design.rows:,} [1].",
-        "Each examined predictor was fitted in turn as a penalised spline, averaged over its "
-        "smoothness, by generalised least squares with penalised bends in the other predictors.",
-        _errors(design),
-    ]
-    if design.placed and fitted["cells"].max() > EXACT_UP_TO:
-        source = cite(
-            "Jurek M, Zilber D and Katzfuss M (2024). GPvecchia tutorial. R package vignette."
-        )
-        sentences.append(
-            f"Above {EXACT_UP_TO} rows, the covariance used Vecchia's approximation {source}."
-        )
-    source = cite(f"SciPy {version('scipy')}, documentation of stats.false_discovery_control.")
-    sentences += [
-        "Bands are simultaneous 95% bands, and a slope is the mean change per unit between the "
-        "predictor's 5th and 95th percentiles.",
-        "A straight line was tested against two joined lines, allowing for the search over "
-        f"locations, at a Benjamini-Hochberg false discovery rate of {100 * design.level:g}% "
-        f"across the {'cities of each predictor' if by_city else 'predictors'} {source}. That "
-        "control covers straight against bent only. A bend was called a break or a jump only where "
-        "it fitted better than smooth curves.",
-    ]
-    if by_city:
-        source = cite(
-            f"statsmodels {version('statsmodels')}, documentation of meta_analysis.combine_effects."
-        )
-        sentences.append(_pooling(fitted, source))
-    if "shap_importance" in table:
-        source = cite(f"shap {version('shap')}, documentation of TreeExplainer.")
-        sentences.append(
-            f"For comparison, a fitted model's Tree SHAP values {source} were smoothed by LOWESS. "
-            "Their zero crossings and segmented breakpoints describe that model, and are not tests."
-        )
-    described = "; ".join(_result(row, design) for row in results.itertuples())
-    sentences += [
-        f"The slopes, with 95% intervals, were: {described}.",
-        "These are associations, not causal effects.",
-    ]
-    references = "\n".join(f"[{number}] {text}" for number, text in enumerate(sources, 1))
-    return f"{' '.join(sentences)}\n\n{references}"
-
-
-def _errors(design: Design) -> str:
-    parts = ["noise whose size may change with the predictor"]
-    if design.placed:
-        parts.append("Gaussian spatial fields of several ranges in the level and the slopes")
-    parts += [f"a shock shared within each of {counted(n, 'cluster')}" for n in design.clusters]
-    parts.append("a shock shared by rows that repeat a value of the predictor")
-    sentence = f"The errors, fitted by restricted maximum likelihood, allowed for {listing(parts)}."
-    if design.placed:
-        return sentence
-    return f"{sentence} No places were given, so spatial dependence was not allowed for."
-
-
-def _pooling(cities: pd.DataFrame, source: str) -> str:
-    has_slope = cities["slope"].notna().groupby(cities["city"]).any()
-    sentence = (
-        f"Each of {counted(has_slope.sum(), 'city', 'cities')} was fitted alone, and the slopes "
-        f"were pooled by random effects with the Hartung-Knapp interval {source}."
+    pooled = table["city"] == ALL_CITIES if "city" in table else pd.Series(True, table.index)
+    has_slope = table["slope"][~pooled].notna().groupby(table.get("city", pooled)).any()
+    ran = [fit for fit in fits if fit.fitted]
+    reaches = sorted(
+        {f"{fit.reach:,.0f}" for fit in ran if fit.reach}, key=lambda text: (len(text), text)
     )
-    if has_slope.all():
-        return sentence
-    return f"{sentence} Too small to fit, and left out: {listing(has_slope.index[~has_slope])}."
-
-
-def _result(row: "pd.Series", design: Design) -> str:
-    if pd.isna(row.slope):
-        return f"{row.feature}, none ({row.reason or 'no city could be fitted'})"
-    if row.feature in design.two_valued:
-        estimate = estimate_in_words(row.slope, row.low, row.high)
-        return f"{row.feature} {estimate}, from its two values alone"
-    if row.verdict in SHARP:
-        interval = interval_in_words(row.location_low, row.location_high)
-        bend = f"a {row.verdict} at {significant_digits(row.location)} ({interval})"
-    else:
-        bend = SHAPES_IN_WORDS[row.verdict]
-    return f"{row.feature} {estimate_in_words(row.slope, row.low, row.high)}, with {bend}"
+    shocks = pd.DataFrame(
+        [shock for fit in ran for shock in fit.shocks], columns=["kind", "of", "levels"]
+    )
+    words = {
+        "cluster": "in the level and the slopes within each of {levels:,} clusters",
+        "place": "by the rows of one place",
+        "value": "by rows that repeat a value of {of}",
+    }
+    shocks = shocks.groupby(["kind", "of"], as_index=False).max()
+    values = {
+        "response": response,
+        "cite": cite,
+        "given": sum(fit.given for fit in fits),
+        "complete": sum(fit.complete for fit in ran or fits),
+        "fitted": sum(fit.fitted for fit in ran),
+        "predictors": list(dict.fromkeys(name for fit in ran for name in fit.predictors)),
+        "categories": list(dict.fromkeys(name for fit in ran for name in fit.categories)),
+        "terms": set().union(*(fit.terms for fit in ran)),
+        "shocks": [words[row["kind"]].format(**row) for row in shocks.to_dict("records")],
+        "shared": "cluster" in set(shocks["kind"]),
+        "reach": " to ".join(dict.fromkeys(reaches[:1] + reaches[-1:])),
+        "placed": any(fit.placed for fit in ran),
+        "timed": any(fit.timed for fit in ran),
+        "large": any(fit.fitted > EXACT_UP_TO for fit in ran),
+        "cities": int(has_slope.sum()),
+        "small": list(has_slope.index[~has_slope]),
+        "shap": "shap_importance" in table,
+        "results": list(table[pooled].itertuples()),
+        "exact": EXACT_UP_TO,
+        "neighbours": NEIGHBOURS,
+        "knots": KNOTS,
+        "share": PENALTY_SHARE,
+        "level": level,
+        "family": family,
+    }
+    (text,) = fill(_PARAGRAPH, values)
+    return text + "\n\n" + "\n".join(f"[{number}] {each}" for number, each in enumerate(cited, 1))

@@ -1,132 +1,211 @@
-"""Generalised least squares of the response on extra columns, given all that the null allows."""
+"""The fitted model as one least-squares problem, and what its terms leave of further columns."""
 
-from copy import copy
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 from scipy import linalg, sparse
 
-from lib.thresholds.cells import Cells
-from lib.thresholds.covariance import Components
-from lib.thresholds.reml import fit_covariance
-from lib.thresholds.shapes import bend_basis, drift_basis, span, spill_basis
-from lib.thresholds.whitening import EXACT_UP_TO, Whitener, districts, fitting_blocks
+from lib.thresholds.cells import indicators, sparse_solver
+from lib.thresholds.covariance import Covariance, Fields
+from lib.thresholds.reml import (
+    Block,
+    Problem,
+    fit_variances,
+    inverse_root,
+    times_lower,
+)
+from lib.thresholds.terms import AROUND, Term, Terms
+from lib.thresholds.whitening import Whitener, fitting_blocks
 
-DISTRICTS = (64, 16)  # dependence may reach beyond one of the small districts
-FEW_GROUPS = 300
-# Whitened noise has variance 1. Far less means that the floor on the noise applies, so it is kept.
-LEAST_VARIANCE = 0.9
+FEW_LEVELS = 60  # a shock with no more levels reaches across blocks, so each gets a column
+NEGLIGIBLE = 0.003  # a column that the data could move by less of its variance is left out
+
+
+class NotConverged(Exception):
+    """REML found no maximum."""
 
 
 class Regression:
-    """The null model: straight in the feature here and nearby, free to bend in the others.
+    """Generalised least squares on all the terms, under the variances that REML found.
 
-    Its vectors are whitened, and have one extra row for each penalised column.
+    Its vectors are whitened and in units of `unit`. After the cells' rows they have one for each
+    level of a shock or category, and one for each of the terms' columns: a penalty is a datum that
+    says 0.
     """
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, terms: Terms) -> None:
+        cells, rows = terms.cells, slice(len(terms.cells))
         self.cells, self.size = cells, len(cells)
-        terms = [bend_basis(column) for column in cells.others.T if len(np.unique(column)) > 2]
-        if cells.placed:
-            terms.append(drift_basis(cells.x, cells.xy))
-        # A shock to very many cells escapes their neighbourhoods, so it gets a column of its own.
-        few = (cells.groups.max(axis=0) < FEW_GROUPS) & (len(cells) > EXACT_UP_TO)
-        terms += [np.eye(labels.max() + 1)[labels] for labels in cells.groups.T[few]]
-        rest = replace(cells, groups=cells.groups[:, ~few])
+        self.kernels, self.waves = terms.kernels(rows), terms.waves_at(rows)
+        columns = dict(zip(terms.all, self.columns_of(terms, terms.all), strict=True))
+        # A predictor that is the same all around, as a year's weather is, has only one effect.
+        uniform = [
+            term.of
+            for term, around in columns.items()
+            if term.kind == "around" and np.allclose(around, cells.z[rows, term.of], atol=1e-8)
+        ]
+        columns = {t: c for t, c in columns.items() if not (t.kind in AROUND and t.of in uniform)}
+        lines = [column for term, column in columns.items() if term.kind == "line"]
+        within = cells.within_categories(np.column_stack([*lines, cells.y]))
+        left = within[:, -1] - within[:, :-1] @ linalg.lstsq(within[:, :-1], within[:, -1])[0]
+        self.unit = max(float(left.std()), 1e-4 * float(cells.y.std()))
+        self.response_spread = max(float(within[:, -1].std()) / self.unit, 1.0)
+        self.y = within[:, -1] / self.unit
 
-        blocks = fitting_blocks(rest)
-        rows, sizes = np.concatenate(blocks), [len(block) for block in blocks]
-        components = Components.suited_to(cells)
-        self.spill = spill_basis(cells.x, cells.xy)
-        fitted = [term[rows] for term in [*terms, self.spill]]
-        covariance = fit_covariance(rest[rows], sizes, components, fitted)
-        self.covariance = covariance
-        self.whiten = Whitener.of(rest, covariance)
+        z = terms.tamed(cells.z[rows])
+        self._fit_variances(columns, left / self.unit, z)
+        self.whiten = Whitener.of(self.covariance, z)
+        self._fit_levels(z)
+        self._fit_terms(columns)
+        self.freedom = self._freedom(z)
 
-        spreads = np.sqrt(covariance.term_variances[:-1])
-        penalised = [term * spread for term, spread in zip(terms, spreads, strict=True)]
-        lines = span(np.column_stack([np.ones(len(cells)), cells.others]))
-        design = np.column_stack([lines, *penalised])
-        self._penalties = design.shape[1] - lines.shape[1]
-        penalty = np.eye(self._penalties, design.shape[1], k=lines.shape[1])
-        self._nuisance = linalg.qr(np.vstack([self.whiten(design), penalty]), mode="economic")[0]
-        self._fit_null()
+    def columns_of(self, terms: Terms, some: list[Term]) -> list[np.ndarray]:
+        """Each term's columns in the fitted rows."""
+        return terms.columns(some, self.cells.z, slice(self.size), self.kernels, self.waves)
 
-        groupings = list(cells.groups.T)
-        if cells.placed and len(cells) > EXACT_UP_TO:
-            groupings += [_labels(districts(cells.xy, count)) for count in DISTRICTS]
-        self._sums = [_summing(labels) for labels in groupings]
+    def without(self, left_out: Callable[[Term], bool]) -> "Nuisance":
+        """All the terms but some."""
+        dropped = [term is not None and left_out(term) for term in self._term_of]
+        return Nuisance(self, linalg.qr(self._root[:, dropped], mode="economic")[0])
 
-    def allowing(self, columns: np.ndarray, shares: np.ndarray) -> "Regression":
-        """This null with more columns, each penalised so as to get that share of its own fit."""
-        columns, shares = columns[:, shares > 1e-3], shares[shares > 1e-3].clip(max=1 - 1e-6)
-        if not len(shares):
-            return self
-        lengths = self.directions(columns)[1]
-        spreads = np.sqrt(shares / (1 - shares)) / np.where(lengths > 0, lengths, np.inf)
-        added = np.vstack([self.beyond_others(columns) * spreads, np.eye(len(shares))])
-        wider = copy(self)
-        wider._penalties += len(shares)
-        earlier = np.pad(self._nuisance, [(0, len(shares)), (0, 0)])
-        wider._nuisance = np.hstack([earlier, linalg.qr(added, mode="economic")[0]])
-        wider._fit_null()
-        return wider
-
-    def beyond_others(self, columns: np.ndarray) -> np.ndarray:
-        """The part of each column that the other predictors cannot fit."""
-        white = self._white(columns)
-        return white - self._nuisance @ (self._nuisance.T @ white)
-
-    def directions(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The part of each column that the null cannot fit, at unit length, and its length.
-
-        Both are zero where the null fits a column already.
-        """
-        white = self._white(columns)
-        left = white - self._null @ (self._null.T @ white)
-        lengths = np.linalg.norm(left, axis=0)
-        lengths[lengths < 1e-7 * np.linalg.norm(white, axis=0)] = 0
-        return left / np.where(lengths > 0, lengths, np.inf), lengths
-
-    def variance_along(self, directions: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-        """The variance of the noise along unit directions, from the residuals around `fitted`.
-
-        It is the largest of the model's figure and sandwich estimates by cell, group and district,
-        which hold where noise is uneven or the covariance misses some dependence.
-        """
-        residual = self.y - fitted @ (fitted.T @ self.y)
-        modelled = residual @ residual / (self.residual_freedom - fitted.shape[1])
-        leverage = self._leverage + (fitted**2).sum(axis=1)
-        terms = directions * (residual / np.sqrt(np.maximum(1 - leverage, 0.05)))[:, None]
-        by_cell = terms[: self.size]
-        prior = modelled * (directions[self.size :] ** 2).sum(axis=0)
-        variance = np.maximum(modelled, (by_cell**2).sum(axis=0) + prior)
-        for sums in self._sums:
-            variance = np.maximum(variance, ((sums @ by_cell) ** 2).sum(axis=0))
-        return np.maximum(variance, LEAST_VARIANCE)
-
-    def _fit_null(self) -> None:
-        x, y = self.cells.x, self._white(self.cells.y)[:, 0]
-        line = self.beyond_others(x)
-        self.has_slope = bool(np.linalg.norm(line) > 1e-6 * np.linalg.norm(self._white(x)))
-        self._null = self._nuisance
-        if self.has_slope:
-            self._null = np.column_stack([self._nuisance, span(line)])
-        self.y = y - self._null @ (y @ self._null)
-        self._leverage = (self._null**2).sum(axis=1)
-        self.residual_freedom = self.size + self._penalties - self._null.shape[1]
-
-    def _white(self, columns: np.ndarray) -> np.ndarray:
+    def white(self, columns: np.ndarray) -> np.ndarray:
+        """Whitened columns, less what the shocks and categories can fit."""
         white = self.whiten(columns.reshape(self.size, -1))
-        return np.vstack([white, np.zeros((self._penalties, white.shape[1]))])
+        if not self._levels.shape[1]:
+            return white
+        effects = self._solver.solve(self._levels.T @ white)
+        return np.vstack([white - self._levels @ effects, -self._penalties[:, None] * effects])
+
+    def by_row(self, values: np.ndarray, cluster: str) -> np.ndarray:
+        """A vector's entries for the cells, each with its share of its cluster's shocks."""
+        for shock in self.cells.shocks:
+            if shock[:2] == ("cluster", cluster):
+                shocks = values[self._level_rows[shock[:2]]].reshape(-1, shock.levels).sum(axis=0)
+                return values[: self.size] + (shocks / np.bincount(shock.labels))[shock.labels]
+        return values[: self.size]
+
+    def _fit_variances(self, columns: dict[Term, np.ndarray], y: np.ndarray, z: np.ndarray) -> None:
+        cells, count = self.cells, z.shape[1]
+        fields = Fields.of(cells)
+        few = [shock for shock in cells.shocks if shock.levels <= FEW_LEVELS]
+        sources = [(shock, False) for shock in cells.shocks if shock.levels > FEW_LEVELS]
+        sources += [(shock, True) for shock in cells.shocks if shock.kind == "cluster"]
+        labelled = [(shock.labels, in_slopes) for shock, in_slopes in sources]
+        blocks = [Block(fields, rows, z, self.waves, labelled) for rows in fitting_blocks(cells)]
+        rows = np.concatenate([block.rows for block in blocks])
+
+        # Each predictor has a variance for each kind of term. A product has those of its two.
+        penalised = {
+            term: c[rows] for term, c in columns.items() if term.kind not in ("line", "local")
+        }
+        keys: list[list[tuple]] = [[(term.kind, j) for j in term.of] for term in penalised]
+        keys += [[(shock.kind, shock.of)] for shock in few]
+        parts = [*penalised.values(), *(np.eye(shock.levels)[shock.labels[rows]] for shock in few)]
+        names = list(dict.fromkeys(key for some in keys for key in some))
+        marks = np.array([[name in some for name in names] for some in keys], float)
+        variance_of = marks.reshape(len(keys), len(names)).repeat([c.shape[1] for c in parts], 0)
+        lines = [c[rows] for term, c in columns.items() if term.kind == "line"]
+        fixed = np.column_stack([np.ones(len(rows)), *lines])
+        problem = Problem(blocks, y[rows], fixed, np.hstack([fixed[:, :0], *parts]), variance_of)
+
+        slopes = [(kind, j) for kind in ("fine", "local") for j in range(count) if cells.placed]
+        first = [0.3] + [0.5 / len(fields)] * (len(fields) - 1)
+        first += [0.01 if in_slopes else 0.1 for _, in_slopes in sources]
+        first += [0.002] * len(slopes)
+        first += [{"product": 0.002 / count}.get(kind, 0.01) for kind, _ in names]
+        best = fit_variances(problem, np.array(first))
+        if best is None:
+            raise NotConverged
+        of_shocks = [(shock.kind + " slopes" * slopes, shock.of) for shock, slopes in sources]
+        of_fields, rest = np.split(best.variances, [len(fields)])
+        self.variances: dict[tuple, float] = dict(
+            zip(of_shocks + slopes + names, rest, strict=True)
+        )
+        fine = np.array([self.variances.get(("fine", j), 0.0) for j in range(count)])
+        self.covariance = Covariance(fields, of_fields, fine, best.trend)
+        corners = np.abs(z[rows])
+        corners -= fixed @ linalg.lstsq(fixed, corners)[0]
+        self._of_fields = best.freedom(corners + 1e-6 * z[rows])  # two values make no corner
+
+    def _freedom(self, z: np.ndarray) -> np.ndarray:
+        """Satterthwaite's degrees of freedom for each predictor, from who supplies its noise.
+
+        Where that is the shocks of ten years, there are only ten pieces of evidence.
+        """
+        doubt = 1 / np.minimum(self._of_fields, self.size - self._fixed)
+        squares = self.white(z) ** 2
+        for shock in self.cells.shocks:
+            share = squares[self._level_rows[shock[:2]]].sum(axis=0) / squares.sum(axis=0)
+            doubt = np.maximum(doubt, share**2 / max(shock.levels - 3, 1))
+        return (1 / doubt).clip(1)
+
+    def variance(self, term: Term) -> float:
+        """Of each of a penalised term's coefficients."""
+        return sum(self.variances[term.kind, j] for j in term.of)
+
+    def _fit_levels(self, z: np.ndarray) -> None:
+        """Categories are held fixed, and shocks are shrunk. Their many columns stay sparse."""
+        parts = [(indicators(labels), 1e9) for labels in self.cells.categories.values()]
+        self._level_rows: dict[tuple, np.ndarray] = {}
+        for shock in self.cells.shocks:
+            start = self.size + sum(part.shape[1] for part, _ in parts)
+            levels = indicators(shock.labels)
+            parts.append((levels, self.variances[shock.kind, shock.of]))
+            if shock.kind == "cluster":
+                variance = self.variances["cluster slopes", shock.of] / z.shape[1]
+                parts += [(sparse.diags_array(x) @ levels, variance) for x in z.T]
+            stop = self.size + sum(part.shape[1] for part, _ in parts)
+            self._level_rows[shock[:2]] = np.arange(start, stop)
+        self._levels = sparse.csr_array((self.size, 0))
+        if parts:
+            self._levels = self.whiten.of_sparse(sparse.hstack([p for p, _ in parts], format="csr"))
+            self._penalties = np.concatenate([np.full(p.shape[1], v**-0.5) for p, v in parts])
+            gram = self._levels.T @ self._levels + sparse.diags_array(self._penalties**2)
+            self._solver = sparse_solver(gram)
+
+    def _fit_terms(self, columns: dict[Term, np.ndarray]) -> None:
+        self.terms = list(columns)
+        parts = [] if self.cells.categories else [np.ones((self.size, 1))]
+        term_of: list[Term | None] = [None] * len(parts)
+        for term, part in columns.items():
+            parts.append(part if term.kind == "line" else part * np.sqrt(self.variance(term)))
+            term_of += [term] * part.shape[1]
+        design = self.white(np.hstack(parts))
+        penalised = np.array([term is not None and term.kind != "line" for term in term_of])
+        kept = ~penalised | (np.einsum("ij,ij->j", design, design) > NEGLIGIBLE)
+        design, penalised = design[:, kept], penalised[kept]
+        self._term_of = [term for term, keep in zip(term_of, kept, strict=True) if keep]
+        self._root = inverse_root(design.T @ design + np.diag(penalised))
+        self.basis = np.vstack([times_lower(self._root, design.T).T, self._root.T[penalised]])
+        self.leverage = np.einsum("ij,ij->i", self.basis, self.basis)[: self.size]
+        self._fixed = np.sum(~penalised) + sum(map(np.max, self.cells.categories.values()))
+        left = self.without(lambda term: False).beyond(self.y)[:, 0]
+        # Far less than 1 means that the floor on the noise applies, so that floor is kept.
+        self.noise = max(float(left @ left) / (self.size - self._fixed), 1.0)
 
 
-def _labels(parts: list[np.ndarray]) -> np.ndarray:
-    """The number of the part that holds each row."""
-    numbers = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts])
-    return numbers[np.concatenate(parts).argsort()]
+class Nuisance:
+    """Some of a regression's terms, which are held fixed while other columns are looked at."""
 
+    def __init__(self, regression: Regression, dropped: np.ndarray) -> None:
+        self.regression, self._dropped = regression, dropped
+        size = regression.size
+        self.leverage = regression.leverage - ((regression.basis[:size] @ dropped) ** 2).sum(axis=1)
 
-def _summing(labels: np.ndarray) -> sparse.csr_array:
-    """The matrix that sums the rows of each label."""
-    return sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+    def beyond(self, columns: np.ndarray) -> np.ndarray:
+        """The part of each column that these terms cannot fit."""
+        white, basis = self.regression.white(columns), self.regression.basis
+        fit = basis[: len(white)].T @ white
+        left = basis @ (self._dropped @ (self._dropped.T @ fit) - fit)
+        left[: len(white)] += white
+        return left
+
+    def squared_errors(self, residual: np.ndarray, leverage: np.ndarray) -> np.ndarray:
+        """Each row's own estimate of its noise, from a fit whose further columns have `leverage`.
+
+        The penalties' rows keep the model's estimate.
+        """
+        size = self.regression.size
+        squares = np.full(len(residual), self.regression.noise)
+        squares[:size] = residual[:size] ** 2 / np.maximum(1 - self.leverage - leverage, 0.05)
+        return squares

@@ -1,169 +1,231 @@
-"""Fit the covariance by restricted maximum likelihood (REML).
+"""Fit the model's variances by restricted maximum likelihood (REML).
 
 Many cells are cut into blocks, some compact and some wide, whose likelihoods are multiplied. So
-every cell and every distance has its say, at a cost in proportion to the number of cells.
+every distance has its say, at a cost that does not grow with the table.
 """
 
 from functools import cached_property
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
+from scipy.linalg import blas, lapack
 
-from lib.thresholds.cells import Cells
-from lib.thresholds.covariance import Components, Covariance, noise_terms
-from lib.thresholds.shapes import bend_basis, hinges, span
-from lib.thresholds.symmetric import inverse_root, products, trace_weights, unpacked
+from lib.thresholds.covariance import Fields
 
-ITERATIONS, ROUGH_STEPS = 6, 2
+MOST_STEPS, ROUGH_STEPS = 60, 2
+TOLERANCE = 0.25  # the fit has converged when a step promises no more log likelihood than this
 # A weak gamma prior on each variance. An estimate of exactly 0 would claim more than is known.
 PRIOR_SHAPE, PRIOR_RATE = 0.1, 0.02
-TREND_PRECISION = 15.0  # of the normal prior on how the noise changes with the feature
+TREND_PRECISION = 15.0  # of the normal prior on how the noise changes with a predictor
 # Independent noise is at least this share of what straight lines leave unexplained. Without it,
 # the tiny misfit of an interpolated surface would count as evidence.
 LEAST_NOISE = 1e-3
+UNLIMITED = 1e5  # the variance that holds a category's levels fixed
 
 
-def fit_covariance(
-    cells: Cells, sizes: list[int], components: Components, terms: list[np.ndarray]
-) -> Covariance:
-    """Fit the variances, and the trend of the noise, on blocks of consecutive cells.
+class Block:
+    """Some rows, and each source of covariance among them.
 
-    `terms` holds the basis of each penalised term, such as another predictor's bend. The feature
-    gets one too while fitting, so that a real bend is not taken for noise.
+    `shared` are matrices with one variance each. `of_slopes` are correlations that each predictor
+    scales with a variance of its own.
     """
-    data = _Data(cells, sizes, components, [*terms, bend_basis(cells.x)])
-    variances = np.r_[components.first_guess(cells), np.full(len(terms), 0.005), 0.05]
-    trend = np.zeros(2)
-    for iteration in range(ITERATIONS):
-        fit = _Fit(data, variances, trend)
-        # Far from the answer, a plain ratio moves faster and more safely than Newton's step.
-        variances, trend = fit.ratio_step() if iteration < ROUGH_STEPS else fit.newton_step()
-        variances[0] = max(variances[0], LEAST_NOISE)
-    of_bend = fit.freedom(hinges(cells.x, np.array([cells.x.mean()]))[:, 0], data.lines)
-    of_slope = fit.freedom(cells.x, span(np.column_stack([np.ones(len(cells)), cells.others])))
-    of_components, of_terms = np.split(variances[:-1] * data.unit, [data.components])
-    return Covariance(components, of_components, trend, of_terms, of_bend, of_slope)
-
-
-class _Data:
-    """What stays the same from step to step. `y` is what lines leave, with a variance of 1."""
 
     def __init__(
-        self, cells: Cells, sizes: list[int], components: Components, terms: list[np.ndarray]
+        self,
+        fields: Fields,
+        rows: np.ndarray,
+        z: np.ndarray,
+        waves: np.ndarray,
+        shocks: list[tuple[np.ndarray, bool]],
     ) -> None:
-        self.lines = span(np.column_stack([np.ones(len(cells)), cells.x, cells.others]))
-        y = cells.y - self.lines @ (self.lines.T @ cells.y)
-        self.unit = max(y.var(), 1e-12)
-        self.y = y / np.sqrt(self.unit)
-        self.sizes = sizes
-        self.blocks = [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]))]
-        self.matrices = [np.stack(list(components.matrices(cells[rows]))) for rows in self.blocks]
-        self.components = len(self.matrices[0])
-        self.basis = np.column_stack(terms)
-        self.term_of = np.repeat(np.eye(len(terms)), [term.shape[1] for term in terms], axis=0)
-        self.noise_terms = noise_terms(cells.x)
+        """Each of the `shocks` is its labels, and whether it moves the slopes or the level."""
+        self.rows, self.z = rows, z[rows]
+        *shared, fine = fields.correlations(rows)
+        for labels, in_slopes in shocks:
+            same = labels[rows, None] == labels[rows]
+            shared.append(same * (self.z @ self.z.T / z.shape[1] if in_slopes else 1.0))
+        self.shared = np.stack(shared)
+        self.of_slopes = [fine, waves[rows] @ waves[rows].T] if waves.size else []
+        categories = fields.cells.categories.values()
+        self.levels = [labels[rows, None] == labels[rows] for labels in categories]
 
-    def times(self, matrices: list[np.ndarray], vector: np.ndarray) -> np.ndarray:
-        """Each of the blocks' packed matrices times a vector, as columns."""
-        pairs = zip(matrices, self.blocks, strict=True)
-        return np.concatenate([products(packed, vector[rows]) for packed, rows in pairs])
+    def covariance(self, variances: np.ndarray) -> np.ndarray:
+        total = np.tensordot(variances[: len(self.shared)], self.shared, 1)
+        of_slopes = variances[len(self.shared) :].reshape(-1, self.z.shape[1])
+        for correlation, each in zip(self.of_slopes, of_slopes, strict=True):
+            total += correlation * ((self.z * each) @ self.z.T)
+        return total
+
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        """Each source's matrix times a vector, as columns."""
+        slopes = [self.z * (matrix @ (self.z * vector[:, None])) for matrix in self.of_slopes]
+        return np.hstack([(self.shared @ vector).T, *slopes])
+
+    def traces(self, matrix: np.ndarray) -> np.ndarray:
+        """The sum of each source's matrix times another, entry by entry."""
+        slopes = [(((each * matrix) @ self.z) * self.z).sum(axis=0) for each in self.of_slopes]
+        return np.concatenate([self.shared.reshape(len(self.shared), -1) @ matrix.ravel(), *slopes])
 
 
-class _Fit:
-    """The regression under one covariance, and the slope of its likelihood in each parameter.
+class Problem(NamedTuple):
+    """The rows of all the blocks in turn. `y` has a variance near 1 beyond the `fixed` columns.
 
-    The parameters are the log variances, then the two of the trend. The likelihood is highest
-    where each one's `observed` sum of squares equals its `expected` one.
+    A `penalised` column's variance is the sum of those that its row of `variance_of` marks.
     """
 
-    def __init__(self, data: _Data, variances: np.ndarray, trend: np.ndarray) -> None:
-        self.data, self.variances, self.trend = data, variances, trend
-        self.of_components, of_terms = np.split(variances, [data.components])
-        self.scale = np.exp(data.noise_terms @ trend / 2)
-        noise = [self.of_components @ matrices for matrices in data.matrices]
-        self.roots = list(map(inverse_root, map(unpacked, noise, data.sizes)))
-        self.terms = data.basis * np.sqrt(data.term_of @ of_terms) / self.scale[:, None]
-        design = np.column_stack([data.lines / self.scale[:, None], self.terms])
-        self.white = self.whiten(design)
-        self.fitted, root = _ridge(self.white, data.lines.shape[1])
-        residual = self.weighted_residual(data.y, self.fitted)
+    blocks: list[Block]
+    y: np.ndarray
+    fixed: np.ndarray
+    penalised: np.ndarray
+    variance_of: np.ndarray
 
-        # The derivative of the covariance in each parameter, times the residual.
-        by_component = data.times(data.matrices, residual) * self.of_components
-        by_term = (self.terms * (residual @ self.terms)) @ data.term_of
-        whole = [packed[None] for packed in noise]
-        tilted = np.hstack([data.times(whole, term * residual) for term in data.noise_terms.T])
-        by_trend = (data.noise_terms * by_component.sum(axis=1, keepdims=True) + tilted) / 2
-        self.effects = np.column_stack([by_component, by_term, by_trend])
-        self.observed = residual @ self.effects
+    def split(self, values: np.ndarray) -> list[np.ndarray]:
+        return np.split(values, np.cumsum([len(block.rows) for block in self.blocks])[:-1])
 
-        explained = self.weights(self.fitted)
-        leverage = (explained * (design @ root.T)).sum(axis=1)
-        blocks = zip(data.matrices, self.roots, data.blocks, strict=True)
-        traces = [packed @ trace_weights(root, explained[rows]) for packed, root, rows in blocks]
-        self.expected = np.r_[
-            self.of_components * np.sum(traces, axis=0),
-            (1 - (root**2).sum(axis=0)[data.lines.shape[1] :]) @ data.term_of,
-            (1 - leverage) @ data.noise_terms,
-        ]
 
-    def ratio_step(self) -> tuple[np.ndarray, np.ndarray]:
-        ratio = (self.observed + 2 * PRIOR_SHAPE) / (self.expected.clip(0) + 2 * PRIOR_SHAPE)
-        return self.variances * ratio[:-2], self.trend
+def fit_variances(problem: Problem, guess: np.ndarray) -> "Likelihood | None":
+    """Climb from a guess at the blocks' variances and then the columns'. None without a top."""
+    at = Likelihood(problem, guess, np.zeros(problem.blocks[0].z.shape[1]))
+    for step in range(MOST_STEPS):
+        # Far from the answer, a plain ratio moves faster and more safely than Newton's step.
+        move = at.ratio_step() if step < ROUGH_STEPS else at.newton_step()
+        if step >= ROUGH_STEPS and at.gradient @ move / 2 < TOLERANCE:
+            return at
+        for share in 0.5 ** np.arange(10):
+            if (trial := at.moved(share * move)).height > at.height:
+                at = trial
+                break
+    return None
 
-    def newton_step(self) -> tuple[np.ndarray, np.ndarray]:
-        prior = np.r_[np.full(len(self.variances), PRIOR_SHAPE), -TREND_PRECISION * self.trend]
-        gradient = self.score + prior
-        step = np.linalg.solve(self.information, gradient)
-        if self.variances[0] <= LEAST_NOISE and step[0] < 0:  # the others must not count on it
-            step = np.r_[0, np.linalg.solve(self.information[1:, 1:], gradient[1:])]
-        variances = self.variances * np.exp(np.clip(step[:-2], -2, 2))
-        return variances, self.trend + np.clip(step[-2:], -0.4, 0.4)
 
-    @property
-    def score(self) -> np.ndarray:
-        return (self.observed - self.expected) / 2 - np.r_[PRIOR_RATE * self.variances, 0, 0]
+class Likelihood:
+    """The restricted likelihood at some variances and a trend, with its slope and curvature.
+
+    Steps are taken in the log variances and the trend. The top is where each one's observed sum of
+    squares equals its expected one.
+    """
+
+    def __init__(self, problem: Problem, variances: np.ndarray, trend: np.ndarray) -> None:
+        self.problem, self.variances, self.trend = problem, variances, trend
+        in_blocks = len(variances) - problem.variance_of.shape[1]
+        self.of_blocks, self.of_columns = np.split(variances, [in_blocks])
+        self.z = np.vstack([block.z for block in problem.blocks])
+        scale = np.exp(self.z @ trend / 2)[:, None]
+        self.covariances = [block.covariance(self.of_blocks) for block in problem.blocks]
+        self.roots = []
+        for block, covariance, size in zip(
+            problem.blocks, self.covariances, problem.split(scale), strict=True
+        ):
+            if block.levels:
+                covariance = covariance + UNLIMITED * sum(block.levels) / (size * size.T)
+            self.roots.append(inverse_root(covariance))
+        spreads = np.sqrt(problem.variance_of @ self.of_columns)
+        self.terms = problem.penalised * spreads / scale
+        white = self._whiten(np.hstack([problem.fixed / scale, self.terms]))
+        fixed = problem.fixed.shape[1]
+        self.root = inverse_root(white.T @ white + np.diag(np.arange(white.shape[1]) >= fixed))
+        self.fitted = times_lower(self.root, white.T).T  # the hat matrix is fitted @ fitted.T
+        y = self._whiten(problem.y[:, None] / scale)
+        self.left = y - self.fitted @ (self.fitted.T @ y)
+        volume = sum(np.log(np.diag(root)).sum() for root in [*self.roots, self.root])
+        prior = PRIOR_SHAPE * np.log(variances).sum() - PRIOR_RATE * variances.sum()
+        prior -= TREND_PRECISION * trend @ trend / 2
+        self.height = volume - np.log(scale).sum() - (y * self.left).sum() / 2 + prior
+
+    def moved(self, step: np.ndarray) -> "Likelihood":
+        of_variances, of_trend = np.split(step, [len(self.variances)])
+        variances = self.variances * np.exp(of_variances)
+        variances[0] = max(variances[0], LEAST_NOISE)
+        return Likelihood(self.problem, variances, self.trend + of_trend)
+
+    def ratio_step(self) -> np.ndarray:
+        count = len(self.variances)
+        observed, expected = (part[:count].clip(0) + 2 * PRIOR_SHAPE for part in self._squares[:2])
+        return np.r_[np.log(observed / expected), np.zeros(len(self.trend))]
+
+    def newton_step(self) -> np.ndarray:
+        free = slice(int(self.variances[0] <= LEAST_NOISE and self.gradient[0] < 0), None)
+        step = np.zeros(len(self.gradient))
+        step[free] = np.linalg.solve(self.information[free, free], self.gradient[free])
+        limit = np.r_[np.full(len(self.variances), 2), np.full(len(self.trend), 0.4)]
+        return step.clip(-limit, limit)
+
+    @cached_property
+    def gradient(self) -> np.ndarray:
+        observed, expected, _ = self._squares
+        prior = np.r_[PRIOR_SHAPE - PRIOR_RATE * self.variances, -TREND_PRECISION * self.trend]
+        return (observed - expected) / 2 + prior
 
     @cached_property
     def information(self) -> np.ndarray:
         """The average information, damped so that a variance near 0 falls by steps."""
-        white = self.whiten(self.effects)
+        white = self._whiten(self._squares[2])
         absorbed = self.fitted.T @ white
-        damping = np.r_[np.maximum(-self.score[:-2], PRIOR_SHAPE), TREND_PRECISION, TREND_PRECISION]
+        damping = np.maximum(PRIOR_SHAPE - self.gradient[: len(self.variances)], PRIOR_SHAPE)
+        damping = np.r_[damping, np.full(len(self.trend), TREND_PRECISION)]
         return (white.T @ white - absorbed.T @ absorbed) / 2 + np.diag(damping)
 
-    def freedom(self, column: np.ndarray, beside: np.ndarray) -> float:
-        """Satterthwaite's figure for a column's coefficient, from who supplies its variance."""
-        data = self.data
-        other_terms = self.white[:, data.lines.shape[1] :][:, data.term_of[:, -1] == 0]
-        null = np.column_stack([self.whiten(beside / self.scale[:, None]), other_terms])
-        weights = self.weighted_residual(column, _ridge(null, beside.shape[1])[0])
-        of_components = self.of_components * (weights @ data.times(data.matrices, weights))
-        of_terms = (weights @ self.terms) ** 2 @ data.term_of
-        shares = np.r_[of_components, of_terms[:-1], 0, 0, 0]
-        shares /= shares.sum() or 1.0
-        return 2 / max(shares @ np.linalg.solve(self.information, shares), 2 / len(data.y))
+    def freedom(self, columns: np.ndarray) -> np.ndarray:
+        """Satterthwaite's degrees of freedom for each column: how well its noise is known."""
+        shares = np.zeros((len(self.gradient), columns.shape[1]))
+        weights = self.problem.split(self._weights(self._whiten(columns)))
+        for block, part in zip(self.problem.blocks, weights, strict=True):
+            shares[: len(block.shared)] += ((block.shared @ part) * part).sum(axis=1)
+        shares[: len(self.of_blocks)] *= self.of_blocks[:, None]
+        shares /= shares.sum(axis=0).clip(1e-300)
+        return 2 / (shares * np.linalg.solve(self.information, shares)).sum(axis=0).clip(1e-9)
 
-    def whiten(self, columns: np.ndarray) -> np.ndarray:
-        pairs = zip(self.roots, self.data.blocks, strict=True)
-        return np.concatenate([root @ columns[rows] for root, rows in pairs])
+    @cached_property
+    def _squares(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Observed, expected, and each derivative of the covariance times the residual."""
+        problem = self.problem
+        residual, explained = self._weights(self.left)[:, 0], self._weights(self.fitted)
+        by_block, by_trend, traces, of_trend = [], [], 0.0, 0.0
+        parts = problem.split(residual), problem.split(explained)
+        for block, covariance, root, left, known in zip(
+            problem.blocks, self.covariances, self.roots, *parts, strict=True
+        ):
+            by_block.append(block.times(left) * self.of_blocks)
+            whole = by_block[-1].sum(axis=1, keepdims=True)
+            by_trend.append((block.z * whole + covariance @ (block.z * left[:, None])) / 2)
+            half = _half_projection(root, known)
+            traces += 2 * block.traces(half)
+            half *= covariance
+            of_trend += (half.sum(axis=0) + half.sum(axis=1)) @ block.z
+        shares = problem.variance_of * self.of_columns
+        shares /= shares.sum(axis=1, keepdims=True)
+        by_column = (self.terms * (residual @ self.terms)) @ shares
+        effects = np.hstack([np.vstack(by_block), by_column, np.vstack(by_trend)])
+        learnt = 1 - (self.root**2).sum(axis=0)[problem.fixed.shape[1] :]
+        expected = np.r_[self.of_blocks * traces, learnt @ shares, of_trend]
+        return residual @ effects, expected, effects
 
-    def weights(self, white: np.ndarray) -> np.ndarray:
+    def _whiten(self, columns: np.ndarray) -> np.ndarray:
+        return np.vstack(list(map(times_lower, self.roots, self.problem.split(columns))))
+
+    def _weights(self, white: np.ndarray) -> np.ndarray:
         """The weights on the cells that whitened columns stand for."""
-        pairs = zip(self.roots, self.data.blocks, strict=True)
-        return np.concatenate([root.T @ white[rows] for root, rows in pairs])
-
-    def weighted_residual(self, column: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-        """The inverse covariance times what a regression leaves of a column."""
-        white = self.whiten(column / self.scale)
-        return self.weights(white - fitted @ (white @ fitted))
+        pairs = zip(self.roots, self.problem.split(white), strict=True)
+        return np.vstack([times_lower(root, part, transposed=True) for root, part in pairs])
 
 
-def _ridge(white: np.ndarray, fixed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Regress on columns of which all but the first `fixed` have a standard normal prior.
+def inverse_root(covariance: np.ndarray) -> np.ndarray:
+    """The lower triangle `root` for which `root.T @ root` is the inverse."""
+    root = linalg.cholesky(covariance.T, lower=True, check_finite=False)
+    return lapack.dtrtri(root, lower=True, overwrite_c=True)[0] if len(root) else root
 
-    Returns `fitted`, for which the hat matrix is `fitted @ fitted.T`, and the inverse root of the
-    coefficients' precision.
-    """
-    root = inverse_root(white.T @ white + np.diag(np.arange(white.shape[1]) >= fixed))
-    return white @ root.T, root
+
+def times_lower(root: np.ndarray, columns: np.ndarray, transposed: bool = False) -> np.ndarray:
+    """A lower triangle, or its transpose, times some columns: half the work of a full product."""
+    if not columns.size:
+        return columns
+    return blas.dtrmm(1.0, root, columns.T, side=True, lower=True, trans_a=not transposed).T
+
+
+def _half_projection(root: np.ndarray, explained: np.ndarray) -> np.ndarray:
+    """The triangle that, with its transpose, makes `root.T @ root - explained @ explained.T`."""
+    half, _ = lapack.dlauum(root, lower=True)
+    half = blas.dsyrk(-1.0, explained.T, 1.0, half, trans=True, lower=True, overwrite_c=True)
+    half[np.diag_indices_from(half)] /= 2
+    return half.T

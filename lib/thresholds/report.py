@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +10,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from lib.errors import InputError, nearest_choice
+from lib.prose import ALL_CITIES
+from lib.thresholds.collinear import EXACT
 from lib.thresholds.curve import EffectCurve
 from lib.thresholds.effects import effects_table
-from lib.thresholds.fitting import effect_curve
-from lib.thresholds.methods import Design, methods_paragraph
-from lib.thresholds.pooling import ALL_CITIES, cities_table, city_curves, pooled_curve
-from lib.thresholds.table import MAX_LEVELS, aligned, is_category, labels_of
+from lib.thresholds.freeing import range_when_freed, set_free
+from lib.thresholds.methods import methods_paragraph
+from lib.thresholds.model import MIN_SPARE_ROWS, MixedModel
+from lib.thresholds.pooling.cities import cities_table, city_curves
+from lib.thresholds.pooling.curves import pooled_curve
+from lib.thresholds.table import Measured, aligned, is_category
 from lib.thresholds.verdicts import verdict_table
 
 if TYPE_CHECKING:
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
 
     from lib.models.lowess import Curve
 
+MOST_COMPARED = 30  # levels of a category that is examined; any number can be held fixed
 _PLACE = {"location": "location", "low": "location_low", "high": "location_high"}
 
 
@@ -33,30 +39,54 @@ class Report:
     ----------
     table
         A row for each feature, or for each feature and city with `All cities` last. `slope`, `low`
-        and `high` are the average change for one unit from `start` to `end`. `verdict` says whether
-        the effect bends, and `location` where, under `break` and `jump`. Given a model, the papers'
-        rules add `shap_breakpoint` and `shap_zero_crossing`, beside the predictor's `mean`.
-    methods
-        A paragraph for a paper, with this run's numbers and references.
+        and `high` are the average change from `start` to `end` for one unit in a cell alone.
+        `area_slope`, `area_low` and `area_high` are for one unit in the cell and all within `reach`
+        metres. `verdict` says whether the effect bends, and `location` where, under `break` and
+        `jump`; a `curve` bends most from `bend_start` to `bend_end`. A small `p_varies` says that
+        the slope differs over the map. Given a model, the papers' rules add `shap_breakpoint` and
+        `shap_zero_crossing`, beside the predictor's `mean`.
     curves
         Each `EffectCurve`, by feature. Given cities, each feature has one for each city.
     """
 
     table: pd.DataFrame
-    methods: str
     curves: dict[str, Any] = field(repr=False)
-    _design: Design = field(repr=False)
+    _response: str = field(repr=False)
+    _model: MixedModel | None = field(repr=False)
     _shap: dict[str, "Curve"] = field(repr=False)
+
+    @cached_property
+    def methods(self) -> str:
+        """A paragraph for a paper, with this run's terms, numbers and references."""
+        if self._model:
+            return methods_paragraph(self.table, [self._model.fitted], self._response)
+        fits = [curve.fitted for curve in next(iter(self.curves.values())).values()]
+        return methods_paragraph(
+            self.table, fits, self._response, family="the cities of each predictor"
+        )
+
+    @cached_property
+    def set_free(self) -> pd.DataFrame:
+        """Each slope's range when one other predictor at a time is no longer held fixed.
+
+        `moved_by` names the one that moves it most, where the range leaves the slope's interval.
+        This fits the model again for each predictor.
+        """
+        if self._model is None:
+            raise InputError(
+                "`set_free` is for one city. With `cities`, drop a column and examine again."
+            )
+        return range_when_freed(
+            set_free(self._model, list(self.curves)), self.table.set_index("feature")
+        )
 
     def figure(self, labels: dict[str, str] | None = None) -> "Figure":
         """The curves with their bands. `labels` renames features and the response on the axes."""
         from lib.draw import reports  # only a figure pays for matplotlib
 
-        table, response = self.table.set_index("feature"), self._design.response
+        table, response = self.table.set_index("feature"), self._response
         if "city" not in table:
-            drawn = {name: (curve.table, curve.points) for name, curve in self.curves.items()}
-            table = table.assign(two_valued=table.index.isin(self._design.two_valued))
-            return reports.effects_figure(table, drawn, self._shap, response, labels or {})
+            return reports.effects_figure(table, self.curves, self._shap, response, labels or {})
         pooled = {
             name: (pooled_curve(curves), {city: curve.table for city, curve in curves.items()})
             for name, curves in self.curves.items()
@@ -72,12 +102,14 @@ def examine(
     model: Any = None,
     cities: Any = None,
     clusters: Any = None,
+    reach: float | None = None,
+    measured: Measured = (),
 ) -> Report:
     """Estimate each predictor's effect, and test it for a threshold.
 
     Parameters
     ----------
-    X, y, xy, clusters
+    X, y, xy, clusters, reach, measured
         As for `effect_curve`. Columns of text or of pandas categories are categories.
     features
         The columns to examine; by default all the numeric ones. The rest are held fixed. A
@@ -104,7 +136,7 @@ def examine(
     if X.columns.has_duplicates:
         raise InputError(f"Two predictors are called '{X.columns[X.columns.duplicated()][0]}'.")
     y = aligned(y, X.index, "The response")
-    _refuse_unusable(X, y)
+    _refuse_unusable(X)
     predictors, names = _with_levels(X, _chosen(X, features))
     rules = pd.DataFrame()
     shap: dict[str, Curve] = {}
@@ -113,26 +145,22 @@ def examine(
 
         rules, shap = rules_on_model(model, X, y, [name for name in names if name in X])
     curves: dict[str, Any]
+    fit = None
     if cities is None:
-        curves = {name: effect_curve(predictors, y, name, xy, clusters) for name in names}
+        fit = MixedModel(predictors, y, xy, clusters, reach, measured)
+        curves = {name: fit.curve(name) for name in names}
         table = _table(curves)
     else:
-        curves = city_curves(predictors, y, names, xy, cities, clusters)
+        curves = city_curves(
+            predictors, y, names, xy, cities, clusters, reach=reach, measured=measured
+        )
         table = pd.concat({name: cities_table(curves[name]) for name in names}, names=["feature"])
     table = table.reset_index()
     if len(rules):
         table = table.join(rules, on="feature")
         if cities is not None:  # the model is one of all the rows
             table.loc[table["city"] != ALL_CITIES, rules.columns] = None
-    design = Design(
-        response=str(getattr(y, "name", None) or "the response"),
-        rows=len(X),
-        predictors=[str(name) for name in X if X[name].nunique() > 1],
-        placed=xy is not None,
-        clusters=labels_of(X, clusters, "clusters").nunique().tolist(),
-        two_valued=[name for name in names if predictors[name].nunique() == 2],
-    )
-    return Report(table, methods_paragraph(table, design), curves, design, shap)
+    return Report(table, curves, str(getattr(y, "name", None) or "the response"), fit, shap)
 
 
 def _chosen(X: pd.DataFrame, features: Sequence[str] | str | None) -> list[str]:
@@ -154,9 +182,10 @@ def _with_levels(X: pd.DataFrame, features: list[str]) -> tuple[pd.DataFrame, li
         if not is_category(column):
             names.append(feature)
             continue
-        if not 2 <= column.nunique() <= MAX_LEVELS:
+        if not 2 <= column.nunique() <= MOST_COMPARED:
             raise InputError(
-                f"'{feature}' has {column.nunique()} levels; a category needs 2 to {MAX_LEVELS}."
+                f"'{feature}' has {column.nunique()} levels, and 2 to {MOST_COMPARED} can be "
+                "compared. Leave it out of `features`, and it is held fixed."
             )
         usual = column.mode().iloc[0]
         levels = {
@@ -168,17 +197,12 @@ def _with_levels(X: pd.DataFrame, features: list[str]) -> tuple[pd.DataFrame, li
     return X, names
 
 
-def _refuse_unusable(X: pd.DataFrame, y: Any) -> None:
+def _refuse_unusable(X: pd.DataFrame) -> None:
     """Stop at columns that would be passed over in silence, or would take all the credit."""
-    name = getattr(y, "name", None)
-    if name is not None and name in X and X[name].equals(y):
-        raise InputError(f"The response '{name}' is also a column of X. Drop it from X.")
     for name, column in X.items():
-        if column.dtype.name == "geometry":
-            raise InputError(f"'{name}' holds shapes. Pass it as `xy`, and drop it from X.")
-        if is_category(column) and column.nunique() == column.count() > MAX_LEVELS:
+        if is_category(column) and column.nunique() == column.count() > 2:
             raise InputError(f"'{name}' has a different label in every row. Drop it from X.")
-    copies = X.select_dtypes(["number", "bool"]).corr(min_periods=MAX_LEVELS).abs() > 1 - 1e-10
+    copies = X.select_dtypes(["number", "bool"]).corr(min_periods=MIN_SPARE_ROWS).abs() > 1 - EXACT
     for first, second in combinations(copies.columns, 2):
         if copies.loc[first, second]:
             raise InputError(f"'{first}' and '{second}' say the same thing. Drop one from X.")

@@ -3,18 +3,18 @@
 import numpy as np
 from scipy import special
 
-from lib.thresholds.regression import Regression
 from lib.thresholds.shapes import cubic_spline, hinges, piles, smooth_families, span, unit
+from lib.thresholds.straight import Straight
 
 CLEAR = 4.0  # about a 5% chi-square, and what a rival pays for one more parameter
 
 
-def corner_evidence(model: Regression, locations: np.ndarray, best: float) -> float:
+def corner_evidence(model: Straight, locations: np.ndarray, best: float) -> float:
     """Twice the log Bayes factor of two joined lines against the families of smooth curves.
 
     Each side's likelihood is averaged over its shapes, so neither gains by having many.
     """
-    x = model.cells.x
+    x = model.x
     values = np.unique(x[(x >= locations[0]) & (x <= locations[-1])])
     corners = hinges(x, np.r_[np.quantile(np.r_[values, best], np.linspace(0, 1, 41)), best])
     hinge = model.directions(corners[:, -1:])[0]
@@ -25,20 +25,20 @@ def corner_evidence(model: Regression, locations: np.ndarray, best: float) -> fl
     return float(2 * (sharp - special.logsumexp(smooth, b=weights)))
 
 
-def stands_out(model: Regression, shape: np.ndarray) -> bool:
+def stands_out(model: Straight, shape: np.ndarray) -> bool:
     """Whether a shape holds against a flexible spline, and clearly beats a parabola and piles.
 
     Where cells pile up at an end, such as 0 or 100% cover, a hinge beside the pile would fit a
     level there too, but marks no threshold.
     """
-    x = model.cells.x
+    x = model.x
     spline = span(model.directions(cubic_spline(x))[0])
     simple = model.directions(np.column_stack([x**2, *piles(x)]))[0]
     leads = [lead(model, shape, rival[:, None]) for rival in simple.T]
     return min(leads) > CLEAR and lead(model, shape, spline) > -3 * CLEAR
 
 
-def lead(model: Regression, shape: np.ndarray, rival: np.ndarray) -> float:
+def lead(model: Straight, shape: np.ndarray, rival: np.ndarray) -> float:
     """How much better one set of unit directions fits than another, as a chi-square."""
     fit, rival_fit = (columns @ (model.y @ columns) for columns in (shape, rival))
     gain = fit @ fit - rival_fit @ rival_fit
@@ -47,11 +47,9 @@ def lead(model: Regression, shape: np.ndarray, rival: np.ndarray) -> float:
     )
 
 
-def _log_likelihood(model: Regression, family: np.ndarray, noise: float) -> float:
+def _log_likelihood(model: Straight, family: np.ndarray, noise: float) -> float:
     """The mean likelihood of a family's shapes, each alone and with a line added at a cost."""
-    white = model.beyond_others(np.column_stack([family, model.cells.x, model.cells.y]))
-    shapes, y = white[:, :-2], white[:, -1]
-    line = unit(white[:, -2])[:, 0] * model.has_slope
+    shapes, y, line = model.beyond_others(family), model.y_with_line, model.line
     scores, sizes, overlap = y @ shapes, (shapes**2).sum(axis=0) + 1e-9, line @ shapes
     alone = scores**2 / sizes
     beyond_line = (scores - overlap * (line @ y)) ** 2 / np.maximum(

@@ -1,14 +1,93 @@
 """The shapes that a response may take in one standardised predictor."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import linalg
-from scipy.spatial import KDTree
 
-BEND_TERMS = 8
+BENDS = 8
 TRIM = 0.05  # a break needs this share of the cells on each side
 CELLS_A_SIDE = 5
-WAVES = 4  # along each axis
-SPILL_CELLS = (1, 9, 21)  # a cell, then with one and with two rings around it
+_NONE = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """Functions of a predictor, as `weights` on 1, the predictor, steps and hinges."""
+
+    jumps: np.ndarray
+    knots: np.ndarray
+    weights: np.ndarray
+
+    def at(self, x: np.ndarray) -> np.ndarray:
+        """A row for each value, and a column for each function."""
+        pieces = [np.ones(len(x)), x, steps(x, self.jumps), hinges(x, self.knots)]
+        return np.column_stack(pieces) @ self.weights
+
+    def mean(self, x: np.ndarray) -> np.ndarray:
+        """Each function's mean over many values."""
+        chunks = np.array_split(x, 1 + len(x) // 20_000)
+        return np.sum([self.at(chunk).sum(axis=0) for chunk in chunks], axis=0) / len(x)
+
+    def broadest(self, x: np.ndarray, count: int) -> "Shape":
+        """The combinations of the functions that vary most over these values."""
+        columns = self.at(x)
+        rotation = np.linalg.eigh(columns.T @ columns)[1][:, -count:]
+        return Shape(self.jumps, self.knots, self.weights @ rotation)
+
+
+def line() -> Shape:
+    """The predictor itself."""
+    return Shape(_NONE, _NONE, np.array([[0.0], [1.0]]))
+
+
+def jump(location: float) -> Shape:
+    """A step of 1."""
+    return Shape(np.array([location]), _NONE, np.array([[0.0], [0.0], [1.0]]))
+
+
+def bends(x: np.ndarray, count: int = BENDS) -> Shape | None:
+    """Hinges across the values of `x`, less their straight part, with a total variance of 1.
+
+    The knots are spread by rank, with some more where ranks leave gaps. None for two values.
+    """
+    values = np.unique(x.clip(*fences(x)))
+    knots = values[1:-1]
+    if len(knots) > count:
+        spread = 0.75 * np.linspace(0, 1, len(values)) + 0.25 * (values - values[0]) / np.ptp(
+            values
+        )
+        knots = np.interp((np.arange(count) + 0.5) / count, spread, values)
+    if not len(knots):
+        return None
+    straight, bent = np.column_stack([np.ones(len(x)), x]), hinges(x, knots)
+    lines = np.linalg.solve(straight.T @ straight, straight.T @ bent)
+    size = np.sqrt((bent - straight @ lines).var(axis=0).sum())
+    return Shape(_NONE, knots, np.vstack([-lines, np.eye(len(knots))]) / size)
+
+
+def fences(x: np.ndarray) -> tuple[float, float]:
+    """Half its width beyond the range from the 5th to the 95th percentile.
+
+    A pile at an end, such as no water in most cells, counts as one cell.
+    """
+    inner = x[(x > x.min()) & (x < x.max())]
+    low, high = np.quantile(np.r_[x.min(), inner, x.max()], [0.05, 0.95])
+    return (1.5 * low - high / 2, 1.5 * high - low / 2) if low < high else (x.min(), x.max())
+
+
+def far_values(x: np.ndarray) -> Shape | None:
+    """A level and a slope of their own for the values beyond each fence, if there are any.
+
+    Such values are often slips, like a misplaced decimal point, and would pass for a bend.
+    """
+    ends = np.array(fences(x))
+    below = [[1, ends[0]], [0, -1], [-1, 0], [0, 0], [0, 1], [0, 0]]
+    above = [[0, 0], [0, 0], [0, 0], [1, 0], [0, 0], [0, 1]]
+    sides = [
+        side for side, used in ((below, x.min() < ends[0]), (above, x.max() > ends[1])) if used
+    ]
+    return Shape(ends, ends, np.hstack(sides).astype(float)) if sides else None
 
 
 def hinges(x: np.ndarray, locations: np.ndarray) -> np.ndarray:
@@ -38,37 +117,6 @@ def candidate_locations(x: np.ndarray) -> np.ndarray:
         return np.empty(0)
     by_rank = np.quantile(values[(values >= first) & (values <= last)], np.linspace(0, 1, 24))
     return np.unique(np.r_[by_rank, np.linspace(first, last, 18)[1:-1]])
-
-
-def bend_basis(x: np.ndarray) -> np.ndarray:
-    """Hinges across the range of `x`, less their straight part, with a total variance near 1."""
-    knots = np.quantile(np.unique(x), (np.arange(BEND_TERMS) + 0.5) / BEND_TERMS)
-    return _beyond_line(hinges(x, knots), x)
-
-
-def spill_basis(x: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    """How far the mean of `x` around each cell exceeds its own value, with a variance of 1.
-
-    A sensor's blur or the wind lets neighbours act on a cell. Where `x` is a share that stops at
-    0 or 100%, that alone looks like a bend. With this excess held fixed, the feature's effect is
-    that of a change in a cell and its surroundings together.
-    """
-    if len(np.unique(xy @ [1, 1j])) <= len(x) / 2:
-        return np.empty((len(x), 0))  # the nearest rows are the same station, not its surroundings
-    around = x[KDTree(xy).query(xy, k=SPILL_CELLS[-1])[1]]
-    excess = np.diff([around[:, :count].mean(axis=1) for count in SPILL_CELLS], axis=0).T
-    return excess / np.sqrt(max(excess.var(axis=0).sum(), 1e-6))
-
-
-def drift_basis(x: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    """`x` times broad waves over the map, with a total variance near 1.
-
-    The waves average 0 over the cells, so the feature's own slope is its mean over this area.
-    """
-    east, north = np.indices((WAVES, WAVES)).reshape(2, -1)[:, 1:]
-    waves = np.cos(np.pi * xy[:, :1] * east) * np.cos(np.pi * xy[:, 1:] * north)
-    waves = (waves - waves.mean(axis=0)) * np.exp(-(east**2 + north**2) / 6)
-    return x[:, None] * waves / np.sqrt(waves.var(axis=0).sum())
 
 
 def smooth_families(x: np.ndarray) -> list[tuple[float, np.ndarray]]:
@@ -112,9 +160,3 @@ def piles(x: np.ndarray) -> np.ndarray:
     """A row for each end of the range at which many cells lie, marking those cells."""
     at_end = np.abs(x - [[x.min()], [x.max()]]) < 1e-4
     return at_end[at_end.sum(axis=1) >= CELLS_A_SIDE]
-
-
-def _beyond_line(basis: np.ndarray, x: np.ndarray) -> np.ndarray:
-    line = span(np.column_stack([np.ones(len(x)), x]))
-    basis = basis - line @ (line.T @ basis)
-    return basis / np.sqrt(max(basis.var(axis=0).sum(), 1e-6))

@@ -1,54 +1,56 @@
-"""A caller's table, checked and turned into `Cells` whose order their own values decide."""
+"""A caller's table, checked and turned into plain arrays."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
-from lib.errors import InputError, nearest_choice
-from lib.thresholds.cells import Cells, spacing
+from lib.checks import check
+from lib.errors import InputError
+from lib.thresholds.places import spacing
 
-MAX_LEVELS = 30  # a category with more levels is taken as a set of shocks
+Measured = Collection[float] | Literal["all"]
+_REMEDY = "Replace {0} with NaN, or pass measured=[{0}] if it is real."
 
 
-def complete_cells(
-    X: pd.DataFrame, y: ArrayLike, feature: str, xy: Any, clusters: Any = None
-) -> Cells:
-    """The rows without gaps. Categories among the other predictors become columns of 0 and 1."""
+class Table(NamedTuple):
+    """Every row of the caller's, with NaN for a gap. Categories are numbered from 0."""
+
+    numbers: pd.DataFrame
+    categories: pd.DataFrame
+    y: np.ndarray
+    xy: np.ndarray | None
+    clusters: pd.DataFrame
+
+
+def checked_table(
+    X: pd.DataFrame, y: ArrayLike, xy: Any, clusters: Any = None, measured: Measured = ()
+) -> Table:
+    """Pair the arguments row by row, and stop at anything that would be misread."""
     rows = X.index if isinstance(X, pd.DataFrame) else None
     X = pd.DataFrame(X)
-    named = np.array([column == feature for column in X.columns], dtype=bool)
-    if not named.any():
-        raise InputError(f"No predictor is called '{feature}'. {nearest_choice(feature, X)}")
-    if named.sum() > 1:
-        raise InputError(f"{named.sum()} predictors are called '{feature}'. Rename or drop one.")
-    x = _numbers(X.loc[:, named], "The predictor")
-    response = _numbers(pd.DataFrame(aligned(y, rows, "The response")), "The response column")
+    if X.columns.has_duplicates:
+        name = X.columns[X.columns.duplicated()][0]
+        raise InputError(f"Two predictors are called '{name}'. Rename or drop one.")
+    response = as_numbers(pd.DataFrame(aligned(y, rows, "The response")), "The response column")
     places = np.zeros((len(X), 2)) if xy is None else metres(aligned(xy, rows, "xy"))
     if response.shape != (len(X), 1) or places.shape != (len(X), 2):
         raise InputError(
             f"Each of the {len(X)} rows of predictors needs one response and two coordinates, "
             f"but their shapes are {response.shape} and {places.shape}."
         )
-    others, groups = _other_predictors(X.loc[:, ~named])
-    groups += [_codes(labels) for _, labels in labels_of(X, clusters, "clusters").items()]
-    table = np.column_stack([places, x, response, *groups, *others])
-    table = table[np.isfinite(table).all(axis=1)]
-    table = table[np.lexsort(table.T[3::-1])]
-    if (table[1:, :4] == table[:-1, :4]).all(axis=1).any():
-        table = table[np.lexsort(table.T[::-1])]
-    _refuse_degrees(table[:, :2])
-    groups_end = 4 + len(groups)
-    return Cells(
-        x=table[:, 2],
-        others=table[:, groups_end:],
-        y=table[:, 3],
-        xy=table[:, :2],
-        count=np.ones(len(table)),
-        groups=table[:, 4:groups_end].astype(int),
-    )
+    _refuse_degrees(places[np.isfinite(places).all(axis=1)])
+    labelled = np.array([is_category(column) for _, column in X.items()], dtype=bool)
+    numbers = pd.DataFrame(as_numbers(X.loc[:, ~labelled], "The predictor"), X.index)
+    numbers.columns = X.columns[~labelled]
+    check(response, "The response", "response", measured=measured, remedy=_REMEDY)
+    for name, column in numbers.items():
+        check(column, f"The predictor '{name}'", measured=measured, remedy=_REMEDY)
+    categories, clusters = _codes(X.loc[:, labelled]), labels_of(X, clusters, "clusters")
+    return Table(numbers, categories, response[:, 0], None if xy is None else places, clusters)
 
 
 def aligned(values: Any, rows: pd.Index | None, role: str) -> Any:
@@ -83,6 +85,8 @@ def labels_of(X: pd.DataFrame, labels: Any, role: str) -> pd.DataFrame:
 
 def is_category(column: pd.Series) -> bool:
     """Whether a column holds labels. Numbers saved as text are refused, not taken for labels."""
+    if column.dtype.name == "geometry":
+        raise InputError(f"'{column.name}' holds shapes. Pass it as `xy`, and drop it from X.")
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
     if is_numeric_dtype(column.infer_objects()) or column.isna().all():
@@ -100,43 +104,31 @@ def is_category(column: pd.Series) -> bool:
 
 def metres(xy: Any) -> np.ndarray:
     """Two columns as they are, or the middles of a GeoSeries' shapes in metres."""
-    if not hasattr(xy, "geometry"):
-        return _numbers(pd.DataFrame(xy), "The coordinate")
-    from lib.geo.coordinates import centres_in_metres  # only shapes pay for its imports
+    if not hasattr(xy, "crs"):
+        return as_numbers(pd.DataFrame(xy), "The coordinate")
+    from geopandas import GeoSeries  # only shapes pay for these imports
 
-    return centres_in_metres(xy.geometry)
+    from lib.geo.coordinates import centres_in_metres
 
-
-def _other_predictors(X: pd.DataFrame) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """Columns of numbers, and the codes of categories with too many levels for a column each."""
-    others, groups = [], []
-    for _, column in X.items():
-        if column.isna().all():
-            continue
-        if not is_category(column):
-            others.append(_numbers(column.to_frame(), "The predictor")[:, 0])
-        elif column.nunique() > MAX_LEVELS:
-            groups.append(_codes(column))
-        else:
-            codes = _codes(column)
-            levels = range(1, column.nunique())
-            others += [np.where(np.isnan(codes), np.nan, codes == level) for level in levels]
-    return others, groups
+    return centres_in_metres(GeoSeries(getattr(xy, "geometry", xy)))
 
 
-def _codes(labels: pd.Series) -> np.ndarray:
-    codes = pd.factorize(labels, sort=True)[0]
-    return np.where(codes < 0, np.nan, codes)
-
-
-def _numbers(frame: pd.DataFrame, role: str) -> np.ndarray:
+def as_numbers(frame: pd.DataFrame, role: str) -> np.ndarray:
+    """The values as floats, with NaN for gaps and infinities."""
     values = np.empty(frame.shape)
     for position, (name, column) in enumerate(frame.items()):
         try:
             values[:, position] = column.to_numpy(dtype=float, na_value=np.nan)
         except (TypeError, ValueError) as error:
             raise InputError(f"{role} '{name}' must hold numbers: {error}.") from error
-    return values
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _codes(labels: pd.DataFrame) -> pd.DataFrame:
+    codes = np.empty(labels.shape)
+    for position, (_, column) in enumerate(labels.items()):
+        codes[:, position] = pd.factorize(column, sort=True)[0]
+    return pd.DataFrame(np.where(codes < 0, np.nan, codes), labels.index, labels.columns)
 
 
 def _refuse_degrees(xy: np.ndarray) -> None:
@@ -149,5 +141,5 @@ def _refuse_degrees(xy: np.ndarray) -> None:
     if on_the_globe and not local and spacing(xy) < 0.999:
         raise InputError(
             f"The coordinates look like degrees (the first is {xy[0, 0]:g}, {xy[0, 1]:g}). "
-            "Pass a GeoSeries, as from geopandas.points_from_xy(lon, lat, crs=4326), or metres."
+            "Pass a GeoSeries, as from geopandas.GeoSeries.from_xy(lon, lat, crs=4326), or metres."
         )

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from lib.thresholds.curve import DRAWS, EffectCurve
-from lib.thresholds.pooling.means import random_effects, slopes_of
-from lib.thresholds.verdicts import LEVEL
+from lib.thresholds.curve import EffectCurve
+from lib.thresholds.estimates import band_margin, simulated_errors
+from lib.thresholds.pooling.means import pooled_slope
 
 STEPS = 24
 FEWEST_CITIES = 3
@@ -49,14 +48,15 @@ def pooled_curve(curves: Mapping[str, EffectCurve], share: float = 0.5) -> pd.Da
         return pd.DataFrame(columns=["x", "effect", "low", "high", "cities"], dtype=float)
     x = np.linspace(*covered, STEPS + 1)
     middles = (x[:-1] + x[1:]) / 2
-    shares = random_effects(slopes_of(curves)).weights
+    pooled = pooled_slope(curves)
+    shares = pooled.weights
     steps, roots, covers = [], [], []
     for city in shares.index:
         spline, (start, end) = curves[city].spline, curves[city].span
         assert spline is not None
         contrasts = np.diff(spline.basis(x), axis=0)
-        steps.append(contrasts @ spline.coefficients)
-        roots.append(contrasts @ spline.root)
+        steps.append(contrasts @ spline.coefficients.mean)
+        roots.append(spline.coefficients.root(contrasts))
         covers.append((start <= middles) & (middles <= end))
     weights = np.array(covers) * shares.to_numpy()[:, None]
     weights /= weights.sum(axis=0)
@@ -69,17 +69,14 @@ def pooled_curve(curves: Mapping[str, EffectCurve], share: float = 0.5) -> pd.Da
     own = [weight[:, None] * root for weight, root in zip(weights, roots, strict=True)]
     within = add_up @ np.hstack(own)
     cities = np.sum(covers, axis=0)
-    reach = np.maximum(_reach(between, cities.mean() - 1), _reach(within, cities.mean() - 1))
+    margins = [_margin(root, cities.mean() - 1) for root in (between, within)]
+    margin = max(pooled.widening, 1) * np.maximum(*margins)
     effect = add_up @ rises
-    band = {"low": effect - reach, "high": effect + reach}
+    band = {"low": effect - margin, "high": effect + margin}
     return pd.DataFrame({"x": x, "effect": effect, **band, "cities": np.r_[cities[0], cities]})
 
 
-def _reach(root: np.ndarray, freedom: float) -> np.ndarray:
+def _margin(root: np.ndarray, freedom: float) -> np.ndarray:
     """Half the width of a simultaneous band, for errors with the covariance `root @ root.T`."""
-    root = np.asarray(np.linalg.qr(root.T, mode="r"))
-    size = np.linalg.norm(root, axis=0)
-    rng = np.random.default_rng(0)
-    errors = rng.standard_normal((DRAWS, len(root))) @ root / np.where(size > 0, size, 1)
-    student = np.sqrt(freedom / special.chdtri(freedom, (np.arange(DRAWS) + 0.5) / DRAWS))
-    return np.quantile(student * np.abs(errors).max(axis=1), 1 - LEVEL) * size
+    root = np.asarray(np.linalg.qr(root.T, mode="r")).T
+    return band_margin(simulated_errors(root, freedom), np.linalg.norm(root, axis=1))

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from lib.thresholds.curve import EffectCurve, Estimate
+from lib.thresholds.curve import EffectCurve
+from lib.thresholds.estimates import NOTHING, Estimate
 from lib.thresholds.verdicts import LEVEL
-
-NOTHING = Estimate(nan, nan, nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +29,8 @@ class Pooled:
         Of Cochran's Q, against the same true value in every city.
     weights
         Each city's share in the mean.
+    widening
+        How many times as wide the interval is for the clusters that the cities share.
     """
 
     mean: Estimate = NOTHING
@@ -37,6 +38,26 @@ class Pooled:
     spread: float = nan
     p_value: float = nan
     weights: pd.Series = field(default_factory=lambda: pd.Series(dtype=float), repr=False)
+    widening: float = 1.0
+
+
+def areas_of(curves: Mapping[str, EffectCurve]) -> dict[str, EffectCurve]:
+    """Each city's curve for a cell and its surroundings, to pool like with like."""
+    return {city: curve.area for city, curve in curves.items() if curve.area}
+
+
+def pooled_slope(
+    curves: Mapping[str, EffectCurve], span: tuple[float, float] | None = None
+) -> Pooled:
+    """The `random_effects` of the cities' `slopes_of`, allowing for shared clusters."""
+    slopes = slopes_of(curves, span)
+    kinds = dict.fromkeys(kind for city in slopes.index for kind in curves[city].influence)
+    shared = [
+        pd.DataFrame({city: curves[city].influence[kind] for city in slopes.index})
+        for kind in kinds
+    ]
+    pooled = [random_effects(slopes, influence) for influence in shared or [None]]
+    return max(pooled, key=lambda each: each.widening)
 
 
 def slopes_of(
@@ -56,11 +77,14 @@ def slopes_of(
     return pd.DataFrame(list(slopes.values()), index, ["slope", "low", "high"], dtype=float)
 
 
-def random_effects(slopes: pd.DataFrame) -> Pooled:
-    """The random-effects mean of independent estimates, given as `slope`, `low` and `high`.
+def random_effects(slopes: pd.DataFrame, influence: pd.DataFrame | None = None) -> Pooled:
+    """The random-effects mean of estimates, given as `slope`, `low` and `high`.
 
     The variance between cities is Paule and Mandel's. The interval is Hartung and Knapp's, which
     allows for few cities, and is never narrower than the cities' own errors imply.
+
+    The estimates are independent, unless `influence` says how far each cluster (a row) moved each
+    city's (a column). A warm year that moves them all alike is one piece of evidence, not many.
     """
     from statsmodels.stats.meta_analysis import combine_effects  # slow to import
 
@@ -74,17 +98,25 @@ def random_effects(slopes: pd.DataFrame) -> Pooled:
     with np.errstate(divide="ignore"):  # equal slopes have no I², which is not used
         fit = combine_effects(slopes["slope"].to_numpy(), errors**2, method_re="iterated")
     mean, variance = float(fit.mean_effect_re), max(fit.var_hksj_re, fit.var_eff_w_re)
+    shared, freedom, alone = 0.0, count - 1.0, variance
+    if influence is not None and len(influence) > 1:
+        moves = influence[slopes.index].fillna(0).to_numpy()
+        moves = moves * fit.weights_rel_re * errors / np.linalg.norm(moves, axis=0).clip(1e-300)
+        shared = max((moves.sum(axis=1) ** 2).sum() - (moves**2).sum(), 0)
+        variance += shared
+        freedom = variance**2 / (alone**2 / freedom + shared**2 / (len(influence) - 1))
 
-    def around(variance: float, freedom: int) -> Estimate:
+    def around(variance: float, freedom: float) -> Estimate:
         reach = float(special.stdtrit(freedom, 1 - LEVEL / 2) * np.sqrt(variance))
         return Estimate(mean, mean - reach, mean + reach)
 
     return Pooled(
-        mean=around(variance, count - 1),
+        mean=around(variance, freedom),
         new_city=around(variance + fit.tau2, count - 2) if count > 2 else NOTHING,
         spread=float(np.sqrt(fit.tau2)),
         p_value=float(special.chdtrc(count - 1, max(fit.q, 0))),
         weights=pd.Series(fit.weights_rel_re, slopes.index),
+        widening=(around(variance, freedom).high - mean) / (around(alone, count - 1).high - mean),
     )
 
 

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from lib.thresholds.curve import EffectCurve, Estimate
-from lib.thresholds.pooling.means import NOTHING
+from lib.thresholds.curve import EffectCurve
+from lib.thresholds.estimates import NOTHING, Estimate
 from lib.thresholds.verdicts import BENT, LEVEL, SHARP, verdict_table
 
 SHARP_SHARE = 1 / 3  # the break test calls about half of true breaks sharp, and few smooth bends

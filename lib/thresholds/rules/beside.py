@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pandas.api.types import is_string_dtype
 
 from lib.errors import InputError
-from lib.models.explain import columns_of, tree_shap
+from lib.models.explain import columns_of, refuse_other_scale, tree_shap
 from lib.models.lowess import Curve
 from lib.thresholds.rules.crossings import CrossingRule, Dependence
 from lib.thresholds.rules.segmented import segmented_fit
@@ -26,7 +26,8 @@ def rules_on_model(
     fitted_to = columns_of(booster) or []
     if fitted_to and set(fitted_to) <= set(X.columns):  # X may hold more than the model saw
         X = X[fitted_to]
-    if text := [name for name in X if is_string_dtype(X[name].dtype)]:
+    encodes = hasattr(getattr(model, "best_estimator_", model), "steps")  # as a pipeline may
+    if not encodes and (text := [name for name in X if is_string_dtype(X[name].dtype)]):
         raise InputError(
             f"'{text[0]}' holds text. Give X the columns and types that the model was fitted to."
         )
@@ -37,6 +38,7 @@ def rules_on_model(
         raise InputError("No row has the response and all of the model's predictors.")
     X, rule = X.iloc[some], CrossingRule()
     explanation = tree_shap(model, X)
+    refuse_other_scale(model, X)
     _refuse_misfit(y[some], explanation.predicted, named=bool(fitted_to))
     shap = explanation.values
     rows, curves = {}, {}

@@ -1,0 +1,130 @@
+"""Distances between cells. Nothing here depends on which way the map is turned."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from lib.errors import InputError
+
+REACH = 4  # the default, in spacings
+NEAREST = 0.8  # the narrowest kernel's standard deviation, in spacings
+MOST_AROUND = 2000  # cells within the reach, on average
+
+
+def spacing(xy: np.ndarray) -> float:
+    """The usual distance between neighbouring places, or 1 if there is only one place."""
+    places = pd.unique(xy @ [1, 1j])
+    if len(places) < 2:
+        return 1.0
+    places = np.column_stack([places.real, places.imag])
+    tree = KDTree(places, balanced_tree=False)
+    distances, _ = tree.query(places[:: 1 + len(places) // 2000], k=[min(3, len(places))])
+    return float(np.median(distances))
+
+
+def turned(xy: np.ndarray) -> np.ndarray:
+    """The places around their middle, turned and mirrored so that the first rows fix the axes."""
+    points = (xy - xy.mean(axis=0)) @ [1, 1j]
+    direction = points[np.argmax(points != points[0])] - points[0]
+    points = points * np.exp(-1j * (np.angle(direction) + 1))  # askew, or a grid's rows would tie
+    return np.column_stack([points.real, points.imag])
+
+
+def apart_in_time(xy: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """The places with a third coordinate that puts other times farther away than any place."""
+    return np.column_stack([xy, time * (2 * np.ptp(xy, axis=0).sum() + 1)])
+
+
+class Surroundings:
+    """Weights on the other cells within `reach`, which fall smoothly to 0 there.
+
+    Each of several Gaussian kernels, from the nearest cells to the widest that fits, gives a mean
+    of the surroundings. The model weighs those means, and so learns how spill-over fades.
+    """
+
+    def __init__(self, xy: np.ndarray, time: np.ndarray, spacing: float, reach: float) -> None:
+        self.reach, self._xy, self._time = reach, xy, time
+        widest = max(reach, NEAREST * spacing)
+        count = 1 + round(np.log(widest / (NEAREST * spacing)) / np.log(4))
+        self.widths = np.geomspace(NEAREST * spacing, widest, count)
+
+    def weights(self, rows: slice) -> list[sparse.csr_array]:
+        """For each kernel, a row of weights that add up to 1 for each of the `rows`.
+
+        A cell with no other within reach stands for its own surroundings.
+        """
+        points = np.column_stack([self._xy, self._time * 2 * self.reach])
+        own, tree = np.arange(len(points))[rows], KDTree(points, balanced_tree=False)
+        around = tree.query_ball_point(points[own[:50]], self.reach, return_length=True).mean()
+        if around > MOST_AROUND:
+            raise InputError(
+                f"A reach of {self.reach:,.0f} m takes in about {around:,.0f} cells, and the limit "
+                f"is {MOST_AROUND:,}. Shorten `reach`, or use larger cells."
+            )
+        pairs = KDTree(points[own]).sparse_distance_matrix(tree, self.reach, output_type="ndarray")
+        pairs = pairs[(pairs["v"] > 0) | (own[pairs["i"]] == pairs["j"])]
+        distance = sparse.csr_array((pairs["v"], (pairs["i"], pairs["j"])), (len(own), len(points)))
+        taper = np.where(distance.data > 0, (1 - (distance.data / self.reach) ** 4) ** 2, 0)
+        kernels = []
+        for width in self.widths:
+            kernel = distance.copy()
+            kernel.data = taper * np.exp(-0.5 * np.minimum(distance.data / width, 20) ** 2)
+            kernel.data[distance.data == 0] = 1e-200
+            kernel.data /= kernel.sum(axis=1).repeat(np.diff(kernel.indptr))
+            kernels.append(kernel)
+        return kernels
+
+
+class Waves:
+    """Broad, smooth patterns over the map. Weighted at random, they make a Gaussian field.
+
+    They are the leading eigenvectors of its covariance, found among the first cells, and average 0
+    over the cells.
+    """
+
+    LANDMARKS = 200
+
+    def __init__(self, xy: np.ndarray, extent: float, count: int) -> None:
+        self._extent = extent
+        firsts = np.sort(np.unique(xy @ [1, 1j], return_index=True)[1])
+        self._landmarks = xy[firsts[: self.LANDMARKS]]
+        values, vectors = np.linalg.eigh(self._covariance(self._landmarks))
+        self._weights = vectors[:, -count:] / np.sqrt(values[-count:].clip(1e-9))
+        self._means = 0.0
+        self._means = self.at(xy).mean(axis=0)
+
+    def at(self, xy: np.ndarray) -> np.ndarray:
+        """A row for each place, and a column for each pattern."""
+        chunks = np.array_split(xy, 1 + len(xy) // 2000)
+        return np.vstack([self._covariance(part) @ self._weights for part in chunks]) - self._means
+
+    def _covariance(self, xy: np.ndarray) -> np.ndarray:
+        squared = squared_distances(xy, self._landmarks)
+        return np.mean([gaussian(squared, self._extent / part) for part in (2, 4, 8)], axis=0)
+
+
+def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between each of the first places and each of the second. Leading axes hold separate sets."""
+    east, north = (first[..., :, None, axis] - second[..., None, :, axis] for axis in (0, 1))
+    return east**2 + north**2
+
+
+def gaussian(squared: np.ndarray, distance: float) -> np.ndarray:
+    """The correlation of a smooth field, which has fallen to 0.37 at that distance."""
+    # The cap keeps clear of subnormal numbers, which are very slow.
+    return np.exp(np.maximum(squared * (-1 / distance**2), -40.0))
+
+
+def districts(xy: np.ndarray, count: int) -> list[np.ndarray]:
+    """The rows of `count` compact districts of equal size, neighbours next to each other."""
+    if count == 1:
+        return [np.arange(len(xy))]
+    order = np.argsort(xy[:, np.ptp(xy, axis=0).argmax()], kind="stable")
+    halves = np.split(order, [len(xy) * (count // 2) // count])
+    counts = count // 2, count - count // 2
+    return [
+        half[rows]
+        for half, parts in zip(halves, counts, strict=True)
+        for rows in districts(xy[half], parts)
+    ]
