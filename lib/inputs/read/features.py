@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import geopandas as gpd
 import numpy as np
@@ -20,9 +21,9 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84
 from lib.inputs.case.layers import TableLayer, VectorLayer
-from lib.inputs.read.archives import refuse_packed, zipped_files
 from lib.store.fingerprints import with_sidecars
 
+PACKED_SUFFIXES = {".zip", ".gz", ".bz2", ".xz", ".tar", ".tgz", ".7z", ".rar", ".zst"}
 GDAL_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".gml", ".sqlite"}
 PARQUET_SUFFIXES = {".parquet", ".geoparquet", ".pq", ".parq"}
 # Polyhedral surfaces, triangulated ones and triangles are laid out as multipolygons and polygons.
@@ -31,6 +32,25 @@ _REMEDY = (
     "Name its `encoding` in the case, such as `encoding: GBK` (Chinese) or "
     "`encoding: Windows-1252` (Western European), or save it again in UTF-8."
 )
+
+
+def zipped_files(path: Path) -> list[PurePosixPath]:
+    """The files in a zip archive, without those that macOS adds."""
+    try:
+        with ZipFile(path) as archive:
+            files = [PurePosixPath(item.filename) for item in archive.filelist if not item.is_dir()]
+    except BadZipFile:
+        raise InputError(f"{path.name} is no zip archive, or is cut short.") from None
+    return [file for file in files if not file.name.startswith(".")]
+
+
+def refuse_packed(path: Path) -> None:
+    """Name the cause when a file could not be read, and it is an archive."""
+    if path.suffix.lower() in PACKED_SUFFIXES:
+        raise InputError(
+            f"{path.name} cannot be read while it is packed. Unpack it, with any archive inside, "
+            "and name the file that it holds."
+        ) from None
 
 
 def _zipped_vectors(path: Path) -> list[PurePosixPath]:

@@ -12,10 +12,9 @@ from rasterio.windows import Window
 
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import RasterSeries
-from lib.inputs.read.pixel_values import Declared
+from lib.inputs.read.pixel_values import Declared, declared_missing
 from lib.inputs.read.rasters import Position, placed
 from lib.inputs.read.units import Period, conversion
-from lib.inputs.read.valid_range import declared_missing
 
 _AXES = [
     ("time", "valid_time", "year"),

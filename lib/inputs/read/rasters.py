@@ -22,10 +22,9 @@ from lib.errors import InputError
 from lib.geo.coordinates import transformer
 from lib.geo.raster import Raster
 from lib.inputs.case.layers import RasterLayer
-from lib.inputs.read.archives import refuse_packed
-from lib.inputs.read.pixel_values import Declared, Kind, physical
+from lib.inputs.read.features import refuse_packed
+from lib.inputs.read.pixel_values import RANGE_KEYS, Declared, Kind, declared_missing, physical
 from lib.inputs.read.units import Period
-from lib.inputs.read.valid_range import RANGE_KEYS, declared_missing
 from lib.prose import listing
 
 MAX_VALUES = 500_000_000

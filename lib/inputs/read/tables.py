@@ -24,13 +24,14 @@ from python_calamine import CalamineError
 from lib.checks import Quantity, check, limits_of
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import TableLayer
-from lib.inputs.read.archives import PACKED_SUFFIXES, zipped_files
 from lib.inputs.read.features import (
+    PACKED_SUFFIXES,
     PARQUET_SUFFIXES,
     is_for_gdal,
     read_fields,
     refuse_guessed_text,
     wrong_encoding,
+    zipped_files,
 )
 from lib.inputs.read.typed_values import decimal_mark, to_dates, to_numbers
 
