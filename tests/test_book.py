@@ -134,7 +134,8 @@ def test_no_summary_is_taken_for_rows_of_the_observed_data(observed_run):
         for _, page in chapters(observed_run)
         for notice in page.select("p.withheld")
     }
-    assert withheld == {"heat-places-list", "phenology-panel", "risk-stations", "risk-fishnet"}
+    stations = {"risk-stations", "risk-coverage"}
+    assert withheld == {"heat-places-list", "phenology-panel", "risk-fishnet", *stations}
 
 
 def test_no_file_of_the_book_holds_a_local_path(out, root):
