@@ -43,7 +43,7 @@ rows.head()"""
 def planted_cells(folder):
     """A grid whose every value and coordinate has digits that occur nowhere by chance."""
     rng = np.random.default_rng(0)
-    x, y = 500 * np.indices((14, 14)).reshape(2, -1) + [[391_234.5], [5_812_345.5]]
+    x, y = 500 * np.indices((20, 20)).reshape(2, -1) + [[391_234.5], [5_812_345.5]]
     tree, built = rng.uniform(10, 90, (2, len(x))).round(6)
     t = (35 - 0.05 * tree + 0.02 * built + rng.normal(0, 0.3, len(x))).round(6)
     cells = pd.DataFrame({"X": x, "Y": y, "t": t, "tree": tree, "built": built})
