@@ -35,6 +35,15 @@ from .dependence import (
 )
 from .diagram import flow_chart as flow_chart
 from .effects import effect as effect, shap_curve as shap_curve, view_bulk as view_bulk
+from .forest import (
+    NAMED_CITIES as NAMED_CITIES,
+    forest_height as forest_height,
+    forest_limits as forest_limits,
+    forest_plot as forest_plot,
+    pooled_effect as pooled_effect,
+    rival_slopes as rival_slopes,
+    span_rows as span_rows,
+)
 from .importance import importance_bars as importance_bars, rank_panels as rank_panels
 from .maps import (
     HALO as HALO,

@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 
 from lib.draw.cities import shortened
 from lib.draw.style import BLACK, BLUE, GREY, ORANGE, RED
+from lib.prose import decimals_for, number
 
 NAMED_CITIES = 50  # with more, only every so many are named
 
@@ -19,32 +20,38 @@ def forest_height(cities: int) -> float:
     return 1.0 + 0.14 * min(cities, NAMED_CITIES)
 
 
-def forest_limits(*tables: pd.DataFrame) -> tuple[float, float]:
+def forest_limits(*tables: pd.DataFrame, area: bool = False) -> tuple[float, float]:
     """A range that holds zero, and the pooled row and the usual cities of each `cities_table`."""
     ends = [0.0]
-    for table in tables:
-        cities, pooled = table.iloc[:-1].dropna(subset="slope"), table.iloc[-1]
+    for table in (_slopes(table, area) for table in tables):
+        cities = table.iloc[:-1].dropna(subset="slope")
         if len(cities):
             usual = 1.5 * (cities["high"] - cities["low"]).median()
             first, last = cities["slope"].quantile([0.1, 0.9])
             ends.append(max(cities["low"].min(), 2 * first - last - usual))
             ends.append(min(cities["high"].max(), 2 * last - first + usual))
-            ends += list(pooled[["low", "high", "new_low", "new_high"]].dropna())
+            ends += list(table.iloc[-1].dropna())
     return min(ends), max(ends)
 
 
-def draw_forest(
+def forest_plot(
     axis: Axes,
     table: pd.DataFrame,
     order: pd.Index | None = None,
     limits: tuple[float, float] | None = None,
+    *,
+    area: bool = False,
+    times: float = 1,
 ) -> None:
     """A `cities_table`: each city's slope and interval, and its last, pooled row as a diamond.
 
-    Cities run from the least slope down to the greatest. Panels that share their names pass the
-    same `order`, and those that share a scale the same `limits`. An interval far wider than the
-    rest runs off the panel.
+    The slopes are those of a cell alone or of its `area`, for a step of `times` units, and are
+    printed at the right, where a city without one may have a `note`. Cities run from the least
+    slope down to the greatest. Panels that share their names pass the same `order`, and those that
+    share a scale the same `forest_limits`. An interval far wider than the rest runs off the panel.
     """
+    low, high = times * np.array(limits or forest_limits(table, area=area))
+    table = (times * _slopes(table, area)).assign(note=table.get("note", "no estimate"))
     cities, pooled = table.iloc[:-1], table.iloc[-1]
     cities = cities.loc[cities["slope"].dropna().sort_values().index if order is None else order]
     rows, every = np.arange(len(cities)), _named_every(len(cities))
@@ -63,10 +70,34 @@ def draw_forest(
     heights = foot + every * np.array([0, 0.45, 0, -0.45])
     axis.fill(corners, heights, color=BLACK, linewidth=0.5, zorder=3, label="Mean, with interval")
     _name_rows(axis, cities.index, {foot: table.index[-1]})
-    low, high = limits or forest_limits(table)
+    _print_numbers(axis, pd.concat([cities.iloc[::every], table.iloc[-1:]]))
     if low < high:
         axis.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
         _point_beyond(axis, cities["slope"], rows, BLUE)
+
+
+draw_forest = forest_plot
+
+
+def _slopes(table: pd.DataFrame, area: bool) -> pd.DataFrame:
+    names = ["slope", "low", "high", "new_low", "new_high"]
+    chosen = table.reindex(columns=[f"area_{name}" if area else name for name in names])
+    return chosen.set_axis(names, axis="columns").astype(float)
+
+
+def _print_numbers(axis: Axes, named: pd.DataFrame) -> None:
+    """The slope and interval of each named row, all with the same decimals."""
+    decimals = decimals_for((named["high"] - named["low"]).median())
+    words = [
+        "{} ({} to {})".format(*(number(value, decimals) for value in row))
+        if np.isfinite(row[0])
+        else note
+        for *row, note in named[["slope", "low", "high", "note"]].to_numpy()
+    ]
+    side = axis.secondary_yaxis("right")
+    side.set_yticks(axis.get_yticks(), words, size=7)
+    side.tick_params(length=0)
+    side.spines["right"].set_visible(False)
 
 
 def _point_beyond(axis: Axes, slopes: pd.Series, rows: np.ndarray, colour: str) -> None:
@@ -78,7 +109,7 @@ def _point_beyond(axis: Axes, slopes: pd.Series, rows: np.ndarray, colour: str) 
         axis.plot(np.full(beyond.sum(), end), rows[beyond], arrow, color=colour)
 
 
-def draw_rival(axis: Axes, slopes: pd.DataFrame, marked: pd.Series, label: str) -> None:
+def rival_slopes(axis: Axes, slopes: pd.DataFrame, marked: pd.Series, label: str) -> None:
     """Another method's slopes under those of a forest plot, in its order. Some are `marked` red."""
     rows, size = np.arange(len(slopes)) + 0.35, _named_every(len(slopes)) ** -0.5
     for chosen, colour, words in [(~marked, GREY, label), (marked, RED, f"{label}, opposite sign")]:
@@ -89,7 +120,7 @@ def draw_rival(axis: Axes, slopes: pd.DataFrame, marked: pd.Series, label: str) 
             _point_beyond(axis, own["slope"], rows[chosen], colour)
 
 
-def draw_ranges(axis: Axes, ranges: pd.DataFrame) -> None:
+def span_rows(axis: Axes, ranges: pd.DataFrame) -> None:
     """A bar for each city from its first column to its third, with a dot at the second."""
     rows, size = np.arange(len(ranges)), 1 / _named_every(len(ranges))
     start, middle, end = ranges.to_numpy().T
@@ -98,7 +129,7 @@ def draw_ranges(axis: Axes, ranges: pd.DataFrame) -> None:
     _name_rows(axis, ranges.index, {})
 
 
-def draw_pooled_curve(
+def pooled_effect(
     axis: Axes, pooled: pd.DataFrame, tables: Mapping[str, pd.DataFrame] | None = None
 ) -> None:
     """A `pooled_curve` with its band, over the `tables` of the cities' own curves.

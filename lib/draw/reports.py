@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from lib.draw.dependence import mark_break
 from lib.draw.effects import effect, shap_curve
-from lib.draw.forest import draw_forest, draw_pooled_curve, forest_height
+from lib.draw.forest import forest_height, forest_plot, pooled_effect
 from lib.draw.style import BLACK, RED, legend, lettered, panels, use_style
 from lib.models.lowess import Curve
 from lib.prose import estimate, verdict
@@ -55,9 +55,10 @@ def cities_figure(
         for position, name in enumerate(curves):
             forest, axis = axes[2 * position : 2 * position + 2]
             cities, label = table.loc[[name]].set_index("city"), labels.get(name, name)
-            draw_forest(forest, cities)
-            forest.set(title=lettered(2 * position, label), xlabel=f"Change in {response} per unit")
-            draw_pooled_curve(axis, *curves[name])
+            forest_plot(forest, cities)
+            title = f"{label}, in a cell alone" if cities["reach"].iloc[-1] > 0 else label
+            forest.set(title=lettered(2 * position, title), xlabel=f"Change in {response} per unit")
+            pooled_effect(axis, *curves[name])
             if name in shap and not curves[name][0].empty:
                 axis.set_xlim(axis.get_xlim())
                 shap_curve(axis, shap[name])
