@@ -36,7 +36,7 @@ def test_each_city_has_its_own_hemispheres_spring():
 def test_a_far_station_is_refused_by_the_parameters_name(km):
     refuse_distant = defined_in("30_risk_data", "refuse_distant")
     refuse_distant(["near"], [500], 500)
-    with pytest.raises(InputError, match=r"'far' lies .*swapped.*risk\.max_station_km"):
+    with pytest.raises(InputError, match=r"'far' lies .*swapped.*`risk\.max_station_km"):
         refuse_distant(["near", "far"], [0, km], 500)
 
 
