@@ -31,6 +31,7 @@ from .rules.segmented import (
     tile_bootstrap as tile_bootstrap,
 )
 from .rules.turning_points import (
+    cell_shap as cell_shap,
     hinges as hinges,
     interaction_strengths as interaction_strengths,
     label_shap as label_shap,
