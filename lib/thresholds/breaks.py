@@ -46,14 +46,13 @@ def search_for_break(model: Straight, locations: np.ndarray, seed: int) -> Break
     freedom = model.freedom
     scores = model.y @ directions
     noise = np.sqrt(model.variance_along(directions, directions[:, [np.abs(scores).argmax()]]))
-    rng = np.random.default_rng(seed)
-    p_value = search_p_value(scores / noise, directions.T @ directions, lengths**2, freedom, rng)
+    p_value = search_p_value(scores / noise, directions.T @ directions, lengths**2, freedom, seed)
     middle = np.abs(locations - np.median(np.unique(x))).argmin()
     needed = special.stdtrit(freedom, [1 - SEARCH_LEVEL / 2, POWER]).sum()
     detectable = float(needed * noise[middle] / lengths[middle])
 
     critical = special.stdtrit(freedom, 1 - LEVEL / 2) ** 2
-    place = _place_of_hinge(model, locations, critical)
+    place = _place_of_hinge(model, locations, scores**2, critical, refine=p_value <= LEVEL)
     hinge = model.directions(hinges(x, np.array([place.location])))[0]
     verdict: Verdict = "no evidence"
     sharpness = np.nan
@@ -67,7 +66,9 @@ def search_for_break(model: Straight, locations: np.ndarray, seed: int) -> Break
     return BreakTest(p_value, *place, verdict, below, above, size, sharpness, detectable)
 
 
-def _place_of_hinge(model: Straight, locations: np.ndarray, critical: float) -> Place:
+def _place_of_hinge(
+    model: Straight, locations: np.ndarray, first_gains: np.ndarray, critical: float, refine: bool
+) -> Place:
     x = model.x
 
     def gains(locations: np.ndarray) -> np.ndarray:
@@ -79,7 +80,7 @@ def _place_of_hinge(model: Straight, locations: np.ndarray, critical: float) -> 
         shift = unit(step - hinge * (hinge @ step))
         return critical * model.variance_along(shift, hinge[:, None])[0]
 
-    return _profile(x, locations, gains, allowance)
+    return _profile(x, locations, first_gains, gains, allowance, REFINEMENTS * refine)
 
 
 def _jump(
@@ -103,9 +104,9 @@ def _jump(
         noise = model.variance_along(model.directions(steps(x, best))[0], both(best))[0]
         return STEP_RATIO * noise * critical / special.ndtri(LEVEL / 2) ** 2
 
-    if gains(locations).max() < (model.y @ hinge)[0] ** 2 + CLEAR:
+    if (first_gains := gains(locations)).max() < (model.y @ hinge)[0] ** 2 + CLEAR:
         return None
-    place = _profile(x, locations, gains, allowance)
+    place = _profile(x, locations, first_gains, gains, allowance, REFINEMENTS)
     at = np.array([place.location])
     if not place.inside(x) or lead(model, both(at), hinge) < STEP_LEAD:
         return None
@@ -120,15 +121,16 @@ def _jump(
 def _profile(
     x: np.ndarray,
     locations: np.ndarray,
+    gains: np.ndarray,
     gains_at: Callable[[np.ndarray], np.ndarray],
     allowance: Callable[[np.ndarray], float],
+    refinements: int,
 ) -> Place:
     """The locations whose gain is within an allowance of the best, on a grid refined there."""
-    gains = gains_at(locations)
-    for refinement in range(REFINEMENTS + 1):
+    for refinement in range(refinements + 1):
         best = int(gains.argmax())
         first, last = np.flatnonzero(gains >= gains[best] - allowance(locations[[best]]))[[0, -1]]
-        if refinement < REFINEMENTS and len(locations) > 1:
+        if refinement < refinements and len(locations) > 1:
             gaps = np.unique(np.clip([first - 1, best - 1, best, last], 0, len(locations) - 2))
             extra = np.linspace(locations[gaps], locations[gaps + 1], 6)[1:-1].ravel()
             locations, order = np.unique(np.r_[locations, extra], return_index=True)

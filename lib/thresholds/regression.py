@@ -18,7 +18,7 @@ from lib.thresholds.terms import AROUND, Term, Terms
 from lib.thresholds.whitening import Whitener, fitting_blocks
 
 FEW_LEVELS = 60  # a shock with no more levels reaches across blocks, so each gets a column
-NEGLIGIBLE = 0.003  # a column that the data could move by less of its variance is left out
+NEGLIGIBLE = 0.02  # a column that the data could move by less of its variance is left out
 
 
 class NotConverged(Exception):

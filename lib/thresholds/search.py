@@ -1,9 +1,11 @@
 """One p-value for a whole search over break locations."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import special
 
-DRAWS = 6000
+DRAWS = 4000
 EXPECTED_T = 3.0  # the test is most powerful against breaks of about this size
 
 
@@ -12,7 +14,7 @@ def search_p_value(
     correlation: np.ndarray,
     information: np.ndarray,
     freedom: float,
-    rng: np.random.Generator,
+    seed: int,
 ) -> float:
     """The chance that a straight line gives as much evidence, averaged over the locations.
 
@@ -23,21 +25,28 @@ def search_p_value(
     The null is simulated by importance sampling: draws come from the breaks themselves and are
     weighted back, so small p-values are as precise as large ones.
     """
-    signal = EXPECTED_T**2 * information / information.max()
+    signal = (EXPECTED_T**2 * information / information.max()).astype(np.float32)
 
     def log_ratio(z: np.ndarray) -> np.ndarray:
-        each = (z**2 * (signal / (1 + signal)) - np.log1p(signal)) / 2
-        top = each.max(axis=-1)
-        return top + np.log(np.exp(each - top[..., None]).mean(axis=-1))
+        each = (z**2 * (signal / (1 + signal))[:, None] - np.log1p(signal)[:, None]) / 2
+        top = each.max(axis=0)
+        return top + np.log(np.exp(each - top).mean(axis=0))
 
     values, vectors = np.linalg.eigh(correlation)
     root = (vectors * np.sqrt(np.maximum(values - 1e-9, 0))) @ vectors.T
-    planted = np.arange(DRAWS) % len(t)
-    size = rng.standard_normal(DRAWS) * np.sqrt(signal[planted])
-    draws = rng.standard_normal((DRAWS, len(t))) @ root + size[:, None] * correlation[planted]
+    normal, planted = _normals(seed, len(t) + 1), np.arange(DRAWS) % len(t)
+    breaks = (correlation * np.sqrt(signal)).astype(np.float32)[:, planted]
+    draws = root.astype(np.float32) @ normal[1:] + normal[0] * breaks
 
-    observed = log_ratio(special.ndtri(np.maximum(special.stdtr(freedom, -np.abs(t)), 1e-200)))
+    z = special.ndtri(np.maximum(special.stdtr(freedom, -np.abs(t)), 1e-200))
+    observed = log_ratio(z[:, None])[0]
     simulated = log_ratio(draws)
     # Counting the data among the draws keeps the p-value valid beyond the largest of them.
     weights = np.exp(-np.append(simulated[simulated >= observed], observed))
     return float(min(1.0, weights.sum() / (DRAWS + 1)))
+
+
+@lru_cache(maxsize=4)
+def _normals(seed: int, count: int) -> np.ndarray:
+    """Kept, since a table's predictors all use the same, and drawing them is half of the work."""
+    return np.random.default_rng(seed).standard_normal((count, DRAWS), np.float32)
