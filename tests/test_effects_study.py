@@ -1,9 +1,13 @@
 """The table of the effects study, and its notebooks on planted and real data."""
 
+import json
+
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import statsmodels.formula.api as smf
 
 from lib.errors import InputError
 from lib.inputs.case.effects import EffectsTable
@@ -66,9 +70,51 @@ def test_the_study_needs_no_audit_and_other_cases_need_no_effects(tmp_path):
     assert studies_in(load_case("papers")) == ["heat", "phenology", "risk", "audit"]
 
 
+def run_on(run_all, folder, rows, **keys):
+    rows.to_csv(folder / "t.csv", index=False)
+    table = {"path": "t.csv", "responses": "t", "predictors": "tree"} | keys
+    case = {"title": "Mine", "effects": {"table": table}}
+    (folder / "case.yml").write_text(json.dumps(case))
+    result = run_all(folder / "case.yml", "--no-book", "--jobs", 1, "--out", folder / "out")
+    assert result.returncode == 0, result.stderr
+    return lambda name: pd.read_csv(folder / "out" / "tables" / f"effects-{name}.csv")
+
+
+def test_many_levels_shared_years_and_short_or_small_cities(run_all, tmp_path):
+    """Zones confound the slope, and each year moves it alike in every city."""
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"city": np.repeat(list("ABCDEF"), [400] * 5 + [12])})
+    rows["zone"], rows["year"] = rng.integers(40, size=len(rows)), rng.integers(8, size=len(rows))
+    rows["tree"] = (rows.zone + rng.uniform(0, 25, len(rows))) / np.where(rows.city == "E", 10, 1)
+    slope = -0.05 + 0.02 * np.linspace(-1.5, 1.5, 8)[rows.year]
+    rows["t"] = 20 + 0.2 * rows.zone + slope * (rows.tree - 30) + rng.normal(0, 0.3, len(rows))
+    table = run_on(run_all, tmp_path, rows, city="city", categories="zone", clusters="year")
+
+    mean = table("effects").iloc[0]
+    assert mean.low < -0.05 < mean.high < 0 and mean.held_fixed == "zone"
+    assert mean.high - mean.low > 2 * 1.96 * 0.02 / np.sqrt(8)  # eight years, not forty
+    assert table("set-free").slope.item() > 0
+    dummies = smf.ols("t ~ tree + C(zone)", rows[rows.city == "A"]).fit()
+    ours = table("least-squares").iloc[0][["ols_low", "ols_high"]]
+    assert ours.tolist() == pytest.approx(dummies.conf_int().loc["tree"].tolist())
+    steps = table("city-steps").set_index("city").slope
+    assert steps.index[steps.isna()].tolist() == ["E", "F"]
+    assert steps["A"] == pytest.approx(10 * table("cities").slope[0])
+    assert table("stretches").rows.sum() == 2000  # without the city that is too small to fit
+
+
+def test_one_predictor_in_one_area_without_places(run_all, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"tree": rng.uniform(0, 60, 200)})
+    rows["t"] = 30 - 0.05 * rows.tree + rng.normal(0, 0.3, 200)
+    mean = run_on(run_all, tmp_path, rows)("effects").iloc[0]
+    assert mean.low < -0.05 < mean.high and np.isnan(mean.area_slope)
+
+
 def test_planted_effects_are_recovered(quick_run):
     effects = pd.read_csv(quick_run / "tables" / "effects-effects.csv", index_col="feature")
     assert effects.low.impervious < 0.015 < effects.high.impervious
+    assert effects.area_low.impervious < 0.015 < effects.area_high.impervious
     assert effects.verdict.tolist() == ["break", "no evidence"]
     shared = pd.read_csv(quick_run / "tables" / "effects-common-thresholds.csv").iloc[0]
     assert shared.low < 25 < shared.high
@@ -81,6 +127,7 @@ def test_us_tracts_agree_with_a_separate_spatial_regression(observed_run):
     pooled = evening.iloc[-1]
     assert (pooled.city, pooled.cells, len(evening)) == ("All cities", 3648, 22)
     assert -0.023 < pooled.low < -0.013 and pooled.high < 0
+    assert pooled.area_low < -0.018 < pooled.area_high < 0
     assert set(evening.verdict) == {"no evidence"}
     ordinary = pd.read_csv(observed_run / "tables" / "effects-least-squares.csv")
     assert set(ordinary.city[ordinary.opposed]) == {

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from lib.draw.cities import shortened
-from lib.draw.style import BLACK, BLUE, GREY, ORANGE, RED
-from lib.prose import decimals_for, number
+from lib.draw.style import BLACK, BLUE, GREY, ORANGE, PURPLE, RED
+from lib.prose import decimals_for, number, signed
 
 NAMED_CITIES = 50  # with more, only every so many are named
 
@@ -89,10 +89,10 @@ def _print_numbers(axis: Axes, named: pd.DataFrame) -> None:
     """The slope and interval of each named row, all with the same decimals."""
     decimals = decimals_for((named["high"] - named["low"]).median())
     words = [
-        "{} ({} to {})".format(*(number(value, decimals) for value in row))
-        if np.isfinite(row[0])
+        f"{signed(slope, decimals)} ({number(low, decimals)} to {number(high, decimals)})"
+        if np.isfinite(slope)
         else note
-        for *row, note in named[["slope", "low", "high", "note"]].to_numpy()
+        for slope, low, high, note in named[["slope", "low", "high", "note"]].to_numpy()
     ]
     side = axis.secondary_yaxis("right")
     side.set_yticks(axis.get_yticks(), words, size=7)
@@ -130,11 +130,12 @@ def span_rows(axis: Axes, ranges: pd.DataFrame) -> None:
 
 
 def pooled_effect(
-    axis: Axes, pooled: pd.DataFrame, tables: Mapping[str, pd.DataFrame] | None = None
+    axis: Axes, pooled: pd.DataFrame, tables: Mapping[str, pd.DataFrame], area: bool = False
 ) -> None:
     """A `pooled_curve` with its band, over the `tables` of the cities' own curves.
 
-    Only a curve's shape has meaning, so each city's is shifted onto the pooled one.
+    Only a curve's shape has meaning, so each city's is shifted onto the pooled one. With `area`,
+    the columns `area_effect`, `area_low` and `area_high` are drawn beside it.
     """
     if pooled.empty:
         words = "Too few cities\ncover the same values"
@@ -142,7 +143,7 @@ def pooled_effect(
         axis.set(xticks=[], yticks=[])
         return
     lines = []
-    for table in (tables or {}).values():
+    for table in tables.values():
         gap = np.interp(table["x"], pooled["x"], pooled["effect"], np.nan, np.nan) - table["effect"]
         if gap.notna().any():
             lines.append(np.column_stack([table["x"], table["effect"] + gap.mean()]))
@@ -154,9 +155,12 @@ def pooled_effect(
         pooled["x"], pooled["low"], pooled["high"], color=BLUE, alpha=0.25, linewidth=0, zorder=3,
         label="Simultaneous 95% band",
     )  # fmt: skip
-    axis.plot(
-        pooled["x"], pooled["effect"], color=BLUE, linewidth=1.8, zorder=4, label="Pooled curve"
-    )
+    name = "Pooled, a cell alone" if area else "Pooled curve"
+    axis.plot(pooled["x"], pooled["effect"], color=BLUE, linewidth=1.8, zorder=4, label=name)
+    if area:
+        name, band = "Pooled, an area, with its band", pooled[["area_low", "area_high"]]
+        axis.plot(pooled["x"], pooled["area_effect"], color=PURPLE, zorder=4, label=name)
+        axis.plot(pooled["x"], band, color=PURPLE, linewidth=0.7, linestyle=":")
     # The view holds the band and the usual city, however wild a small city's curve may be.
     points = np.vstack([*lines, pooled[["x", "low"]], pooled[["x", "high"]]])
     low, high = np.quantile(points[:, 1], [0.01, 0.99])

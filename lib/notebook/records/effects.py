@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class EffectsData:
-    """Notebook 50: the usable rows, and each predictor's label and round step."""
+    """Notebook 50: the rows that have their predictors, and each one's label and round step."""
 
     responses: pd.DataFrame
     predictors: pd.DataFrame
@@ -36,6 +36,7 @@ class CityEffects:
 
     curves: dict[tuple[str, str], dict[str, EffectCurve]]
     level: float
+    reach: float | None  # None for each city's own default
     cities_fitted: int = fact()
     mean_slope: float = fact()
     new_city_low: float = fact()
