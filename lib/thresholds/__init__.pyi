@@ -6,6 +6,7 @@ from .freeing import range_when_freed as range_when_freed, set_free as set_free
 from .local import LocalSlopes as LocalSlopes
 from .methods import methods_paragraph as methods_paragraph
 from .model import MixedModel as MixedModel
+from .places import spacing as spacing
 from .pooling.cities import cities_table as cities_table, city_curves as city_curves
 from .pooling.curves import covered_range as covered_range, pooled_curve as pooled_curve
 from .pooling.means import (
