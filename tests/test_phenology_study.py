@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from scipy.optimize import brentq
+from scipy.stats import false_discovery_control
 
 from lib.audit.pipelines import phenology as pipeline
 from lib.audit.planted import data_sets
@@ -30,6 +31,11 @@ def table(out, name, **options):
     return pd.read_csv(out / "tables" / f"phenology-{name}.csv", **options)
 
 
+def page_text(out, chapter):
+    page = (out / "book" / "notebooks" / f"{chapter}.html").read_bytes()
+    return BeautifulSoup(page, "html.parser").get_text()
+
+
 def test_real_rasters_give_the_known_counts(observed_run):
     counts = table(observed_run, "table-s2", index_col="city")[
         ["cells", "valid", "with_trend", "advancing"]
@@ -53,6 +59,7 @@ def test_the_ranges_are_those_of_the_saved_panel(observed_run):
     [
         ("20_phenology_data", "The quality cut-off"),
         ("23_phenology_model", "adds the trend in vapour pressure deficit"),
+        ("24_phenology_thresholds", "Against the planted slopes"),
         ("25_phenology_robustness", "Against a planted truth"),
         ("26_phenology_scopes", "plants one response in every city"),
     ],
@@ -78,9 +85,32 @@ def test_planted_slopes_lie_in_their_intervals(quick_run):
     slopes = table(quick_run, "planted-slopes", index_col=["group", "feature"])
     assert len(slopes) == 66 and slopes.held.mean() >= 0.9
     together = slopes.loc["All cities"]
-    assert together.slope.to_numpy() == pytest.approx(together.planted.to_numpy(), rel=0.1)
-    wetting = table(quick_run, "pooled-slopes", index_col=["feature", "zone"]).loc["pre_slope"]
-    assert wetting.low["All zones"] < WETTING_EFFECT < wetting.high["All zones"] < 0
+    assert together.area_slope.to_numpy() == pytest.approx(together.planted.to_numpy(), rel=0.1)
+    assert together.held.all()
+
+
+@pytest.mark.slow
+def test_the_default_book_holds_the_planted_slopes_on_its_own_grid(tmp_path, run_all):
+    result = run_all("--study", "phenology", "--no-book", "--out", tmp_path)
+    assert result.returncode == 0, result.stderr
+    wetting = table(tmp_path, "pooled-slopes", index_col=["feature", "zone"]).loc["pre_slope"]
+    assert wetting.area_low["All zones"] < WETTING_EFFECT < wetting.area_high["All zones"] < 0
+    slopes = table(tmp_path, "planted-slopes", index_col="group")
+    assert slopes.held[["All cities", "Mean of the cities"]].all()
+
+
+def test_the_methods_name_the_family_of_tests_in_the_table(quick_run):
+    tested = table(quick_run, "thresholds").dropna(subset="p_value")
+    assert tested.q_value.tolist() == pytest.approx(false_discovery_control(tested.p_value))
+    assert f"across the {len(tested)} tests" in page_text(quick_run, "24_phenology_thresholds")
+
+
+def test_each_city_has_its_own_mean_beside_the_models(quick_run):
+    warming = table(quick_run, "thresholds-ranked", index_col=["feature", "group"]).loc["tem_slope"]
+    cells = table(quick_run, "trends").query("selected")
+    own = warming.city_mean.drop("All cities").dropna()
+    assert own.tolist() == pytest.approx(cells.groupby("city").tem_slope.mean()[own.index].tolist())
+    assert warming.predictor_mean.dropna().to_numpy() == pytest.approx(cells.tem_slope.mean())
 
 
 def test_the_true_crossing_is_that_of_the_cells_read_back(quick_run):
@@ -117,7 +147,7 @@ def test_the_papers_thresholds_stand_beside_each_runs(quick_run, observed_run):
 def test_each_open_choice_moves_only_what_it_can(quick_run):
     choices = table(quick_run, "open-choices").groupby(["quantity", "choice"]).value.first()
     slope, median = (
-        choices["Green-up (days per °C)"],
+        choices["Green-up, for an area (days per °C)"],
         choices["Median warming threshold (°C a year)"],
     )
     moved = set(slope.index[slope != slope["As run"]])

@@ -83,15 +83,11 @@ def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Stu
         stamp=time.time_ns(), built_on=earlier[-1].stamp() if earlier else 0,
     )  # fmt: skip
     use_style()
-    study = Study(
+    return Study(
         name, case, quick, label, stage, earlier, [own, out], by_hand, namespace,
         opened_with=deepcopy({key: namespace[key] for key in (*values, *RUN_SETTINGS)}),
         plain=bool(os.environ.get(PLAIN_VARIABLE)),
     )  # fmt: skip
-    for other in earlier:
-        if other.record().get("ends_study"):
-            study.skip(other.record()["left_out"], rest=True)
-    return study
 
 
 def _earlier_stages(notebook: str, outputs: list[Output], inputs: dict[str, str]) -> list[Stage]:

@@ -79,6 +79,9 @@ class Study:
         """The record of a kind that an earlier notebook handed on."""
         record = kept_record(self.earlier, kind)
         if record is None:
+            for other in self.earlier:
+                if other.record().get("ends_study"):
+                    self.skip(other.record()["left_out"], rest=True)
             raise InputError(
                 f"No earlier notebook handed on {kind.__name__}. Run the {self.name} study again."
             )
@@ -213,7 +216,7 @@ class Study:
         self._finish(headline=headline)
 
     def skip(self, reason: str, rest: bool = False) -> NoReturn:
-        """End this notebook, and with `rest` the study's later ones, for a stated reason."""
+        """End this notebook, and with `rest` those that `take` its record, for a stated reason."""
         notice = f"The rest of this page is left out. {reason}"
         show.paragraphs((notice,), "finding left-out")
         if self._lead:

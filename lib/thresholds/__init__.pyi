@@ -23,6 +23,7 @@ from .rules.crossings import (
     Dependence as Dependence,
     bootstrap_summary as bootstrap_summary,
     dependence_plots as dependence_plots,
+    why_no_curve as why_no_curve,
     zero_crossings as zero_crossings,
 )
 from .rules.segmented import (

@@ -114,7 +114,9 @@ class PhenologyThresholds:
     min_city_cells: int
     thresholds: pd.DataFrame
     effects: pd.DataFrame
-    days_per_degree: dict[str, float] = fact()  # slope, low and high, over all cities together
+    reach_asked: float | None  # None for the model's default
+    days_per_degree: dict[str, float] = fact()  # slope, low and high: for an area, in all cities
+    reach: float = fact()  # of that area, in metres
     mean_abs_shap: dict[str, float] = fact()
     city_thresholds: int = fact()
     second_thresholds: int = fact()
