@@ -88,8 +88,38 @@ def _statistics(series: np.ndarray, years: np.ndarray) -> np.ndarray:
         statistics[row, 0], statistics[row, 1] = n, s
         statistics[row, 2] = (n * (n - 1) * (2 * n + 5) - ties) / 18
         if n >= 3:
-            statistics[row, 3] = np.median(slopes[:pairs])
+            upper = _select(slopes[:pairs], pairs // 2)
+            statistics[row, 3] = upper if pairs % 2 else (slopes[: pairs // 2].max() + upper) / 2
     return statistics
+
+
+@numba.njit(cache=True, nogil=True)
+def _select(values: np.ndarray, rank: int) -> float:
+    """The value of a rank, leaving the smaller ones before it.
+
+    Quickselect without branches in its inner loops, which makes it several times as fast as
+    `np.median` on arrays this short.
+    """
+    low, high = 0, len(values)
+    while high - low > 1:
+        pivot, split = values[(low + high) // 2], low
+        for at in range(low, high):
+            value = values[at]
+            values[at], values[split] = values[split], value
+            split += int(value < pivot)
+        if rank < split:
+            high = split
+        elif split > low:
+            low = split
+        else:  # the pivot is the least value: step over all its copies
+            for at in range(low, high):
+                value = values[at]
+                values[at], values[split] = values[split], value
+                split += int(value == pivot)
+            if rank < split:
+                return pivot
+            low = split
+    return values[rank]
 
 
 def serial_correction(values: ArrayLike, years: ArrayLike, trends: pd.DataFrame) -> pd.DataFrame:

@@ -11,25 +11,26 @@ from affine import Affine
 from lib.errors import InputError
 from lib.geo.coordinates import metric_crs
 from lib.geo.raster import Raster, in_metres, pixel_size
-from lib.indicators import spectral, terrain
+from lib.indicators import spectral
 from lib.indicators.buildings import building_form, with_storeys, without_overlaps
 from lib.indicators.landscape import (
     area_weighted,
-    class_shares,
-    landscape_metrics,
     merge_classes,
-    zonal_metrics,
+    pixels_in,
 )
 from lib.indicators.seasons import always_zero, default_seasons, seasonal_means, twelve_months
 from lib.indicators.sky_view import sky_view, zonal_sky_view
+from lib.indicators.terrain import catchment
 from lib.inputs.case.heat import Buildings
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read.footprints import read_footprints
 from lib.inputs.read.landsat import FILES, list_scenes, read_composite
 from lib.inputs.read.population import read_density
 from lib.store.exports import write_geotiff
+from tests.chapters import defined_in
 
 UTM, WEST, NORTH = "EPSG:32650", 510_000, 4_330_020
+chapter = defined_in("11_heat_variables")
 
 
 def raster(values, pixel=30.0):
@@ -63,7 +64,7 @@ def test_landscape_metrics_match_fragstats(shared, name):
     classes = pd.read_csv(folder / f"{name}_class.csv").set_index("TYPE")
     codes = {label: int(label.removeprefix("cls_")) for label in classes.index}
     metrics, whole = (
-        landscape_metrics(cover, pixel, codes),
+        chapter.landscape_metrics(cover, pixel, codes),
         pd.read_csv(folder / f"{name}_land.csv"),
     )
 
@@ -83,12 +84,12 @@ def test_landscape_metrics_match_fragstats(shared, name):
 def test_small_landscapes_by_hand():
     patch = np.zeros((5, 5))
     patch[1, 1:4] = patch[2, 1:3] = 1
-    metrics = landscape_metrics(patch, 10, {"zero": 0, "one": 1, "absent": 7})
+    metrics = chapter.landscape_metrics(patch, 10, {"zero": 0, "one": 1, "absent": 7})
     assert metrics["LSI_one"] == pytest.approx(1.118, abs=1e-3)
     assert (metrics["Pland_zero"], metrics["Pland_absent"], metrics["PD_absent"]) == (80, 0, 0)
     assert np.isnan([metrics["AI_absent"], metrics["LSI_absent"]]).all()
-    assert landscape_metrics(np.ones((4, 4)), 10, {})["SHDI"] == 0
-    assert landscape_metrics(np.array([[1.0, 2], [2, 1]]), 500, {"a": 1})["PD_a"] == 1
+    assert chapter.landscape_metrics(np.ones((4, 4)), 10, {})["SHDI"] == 0
+    assert chapter.landscape_metrics(np.array([[1.0, 2], [2, 1]]), 500, {"a": 1})["PD_a"] == 1
 
 
 def test_zones_cut_patches_and_undefined_values_carry_no_weight():
@@ -97,7 +98,8 @@ def test_zones_cut_patches_and_undefined_values_carry_no_weight():
     )
     assert codes == {"Tree": 5}
     blocks = boxes((0, 0, 400, 400), (400, 0, 800, 400), (5000, 0, 6000, 400))
-    metrics = zonal_metrics(cover, blocks, codes)
+    parts = pixels_in(cover, blocks)
+    metrics = pd.DataFrame([chapter.landscape_metrics(part, 100, codes) for part in parts])
     np.testing.assert_allclose(metrics["Pland_Tree"], [75, 0, np.nan])
     cell = area_weighted(metrics, blocks, boxes((300, 0, 700, 400))).iloc[0]
     assert (cell["Pland_Tree"], cell["AI_Tree"]) == pytest.approx((75 / 4, 100))
@@ -111,34 +113,34 @@ def test_zones_cut_patches_and_undefined_values_carry_no_weight():
 def test_a_plane_has_its_slope_and_aspect_and_no_relief(east, north, faces):
     plane, inner = surface(lambda x, y: east * x + north * y), np.s_[1:-1, 1:-1]
     expected = np.degrees(np.arctan(np.hypot(east, north)))
-    np.testing.assert_allclose(terrain.slope(plane)[inner], expected)
-    np.testing.assert_allclose(terrain.aspect(plane)[inner], faces, atol=1e-9)
-    np.testing.assert_allclose(terrain.position_index(plane)[inner], 0, atol=1e-9)
+    np.testing.assert_allclose(chapter.slope_of(plane)[inner], expected)
+    np.testing.assert_allclose(chapter.aspect_of(plane)[inner], faces, atol=1e-9)
+    np.testing.assert_allclose(chapter.position_index(plane)[inner], 0, atol=1e-9)
 
 
 def test_a_dome_stands_above_its_neighbours():
     """The eight neighbours lie a mean squared distance of 1.5 pixels² away."""
     dome = surface(lambda x, y: -(x**2 + y**2) / 1e4)
-    np.testing.assert_allclose(terrain.position_index(dome)[1:-1, 1:-1], 1.5 * 30**2 / 1e4)
+    np.testing.assert_allclose(chapter.position_index(dome)[1:-1, 1:-1], 1.5 * 30**2 / 1e4)
 
 
 def test_a_hillside_drains_the_ground_above_it():
     hill = surface(lambda x, y: 500 + 0.1 * y)
-    area, degrees = terrain.catchment(hill), terrain.slope(hill)
+    area, degrees = catchment(hill), chapter.slope_of(hill)
     above = 30 * np.arange(2, 31)
     np.testing.assert_allclose(area[1:30, 20], above)
-    np.testing.assert_allclose(terrain.wetness_index(area, degrees)[20, 20], np.log(6300))
-    np.testing.assert_allclose(terrain.stream_power(area, degrees)[20, 20], 63)
+    np.testing.assert_allclose(chapter.wetness_index(area, degrees)[20, 20], np.log(6300))
+    np.testing.assert_allclose(chapter.stream_power(area, degrees)[20, 20], 63)
 
 
 def test_flat_ground_has_a_finite_wetness_and_no_aspect():
     flat = surface(lambda x, y: 0 * x + 3)
-    assert np.isfinite(terrain.wetness_index(terrain.catchment(flat), terrain.slope(flat))[5, 5])
-    assert np.isnan(terrain.aspect(flat)).all()
+    assert np.isfinite(chapter.wetness_index(catchment(flat), chapter.slope_of(flat))[5, 5])
+    assert np.isnan(chapter.aspect_of(flat)).all()
 
 
 def test_directions_average_around_the_circle():
-    mean = terrain.circular_mean(raster([[350.0, 30, 210]]), boxes((0, 0, 60, 30), (30, 0, 90, 30)))
+    mean = chapter.circular_mean(raster([[350.0, 30, 210]]), boxes((0, 0, 60, 30), (30, 0, 90, 30)))
     np.testing.assert_allclose(mean, [10, np.nan])
 
 
@@ -149,7 +151,7 @@ def test_slopes_are_measured_in_ground_metres_from_any_system():
     crs = metric_crs(dem.bounds, dem.crs)
     assert crs.to_epsg() == 32632
     assert pixel_size(dem) == pytest.approx(10, rel=0.01)
-    slope = np.nanmedian(terrain.slope(in_metres(dem, crs, "bilinear")))
+    slope = np.nanmedian(chapter.slope_of(in_metres(dem, crs, "bilinear")))
     assert slope == pytest.approx(np.degrees(np.arctan(0.1)), rel=0.01)
     assert metric_crs([190e3, 440e3, 210e3, 460e3], "EPSG:5181").to_epsg() == 5181
     assert metric_crs([980e3, 190e3, 990e3, 200e3], "EPSG:2263").to_epsg() == 32618  # feet
@@ -246,11 +248,11 @@ def test_winter_crosses_the_year_and_real_zeros_stay():
 def test_a_class_share_counts_only_mapped_ground():
     cover = raster(np.array([[50, 50, 40, 10], [50, np.nan, 40, 40]], "float32"))
     zones = boxes((0, 0, 60, 60), (60, 0, 120, 60))
-    shares = class_shares(cover, zones, {"Built": [50], "Crops": [40], "Green": [10, 40]})
+    shares = chapter.class_shares(cover, zones, {"Built": [50], "Crops": [40], "Green": [10, 40]})
     np.testing.assert_allclose(shares, [[100, 0, 0], [0, 75, 100]])
 
 
 def test_water_is_told_from_leaves_and_pavement():
     # Clear water, turbid water, leaves, pavement and a gap.
     red, nir = np.array([[0.03, 0.12, 0.04, 0.14, np.nan], [0.02, 0.08, 0.4, 0.18, np.nan]])
-    np.testing.assert_array_equal(spectral.water({"red": red, "nir": nir}), [1, 1, 0, 0, np.nan])
+    np.testing.assert_array_equal(chapter.is_water({"red": red, "nir": nir}), [1, 1, 0, 0, np.nan])

@@ -17,6 +17,7 @@ from lib.models.banded import global_xgboost, local_xgboost, random_forest, thin
 from lib.models.folds import band_folds
 from lib.models.screening import screen
 from lib.project import JOBS_VARIABLE
+from tests.chapters import defined_in
 
 SETTINGS = {
     "n_estimators": 30, "max_depth": 2, "learning_rate": 0.2, "min_child_weight": 3,
@@ -109,7 +110,9 @@ def test_a_local_fit_equals_xgbregressor_and_the_shap_package():
     [
         lambda design: local_xgboost(design, SETTINGS, 60, cells=thinned(225, 40)),
         lambda design: global_xgboost(design, SETTINGS),
-        lambda design: global_xgboost(banded.with_coordinates(design), SETTINGS),
+        lambda design: global_xgboost(
+            defined_in("12_heat_model").with_coordinates(design), SETTINGS
+        ),
         lambda design: random_forest(design, FOREST, 5),
     ],
 )

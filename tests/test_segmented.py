@@ -5,8 +5,8 @@ import pytest
 import statsmodels.api as sm
 from scipy.spatial.distance import cdist
 
-from lib.geo.autocorrelation import morans_i
 from lib.thresholds.rules.segmented import segmented_fit, tile_bootstrap
+from tests.chapters import defined_in
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -60,6 +60,7 @@ def test_the_bootstrap_covers_a_planted_break_and_resamples_whole_tiles():
 
 
 def test_morans_i_equals_its_textbook_form():
+    morans_i = defined_in("12_heat_model").morans_i
     rng = np.random.default_rng(0)
     xy = rng.uniform(0, 1, (150, 2))
     values = xy[:, 0] + rng.normal(0, 0.3, 150)

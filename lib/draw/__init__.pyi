@@ -3,12 +3,7 @@ from .breakpoints import (
     rule_in_words as rule_in_words,
     segmented_lines as segmented_lines,
 )
-from .canvas import (
-    Canvas as Canvas,
-    colour_bar as colour_bar,
-    districts_of as districts_of,
-    land_cover_map as land_cover_map,
-)
+from .canvas import Canvas as Canvas, colour_bar as colour_bar, districts_of as districts_of
 from .choices import choices_figure as choices_figure
 from .cities import (
     FEW_CITIES as FEW_CITIES,
@@ -49,7 +44,7 @@ from .forest import (
     rival_slopes as rival_slopes,
     span_rows as span_rows,
 )
-from .importance import importance_bars as importance_bars, rank_panels as rank_panels
+from .importance import rank_panels as rank_panels
 from .maps import (
     HALO as HALO,
     finish_map as finish_map,

@@ -27,11 +27,8 @@ from lib.draw.maps import (
 from lib.draw.style import (
     BLUE,
     DIVERGING,
-    GREEN,
-    ORANGE,
     PALE,
     WIDTH,
-    YELLOW,
     legend,
     lettered,
     panels,
@@ -42,7 +39,6 @@ from lib.geo.raster import Raster
 # Values by the cells' index, in the cells' order, or on a grid of their own.
 Layer: TypeAlias = pd.Series | np.ndarray | Raster
 NO_VALUE = "Cell with no value"
-_NATURAL = {"Tree": "#00553E", "Shrub": GREEN, "Soil": ORANGE, "Water": BLUE, "Grass": YELLOW}
 
 
 class Canvas:
@@ -230,18 +226,6 @@ class Canvas:
         finish_maps([axis], [""], self.crs, 1)
         legend(figure, columns=6, below=True, title=title)
         return figure
-
-
-def land_cover_map(axis: Axes, cover: Raster, area: gpd.GeoSeries, names: dict[int, str]) -> None:
-    """Colour the natural classes, and shade the rest in greys, over a legend."""
-    pixels, codes = pd.factorize(cover.values.ravel(), sort=True)
-    labels = [names.get(code, f"Class {code:.0f}") for code in codes]
-    greys = map(str, np.linspace(0.9, 0.45, len(labels)))
-    colours = dict(zip(labels, greys, strict=True)) | _NATURAL
-    numbers = np.array([*map(list(colours).index, labels), np.nan])[pixels].reshape(cover.shape)
-    Canvas(outlines=area).paint_classes(axis, cover.holding(numbers), colours)
-    map_outlines(axis, area, width=0.9)
-    legend(axis, columns=3)
 
 
 def districts_of(cells: gpd.GeoDataFrame) -> gpd.GeoSeries:

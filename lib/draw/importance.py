@@ -1,59 +1,18 @@
-"""Importance: ranked bars with each category's share, and ranks with their uncertainty."""
+"""Ranks of importance, with their uncertainty."""
 
-import math
-from collections.abc import Collection, Mapping
-from itertools import cycle
+from collections.abc import Mapping
 
-import matplotlib.pyplot as plt
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lib.draw.style import (
-    BLACK,
     BLUE,
     GREY,
     PALE,
-    PALETTE,
-    WIDTH,
     legend,
     lettered,
     panels,
-    swatches,
 )
-
-
-def importance_bars(
-    rankings: Mapping[str, pd.Series],
-    dropped: Mapping[str, Collection[str]],
-    category: pd.Series,
-    shares: pd.DataFrame,
-    unit: str = "°C",
-) -> Figure:
-    """A panel for each response's ranking, and a strip of `shares`, categories by responses."""
-    colours = dict(zip(shares.index, cycle(PALETTE)))
-    columns = min(2, len(rankings))
-    rows = math.ceil(len(rankings) / columns)
-    heights = [rows * (0.135 * max(map(len, rankings.values())) + 0.7), 0.24 * len(rankings) + 1.2]
-    figure = plt.figure(figsize=(WIDTH, sum(heights)))
-    top, bottom = figure.subfigures(2, height_ratios=heights)  # type: ignore[misc]
-    longest = max(ranking.max() for ranking in rankings.values())
-    for position, (name, ranking) in enumerate(rankings.items()):
-        axis, upwards = top.add_subplot(rows, columns, position + 1), ranking[::-1]
-        axis.barh(upwards.index, upwards, color=list(category[upwards.index].map(colours)))
-        for feature in ranking.index.intersection(list(dropped[name])):
-            axis.text(0, feature, " dropped by screening", size=7, va="center", color="0.35")
-        axis.set(title=lettered(position, name), xlabel=f"Mean |SHAP value| ({unit})")
-        axis.set_xlim(0, 1.03 * longest)
-        axis.locator_params(axis="x", nbins=5)
-        axis.tick_params(axis="y", length=0)
-        axis.margins(y=0.01)
-    strip = bottom.subplots()
-    _stacked_shares(strip, shares, colours)
-    strip.set_title(lettered(len(rankings), "Share of each category (%)"))
-    swatches(strip, colours)
-    legend(strip, columns=3)
-    return figure
 
 
 def rank_panels(tables: Mapping[str, pd.DataFrame], unit: str, most: int = 10) -> Figure:
@@ -77,14 +36,3 @@ def rank_panels(tables: Mapping[str, pd.DataFrame], unit: str, most: int = 10) -
     figure.supylabel("Predictor (95% range of its rank)")
     legend(figure)
     return figure
-
-
-def _stacked_shares(axis: Axes, shares: pd.DataFrame, colours: Mapping[str, str]) -> None:
-    starts = shares.cumsum() - shares
-    for category, share in shares.iterrows():
-        bars = axis.barh(share.index, share, left=starts.loc[category], color=colours[category])
-        labels = [f"{percent:.0f}" if percent >= 3 else "" for percent in share]
-        ink = "white" if colours[category] in (BLUE, BLACK) else "black"
-        axis.bar_label(bars, labels, label_type="center", size=7, color=ink)
-    axis.set_xlim(0, 100)
-    axis.invert_yaxis()

@@ -1,4 +1,3 @@
-from .autocorrelation import morans_i as morans_i
 from .cities import (
     Panel as Panel,
     centres_in_metres as centres_in_metres,
@@ -16,7 +15,12 @@ from .districts import (
     masked as masked,
     surface_grid as surface_grid,
 )
-from .grids import tile_labels as tile_labels
+from .grids import (
+    centres as centres,
+    pixel_cells as pixel_cells,
+    square_cells as square_cells,
+    tile_labels as tile_labels,
+)
 from .interpolation import (
     corrected_idw as corrected_idw,
     idw as idw,

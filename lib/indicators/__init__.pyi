@@ -2,7 +2,6 @@ from . import (
     composite as composite,
     risk_names as risk_names,
     spectral as spectral,
-    terrain as terrain,
     weather as weather,
 )
 from .buildings import (
@@ -13,10 +12,8 @@ from .buildings import (
 )
 from .landscape import (
     area_weighted as area_weighted,
-    class_shares as class_shares,
-    landscape_metrics as landscape_metrics,
     merge_classes as merge_classes,
-    zonal_metrics as zonal_metrics,
+    pixels_in as pixels_in,
 )
 from .levers import is_lever as is_lever, slope_unit as slope_unit
 from .regridding import regridded as regridded
@@ -25,3 +22,4 @@ from .seasons import (
     default_seasons as default_seasons,
     seasonal_means as seasonal_means,
 )
+from .terrain import catchment as catchment

@@ -22,13 +22,6 @@ def ndvi(bands: Mapping[str, np.ndarray]) -> np.ndarray:
     return (nir - red) / (nir + red)
 
 
-def water(bands: Mapping[str, np.ndarray]) -> np.ndarray:
-    """1 where a pixel passes Fmask's test for water, 0 where it fails, and NaN without data."""
-    greenness, nir = ndvi(bands), bands["nir"]
-    wet = ((greenness < 0.01) & (nir < 0.11)) | ((greenness < 0.1) & (nir < 0.05))
-    return np.where(np.isnan(greenness), np.nan, wet)
-
-
 def albedo(bands: Mapping[str, np.ndarray]) -> np.ndarray:
     """Liang's shortwave albedo."""
     return np.clip(sum(weight * bands[name] for name, weight in LIANG.items()) - 0.0018, 0, 1)

@@ -1,7 +1,8 @@
 from .analysis_cells import (
+    check_cell_count as check_cell_count,
     check_one_city as check_one_city,
     check_response as check_response,
-    coverage_of as coverage_of,
+    from_north_west as from_north_west,
     main_district as main_district,
     unusable as unusable,
 )

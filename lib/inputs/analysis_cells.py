@@ -11,8 +11,6 @@ from scipy.spatial import KDTree
 
 from lib.checks import varies
 from lib.errors import InputError
-from lib.geo.grids import centres, pixel_cells, square_cells
-from lib.geo.raster import Raster, pixel_size
 from lib.prose import listing
 
 MIN_LOCAL_MODELS, MAX_LOCAL_MODELS = 30, 20_000
@@ -50,33 +48,6 @@ def check_one_city(xy: np.ndarray, max_gap: float) -> None:
 def from_north_west(xy: np.ndarray) -> np.ndarray:
     """An order of cells that their places decide, whatever order they came in."""
     return np.lexsort((xy[:, 0], -xy[:, 1]))
-
-
-def coverage_of(cells: gpd.GeoSeries, area: gpd.GeoSeries) -> pd.Series:
-    """The share of each cell that lies in an area."""
-    outline, share = area.union_all(), pd.Series(1.0, cells.index)
-    shapely.prepare(outline)
-    cut = cells[~shapely.contains(outline, cells.values)]
-    share[cut.index] = (cut.intersection(outline).area / cut.area).round(9)
-    return share
-
-
-def analysis_cells(thermal: Raster, area: gpd.GeoSeries, size: float = 0) -> gpd.GeoDataFrame:
-    """The thermal pixels, or squares of `size` metres, that meet an area, with their `coverage`."""
-    native = pixel_size(thermal)
-    if 0 < size < 0.8 * native:
-        raise InputError(
-            f"Cells of {size:g} m are finer than the thermal pixels of {native:.0f} m, so one "
-            "observation would count many times. Raise `heat.cell_size`, or set it to 0."
-        )
-    expected = round(area.area.sum() / (size or native) ** 2)
-    check_cell_count(expected, f"At {size or native:.0f} m, the study area has about")
-    grid = square_cells(area, size, "overlap") if size else pixel_cells(thermal, area, "overlap")
-    shapes = grid.geometry.to_crs(area.crs)
-    xy = centres(shapes).round(3)
-    coverage = coverage_of(shapes, area)
-    cells = gpd.GeoDataFrame({"x": xy[:, 0], "y": xy[:, 1], "coverage": coverage}, geometry=shapes)
-    return cells.iloc[from_north_west(xy)].reset_index(drop=True).rename_axis("cell")
 
 
 def main_district(cells: gpd.GeoSeries, districts: gpd.GeoDataFrame) -> pd.Series:

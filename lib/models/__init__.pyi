@@ -8,7 +8,6 @@ from .banded import (
     random_forest as random_forest,
     screened_design as screened_design,
     thinned as thinned,
-    with_coordinates as with_coordinates,
 )
 from .boosting import booster_settings as booster_settings, fit_booster as fit_booster
 from .classifiers import (
@@ -32,7 +31,6 @@ from .importance import (
     leading as leading,
     rank_intervals as rank_intervals,
     ranked as ranked,
-    ranked_pairs as ranked_pairs,
     refitted_importance as refitted_importance,
     unsplit as unsplit,
 )

@@ -38,11 +38,6 @@ class Design:
             band[fold.test] = number
         return band
 
-    @property
-    def never_kept(self) -> list[str]:
-        """The predictors that every fold dropped."""
-        return [name for name in self.X if all(name in fold.dropped for fold in self.screens)]
-
 
 def screened_design(
     X: pd.DataFrame,
@@ -203,12 +198,3 @@ def global_xgboost(design: Design, settings: Settings) -> HeldOut:
 def random_forest(design: Design, settings: Settings, explained: int = 100) -> HeldOut:
     """One forest for each fold. Its SHAP values are slow, so `explained` cells a fold get them."""
     return _run(design, partial(_forest, settings, explained), None, len(design.y))
-
-
-def with_coordinates(design: Design) -> Design:
-    """The same design, with easting and northing kept in every fold."""
-    names = ["(easting)", "(northing)"]
-    place = pd.DataFrame(design.xy - design.xy.min(axis=0), design.X.index, names)
-    unused = pd.Series(0.0, names)  # coordinates have no gaps to fill
-    screens = [Screen(pd.concat([old.medians, unused]), old.dropped) for old in design.screens]
-    return Design(design.X.join(place), design.y, design.xy, design.folds, screens)

@@ -1,6 +1,6 @@
-"""Rank predictors, and pairs of them, by the size of their SHAP values, and say how surely."""
+"""Rank predictors by the size of their SHAP values, and say how surely."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
@@ -109,18 +109,6 @@ def contrast(x: pd.Series, shap: pd.Series) -> float:
     if (x > high).any():
         return shap[x > high].mean() - shap[x <= high].mean()
     return shap[x >= low].mean() - shap[x < low].mean()
-
-
-def ranked_pairs(pairs: np.ndarray, names: Sequence[str], order: Sequence[str]) -> pd.Series:
-    """Mean absolute off-diagonal entry of each pair, largest first.
-
-    `names` labels the last two axes of `pairs`. Of each pair, the earlier in `order` leads.
-    """
-    sizes = pd.DataFrame(np.abs(pairs).mean(axis=0, dtype=float), names, names).loc[order, order]
-    lead, partner = np.triu_indices(len(order), 1)
-    index = pd.MultiIndex.from_arrays([sizes.index[lead], sizes.index[partner]])
-    strengths = pd.Series(sizes.to_numpy()[lead, partner], index.set_names(["feature", "partner"]))
-    return strengths.sort_values(ascending=False, kind="stable")
 
 
 def leading(ranking: Iterable[Item], count: int, wanted: Iterable[Item] = ()) -> list[Item]:

@@ -1,14 +1,9 @@
 """A line with one break, chosen by least squares and compared with a straight line by BIC."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-
-from lib.parallel import parallel_map
-
-REPLICATES_PER_TASK = 100
 
 
 class Search(NamedTuple):
@@ -70,13 +65,6 @@ def segmented_fit(x: ArrayLike, y: ArrayLike, search: Search = USUAL_SEARCH) -> 
     return Segmented(*map(float, (places[best - 1], delta_bic, intercept, slope, change)))
 
 
-def _resampled(
-    x: np.ndarray, y: np.ndarray, tile: np.ndarray, search: Search, draws: np.ndarray
-) -> list[float]:
-    rows = (np.repeat(np.arange(len(x)), times[tile]) for times in draws)
-    return [segmented_fit(x[some], y[some], search).location for some in rows]
-
-
 def tile_bootstrap(
     x: ArrayLike,
     y: ArrayLike,
@@ -96,9 +84,8 @@ def tile_bootstrap(
     if count < 3:
         return np.nan, np.nan
     draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), replicates)
-    tasks = np.split(draws, range(REPLICATES_PER_TASK, replicates, REPLICATES_PER_TASK))
-    work = partial(_resampled, x[known], y[known], tile, search)
-    locations = np.concatenate(parallel_map(work, tasks, threads=True))
+    resamples = (np.repeat(np.flatnonzero(known), times[tile]) for times in draws)
+    locations = [segmented_fit(x[rows], y[rows], search).location for rows in resamples]
     if np.isnan(locations).mean() > 0.5:
         return np.nan, np.nan
     low, high = np.nanpercentile(locations, [2.5, 97.5])
