@@ -108,4 +108,9 @@ def test_scores_and_vif_equal_their_peers(cells):
 def test_a_part_held_out_whole_has_no_model_to_score():
     X, parts = pd.DataFrame({"x": [1.0, 2, 3, 4]}), pd.Series(list("aabb"))
     test = np.array([True, True, True, False])
-    assert list(Sample.of(X, X.x, parts).still_modelled(test)) == [False, False, True, False]
+    assert list(test & Sample.of(X, X.x, parts).sharing_a_model(~test)) == [
+        False,
+        False,
+        True,
+        False,
+    ]

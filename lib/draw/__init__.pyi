@@ -11,18 +11,13 @@ from .cities import (
     city_rows as city_rows,
     density_rows as density_rows,
     mark_pairs as mark_pairs,
-    mark_series as mark_series,
     mark_zones as mark_zones,
     resample_rows as resample_rows,
     sign_bars as sign_bars,
     sign_histograms as sign_histograms,
     usual_range as usual_range,
 )
-from .city_maps import (
-    city_class_maps as city_class_maps,
-    city_value_maps as city_value_maps,
-    mark_cities as mark_cities,
-)
+from .city_maps import city_class_maps as city_class_maps, city_value_maps as city_value_maps
 from .dependence import (
     mark_break as mark_break,
     mark_thresholds as mark_thresholds,

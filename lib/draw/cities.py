@@ -1,7 +1,7 @@
 """Figures that compare many cities, with a panel or a row for each."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from textwrap import fill
 
 import matplotlib.pyplot as plt
@@ -202,10 +202,3 @@ def mark_zones(axes: Sequence[Axes], zones: pd.Series) -> None:
     names.set_ticks(rows.mean(axis=1), [fill(str(zone), 22) for zone in rows.index])
     names.tick_params(length=0)
     names.spines["right"].set_visible(False)
-
-
-def mark_series(axis: Axes, points: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> None:
-    """Named sets of x and y, each with a symbol that stays visible over those before it."""
-    styles = [("o", BLACK, BLACK, 3), ("s", ORANGE, "none", 5), ("^", BLUE, "none", 5)]
-    for (name, xy), (marker, edge, face, size) in zip(points.items(), styles, strict=False):
-        axis.plot(*xy, marker, color=edge, mfc=face, markersize=size, label=name)

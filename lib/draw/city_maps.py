@@ -1,4 +1,4 @@
-"""Where the cities lie, and a map of each."""
+"""A map of each city."""
 
 import math
 from collections.abc import Sequence
@@ -14,37 +14,12 @@ from matplotlib.figure import Figure
 
 from lib.draw.canvas import Canvas
 from lib.draw.cities import FEW_CITIES, grid_columns, shortened
-from lib.draw.maps import HALO, finish_map, place_in_words, scale_length
-from lib.draw.style import PALETTE, WIDTH, legend, panels
+from lib.draw.maps import finish_map, place_in_words, scale_length
+from lib.draw.style import WIDTH, legend, panels
 from lib.geo.cities import local_crs
 from lib.geo.coordinates import METRES_A_DEGREE
 
-MARKERS = "osD^vXph"
 ATLAS_COLUMNS, ATLAS_ROW = 7, 1.3  # a row's height, in widths of a column
-
-
-def mark_cities(axis: Axes, cities: pd.DataFrame) -> None:
-    """A named point for each `city` at its `lon` and `lat`, with a symbol for each `zone`."""
-    for number, (zone, members) in enumerate(cities.groupby("zone", observed=True)):
-        marker, colour = MARKERS[number % 8], PALETTE[number % 8]
-        axis.scatter(
-            members.lon, members.lat, 34, colour, marker=marker, label=zone, ec="w", lw=0.4
-        )
-    span = np.ptp(axis.get_xlim())
-    for city in cities.itertuples():
-        # The name goes on a side with no close neighbour, or else above.
-        east, north = cities.lon - city.lon, (cities.lat - city.lat).abs()
-        close = east[(north < span / 60) & (east.abs() < span / 9)]
-        if (close > 0).any() and (close < 0).any():
-            offset, side = (0, 7), "center"
-        elif (close > 0).any():
-            offset, side = (-4, 0), "right"
-        else:
-            offset, side = (4, 0), "left"
-        axis.annotate(
-            city.city, (city.lon, city.lat), offset, textcoords="offset points",
-            size=7, ha=side, va="center", path_effects=HALO,
-        )  # fmt: skip
 
 
 def city_value_maps(cells: gpd.GeoDataFrame, values: pd.Series, label: str, missing: str) -> Figure:

@@ -1,12 +1,10 @@
 from .cities import (
     Panel as Panel,
-    centres_in_metres as centres_in_metres,
-    centres_in_utm as centres_in_utm,
     city_cells as city_cells,
     join_cities as join_cities,
     lonlat_in_metres as lonlat_in_metres,
 )
-from .coordinates import WGS84 as WGS84, transform_xy as transform_xy
+from .coordinates import WGS84 as WGS84, transform_xy as transform_xy, utm_crs as utm_crs
 from .districts import (
     as_districts as as_districts,
     clipped_cells as clipped_cells,

@@ -34,21 +34,12 @@ def local_crs(shapes: gpd.GeoSeries | gpd.GeoDataFrame) -> object:
     return utm_crs(*shapes.total_bounds.reshape(2, 2).mean(axis=0))
 
 
-def centres_in_utm(cells: gpd.GeoDataFrame) -> np.ndarray:
-    """The centres of one city's cells, as metres east and north in its UTM zone."""
-    lonlat = cells[["lon", "lat"]].to_numpy()
-    return transform_xy(lonlat, WGS84, utm_crs(*lonlat.mean(axis=0)))
-
-
 def lonlat_in_metres(cells: pd.DataFrame) -> np.ndarray:
     """The centres of cells that may span many cities, on an equal-area map around their middle."""
     lonlat = cells[["lon", "lat"]].to_numpy()
     if not len(lonlat):
         return lonlat
     return transform_xy(lonlat, WGS84, equal_area_crs(*lonlat.mean(axis=0)))
-
-
-centres_in_metres = lonlat_in_metres
 
 
 def city_cells(outline: gpd.GeoSeries, grid: float | Raster) -> gpd.GeoDataFrame:

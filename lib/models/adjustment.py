@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from lib.models.screening import filled_with, screened_beside, vif
+from lib.models.screening import filled_with, screen, vif
 
 DETERMINED = 50  # at this variance inflation, the others explain 98% of a predictor
 
@@ -22,7 +22,8 @@ def held_fixed(
     dropped twin comes back. But where the others leave `feature` no room to vary, as shares that
     add up to 100% do, the one that binds it most is set free: it is what `feature` replaces.
     """
-    held = screened_beside(X, feature, max_correlation, max_vif)
+    passed = screen(X, max_correlation, max_vif).apply(X)
+    held = passed.drop(columns=feature, errors="ignore").join(X[feature])
     returning = X[[name for name in twins(X, feature, max_correlation) if name not in held]]
     held = filled_with(returning.median(), returning).join(held)
     while vif(held)[feature] > DETERMINED:

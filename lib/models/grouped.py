@@ -55,10 +55,6 @@ class Sample:
         part = self.part[self.row_of_cell]
         return np.isin(part, part[np.asarray(cells)])
 
-    def still_modelled(self, test: np.ndarray) -> np.ndarray:
-        """The held-out cells whose part keeps some training cells, and so has a model."""
-        return test & self.sharing_a_model(~test)
-
 
 @dataclass(frozen=True)
 class Model:

@@ -74,18 +74,6 @@ def screen(
     return Screen(medians[kept], {name: why for name, why in dropped.items() if name not in kept})
 
 
-def screened_beside(
-    X: pd.DataFrame,
-    feature: str,
-    max_correlation: float,
-    max_vif: float,
-    keep: Collection[str] = (),
-) -> pd.DataFrame:
-    """The predictors that pass the screening on all rows, and last `feature` with its gaps."""
-    passed = screen(X, max_correlation, max_vif, keep).apply(X)
-    return passed.drop(columns=feature, errors="ignore").join(X[feature])
-
-
 def vif(X: pd.DataFrame) -> pd.Series:
     """Variance inflation factors over the complete rows: huge if collinear, NaN if constant."""
     X = X.dropna()

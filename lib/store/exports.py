@@ -8,14 +8,14 @@ import pandas as pd
 
 from lib.geo.raster import Raster
 
-_FORMULA = r"^(?=\s*[=@]|[\t\r]|\s*[-+](?![\d.]*$))"
+_FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[-+](?![\d.]*$)")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
 
     def as_text(cells: pd.Series) -> pd.Series:
-        risky = [cell for cell in cells.unique() if isinstance(cell, str) and _is_formula(cell)]
+        risky = [cell for cell in cells.unique() if isinstance(cell, str) and _FORMULA.match(cell)]
         return (
             cells.astype(object).replace({cell: f"'{cell}" for cell in risky}) if risky else cells
         )
@@ -26,10 +26,6 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         safe[name] = as_text(words[name])
     safe.columns = as_text(pd.Series(safe.columns, dtype=object))
     safe.to_csv(path, index=False, float_format="%.10g", lineterminator="\n")
-
-
-def _is_formula(text: str) -> bool:
-    return bool(re.match(_FORMULA, text))
 
 
 def write_gis(layer: Any, stem: Path) -> Path:

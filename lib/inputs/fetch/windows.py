@@ -16,6 +16,7 @@ from rasterio.warp import transform_bounds
 from lib.errors import InputError
 from lib.inputs.fetch.progress import Progress
 from lib.inputs.fetch.web import Absent, TransientError, Web, state_of
+from lib.inputs.read.rasters import window_over
 
 Bounds = tuple[float, float, float, float]  # west, south, east and north, in degrees
 BLOCK = 1 << 18  # the least bytes of a request, since services count requests
@@ -35,17 +36,11 @@ def cut(address: str, bounds: Bounds, target: Path, opener: Any = None) -> None:
         with rasterio.open(address, driver="GTiff", opener=opener) as source:
             if not source.crs:
                 raise InputError(f"{Path(address).name} has no coordinate system.")
-            west, south, east, north = transform_bounds("EPSG:4326", source.crs, *bounds, 50)
-            grid = source.transform
-            columns = sorted([(west - grid.c) / grid.a, (east - grid.c) / grid.a])
-            rows = sorted([(north - grid.f) / grid.e, (south - grid.f) / grid.e])
-            if not all(map(math.isfinite, [*columns, *rows])):
+            box = transform_bounds("EPSG:4326", source.crs, *bounds, 50)
+            window = window_over(box, source.transform, pad=2).crop(source.height, source.width)
+            if not (window.width and window.height):
                 raise Elsewhere
-            left, right = max(int(columns[0]) - 2, 0), min(int(columns[1]) + 3, source.width)
-            top, bottom = max(int(rows[0]) - 2, 0), min(int(rows[1]) + 3, source.height)
-            if bottom <= top or right <= left:
-                raise Elsewhere
-            part = f"vrt://{source.name}?bands=1&srcwin={left},{top},{right - left},{bottom - top}"
+            part = f"vrt://{source.name}?bands=1&srcwin={','.join(map(str, window.flatten()))}"
             rasterio.shutil.copy(part, target, driver="GTiff", tiled=True, compress="deflate")
     except (RasterioError, CPLE_BaseError):
         raise InputError(f"{Path(address).name} cannot be read as a GeoTIFF.") from None

@@ -4,7 +4,7 @@ import json
 import re
 import struct
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -53,15 +53,18 @@ def refuse_packed(path: Path) -> None:
         ) from None
 
 
-def _zipped_vectors(path: Path) -> list[PurePosixPath]:
-    files = zipped_files(path) if path.suffix.lower() == ".zip" else []
-    return [file for file in files if file.suffix.lower() in GDAL_SUFFIXES]
+def members(path: Path, suffixes: Collection[str] = GDAL_SUFFIXES) -> list[str]:
+    """GDAL's addresses of the files of some kinds in a zip archive. Any other file has none."""
+    files = sorted(zipped_files(path)) if path.suffix.lower() == ".zip" else []
+    return [
+        f"/vsizip/{path.as_posix()}/{file}" for file in files if file.suffix.lower() in suffixes
+    ]
 
 
 def is_for_gdal(path: Path) -> bool:
     """Whether a table is the fields of a vector file that GDAL opens."""
     lone = path.name.lower().endswith((".dbf", ".gdb.zip"))  # in a zip, a .dbf is a shapefile's
-    return lone or path.suffix.lower() in GDAL_SUFFIXES or bool(_zipped_vectors(path))
+    return lone or path.suffix.lower() in GDAL_SUFFIXES or bool(members(path))
 
 
 def _geo_metadata(path: Path) -> dict[str, Any]:
@@ -88,10 +91,9 @@ def _source(layer: TableLayer | VectorLayer) -> tuple[str, dict[str, Any]]:
     """GDAL's address of the file, and the options that pick its one layer."""
     name = layer.layer or getattr(layer, "sheet", None)
     # GDAL does not look into an archive's folders by itself.
-    files = [f"/vsizip/{layer.path}/{file}" for file in _zipped_vectors(layer.path)]
     layers = [
         (str(found), file)
-        for file in files or [str(layer.path)]
+        for file in members(layer.path) or [str(layer.path)]
         for found, _ in pyogrio.list_layers(file)
         if found != "layer_styles"  # where QGIS keeps its colours
     ]

@@ -82,9 +82,9 @@ def _window_side(layer: RasterLayer, cells: gpd.GeoSeries) -> float:
     """The metres that `WINDOW_PIXELS` of a layer span."""
     with opened(layer.path[0]) as dataset:
         grid, crs, _ = position(dataset, layer)
-    if not np.isfinite(transformer(cells.crs, crs).transform_bounds(*cells.total_bounds)).all():
+    window = window_over(transformer(cells.crs, crs).transform_bounds(*cells.total_bounds), grid)
+    if not window.width:
         raise missed(layer)
-    window = window_over(cells, grid, crs)
     metres = np.ptp(cells.total_bounds.reshape(2, 2), axis=0).max()
     return WINDOW_PIXELS * metres / max(window.width, window.height)
 

@@ -59,16 +59,12 @@ def opened(path: Path) -> Iterator[rasterio.DatasetReader]:
         raise InputError(f"{path.name} cannot be read as a raster: {error}") from None
 
 
-def window_over(area: Area, grid: Affine, crs: Any, pad: int = 1) -> Window:
-    """The whole pixels of an endless grid that cover an area, and `pad` more on each side."""
-    return _window_around(_bounds_in(area, crs), grid, pad)
-
-
 def _bounds_in(area: Area, crs: Any) -> Bounds:
     return transformer(area.crs, crs).transform_bounds(*area.total_bounds)
 
 
-def _window_around(bounds: Bounds, grid: Affine, pad: int = 1) -> Window:
+def window_over(bounds: Bounds, grid: Affine, pad: int = 1) -> Window:
+    """The whole pixels of an endless grid that cover some bounds, and `pad` more on each side."""
     if not all(map(math.isfinite, bounds)):
         return Window(0, 0, 0, 0)
     west, south, east, north = bounds
@@ -126,7 +122,7 @@ def _parts_over(place: Position, bounds: Bounds | None) -> Iterator[tuple[Affine
     whole = Window(0, 0, *place.shape[::-1])
     for turn in turns:
         grid = Affine.translation(turn, 0) @ place.grid
-        wanted = _window_around(bounds, grid) if bounds else whole
+        wanted = window_over(bounds, grid) if bounds else whole
         if rasterio.windows.intersect(wanted, whole):
             yield grid, wanted.intersection(whole)
 

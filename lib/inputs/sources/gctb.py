@@ -9,9 +9,9 @@ from typing import Any
 
 from lib.errors import InputError
 from lib.inputs.case.source_settings import Gctb
+from lib.inputs.read.features import members
 from lib.inputs.sources import zenodo
-from lib.inputs.sources.archives import features_in, members
-from lib.inputs.sources.job import About, Job
+from lib.inputs.sources.job import About, Job, features_in
 from lib.inputs.sources.own_outlines import outlines
 from lib.prose import listing
 
@@ -60,7 +60,7 @@ def _reader(job: Job, settings: Gctb) -> Callable:
         addresses = [str(path) for path in paths if path.suffix.lower() in VECTORS]
     elif settings.file or len(fitting) == 1:
         archive = zenodo.named(files, settings.file or fitting[0]).fetched(job.cache, "zip")
-        addresses = list(filter(is_layer, members(archive, *VECTORS)))
+        addresses = list(filter(is_layer, members(archive, VECTORS)))
     else:
         addresses = []
     if not addresses:

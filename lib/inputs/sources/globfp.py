@@ -13,9 +13,9 @@ import shapely
 from lib.errors import InputError
 from lib.inputs.case.source_settings import Globfp
 from lib.inputs.fetch.web import Forbidden, Web
+from lib.inputs.read.features import members
 from lib.inputs.read.vectors import field_called
-from lib.inputs.sources.archives import features_in, members
-from lib.inputs.sources.job import About, Job, NoData
+from lib.inputs.sources.job import About, Job, NoData, features_in
 
 API = "https://api.figshare.com/v2/articles"
 DOWNLOAD = "https://api.figshare.com/v2/file/download"
@@ -87,7 +87,7 @@ def _gather(job: Job, target: Path) -> None:
             name = f"{int(file['id'])}/{'_'.join(tile)}.zip"
             get = partial(job.cache.file, name=name, kind="zip", checksum=checksum)
             archive = _by_either_route(file, get)
-            if not (shapefiles := members(archive, ".shp")):
+            if not (shapefiles := members(archive, [".shp"])):
                 raise InputError(f"{file['name']} holds no shapefile.")
             for address in shapefiles:
                 frame = features_in(address, job.bounds())

@@ -13,8 +13,8 @@ from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.progress import Progress
 from lib.inputs.fetch.web import Web
 from lib.inputs.fetch.windows import cut
+from lib.inputs.read.features import members
 from lib.inputs.sources import zenodo
-from lib.inputs.sources.archives import members
 from lib.inputs.sources.job import About, Job
 
 RECORD = 8310513
@@ -38,7 +38,7 @@ def size(job: Job, settings: Gloutci) -> float:
 
 def _cut_month(job: Job, file: zenodo.Listed, cache: Cache, target: Path) -> None:
     archive, name = file.fetched(cache, "zip"), file.name
-    if len(rasters := members(archive, ".tif", ".tiff")) != 1:
+    if len(rasters := members(archive, [".tif", ".tiff"])) != 1:
         raise InputError(f"{name} holds {len(rasters)} GeoTIFFs, where one was expected.")
     cut(rasters[0], job.bounds(MARGIN_KM), target)
     with rasterio.open(target) as raster:

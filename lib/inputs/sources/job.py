@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import pyogrio
 import rasterio
 import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
 
 from lib.errors import InputError, SourceFailed
-from lib.geo.coordinates import METRES_A_DEGREE
+from lib.geo.coordinates import METRES_A_DEGREE, WGS84, transformer
 from lib.indicators.seasons import Month, default_seasons, months_of, twelve_months
 from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.web import Absent, Web
@@ -108,6 +110,18 @@ class Job:
         if not paths:
             raise NoData("It has no tile for this place.")
         return paths, absent
+
+
+def features_in(address: str, bounds: Bounds, layer: str | None = None) -> gpd.GeoDataFrame:
+    """The features of a vector file that meet some bounds, in degrees."""
+    name = Path(address).name
+    try:
+        if not (crs := pyogrio.read_info(address, layer=layer)["crs"]):
+            raise InputError(f"{name} has no coordinate system.")
+        box = transformer(WGS84, crs).transform_bounds(*bounds)
+        return pyogrio.read_dataframe(address, layer, bbox=box, on_invalid="fix").to_crs(WGS84)
+    except (DataSourceError, DataLayerError):
+        raise InputError(f"{name} cannot be read as a vector file.") from None
 
 
 def refuse_empty(paths: list[Path], nodata: float | None = None, advice: str = "") -> None:

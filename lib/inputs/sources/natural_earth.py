@@ -7,9 +7,9 @@ import shapely
 
 from lib.errors import InputError
 from lib.inputs.case.source_settings import NaturalEarth
+from lib.inputs.read.features import members
 from lib.inputs.read.vectors import field_called
-from lib.inputs.sources.archives import features_in, members
-from lib.inputs.sources.job import About, Job, sampling
+from lib.inputs.sources.job import About, Job, features_in, sampling
 from lib.inputs.sources.own_outlines import outlines
 
 FOLDER = "https://naciscdn.org/naturalearth/10m/cultural"
@@ -30,7 +30,7 @@ def size(job: Job, settings: NaturalEarth) -> float:
 
 def _shapefile(job: Job, theme: str) -> str:
     archive = job.cache.file(f"{FOLDER}/ne_10m_{theme}.zip", f"ne_10m_{theme}.zip", "zip")
-    if not (shapefiles := members(archive, ".shp")):
+    if not (shapefiles := members(archive, [".shp"])):
         raise InputError(f"{archive.name} holds no shapefile.")
     return shapefiles[0]
 
