@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lib.audit.published import follows, read_numbers, rounding
+from lib.audit.published import read_numbers
 from lib.project import DATA
+from tests.chapters import defined_in
 
 NUMBERS = read_numbers(DATA / "published" / "numbers.csv")
 PAPERS = {"heat": "heat-tianjin", "phenology": "phenology-china", "risk": "risk-ningbo"}
@@ -70,10 +71,14 @@ def test_every_quantity_has_one_tolerance_and_every_number_one_row():
 
 
 def test_rounding_follows_the_printed_digits():
-    assert [rounding(text) for text in ("0.300", "-13", "88.00")] == [0.0005, 0.5, 0.005]
+    rounding = defined_in("43_audit_arithmetic").rounding
+    assert [rounding(text) for text in ("0.300", "-13", "88.00")] == pytest.approx(
+        [5e-4, 0.5, 5e-3]
+    )
 
 
 @pytest.mark.parametrize(("printed", "agrees"), [("3.1", True), ("3.12", False), ("2.90", True)])
 def test_a_sum_may_miss_by_its_terms_rounding_and_no_more(printed, agrees):
     """1.0 + 2.0 stands for anything from 2.9 to 3.1."""
+    follows = defined_in("43_audit_arithmetic").follows
     assert follows(printed, np.sum, pd.Series(["1.0", "2.0"]))["agrees"] is agrees

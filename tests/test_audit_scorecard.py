@@ -5,34 +5,25 @@ import re
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from lib import audit
 from lib.audit import claims
-from lib.audit.claims import CLAIMS, SEASONS, look_up
-from lib.audit.obtained import Inconclusive, NotTested, Obtained, marked_thresholds
-from lib.audit.published import read_numbers
-from lib.audit.recovery import marked
-from lib.audit.scorecard import (
-    INCONCLUSIVE,
-    UNTESTED,
-    pass_rates,
-    score_claims,
-    score_numbers,
-    score_recovery,
-    within,
-)
-from lib.inputs.case.load import load_case
-from lib.inputs.prepare import settings_digest
-from lib.notebook.finished import FinishedStudy, finished_studies
-from lib.project import DATA, RUNNER_VARIABLE, notebooks_of
+from lib.audit.claims import CLAIMS, SEASONS
+from lib.audit.obtained import Inconclusive, NotTested, Obtained, look_up
+from lib.notebook.finished import FinishedStudy
+from lib.project import DATA, notebooks_of
 from lib.store.output import Output
 from lib.store.stage import Stage
+from tests.chapters import defined_in
 
-NUMBERS = read_numbers(DATA / "published" / "numbers.csv")
+chapter = defined_in("44_audit_scorecard")
+UNTESTED, INCONCLUSIVE = "not tested on these data", "inconclusive"
+VARIES = "Effects vary from place to place"
+NUMBERS = audit.read_numbers(DATA / "published" / "numbers.csv")
 TOLERANCES = pd.read_csv(DATA / "audit" / "tolerances.csv", dtype=str)
 VARIABLES = pd.read_csv(DATA / "reference" / "heat-variables.csv", index_col="variable")
 STUDIES = ["heat", "phenology", "risk"]
@@ -40,11 +31,14 @@ SHARES = ["BuiltPct", "GreenPct", "WaterPct"]
 SCORED = NUMBERS.merge(TOLERANCES, "left")
 
 
-def judged(runs, passes=0, stations=100):
-    """The claims' verdicts, if each passed so many of 100 runs with no effect."""
-    trial = [(claim.words, run < passes) for claim in CLAIMS for run in range(100)]
-    chance = pass_rates(pd.DataFrame(trial, columns=["claim", "holds"]))
-    return score_claims(runs, chance, stations)
+def judged(runs, cheap=(), stations=None):
+    """The claims' verdicts, where a hazard needs 100 stations."""
+    scored = chapter.doubted(audit.score_claims(runs), cheap, stations, 100)
+    return chapter.with_verdicts(scored, {name: run.kind for name, run in runs.items()})
+
+
+def scored_numbers(runs, numbers=NUMBERS, tolerances=TOLERANCES):
+    return audit.score_numbers(numbers, tolerances, VARIABLES, runs)
 
 
 class Run(dict):
@@ -90,7 +84,7 @@ def obtaining(change, kind="papers"):
     ],
 )
 def test_numbers_are_scored_only_on_the_papers_places(runs, verdict):
-    scored = score_numbers(NUMBERS, TOLERANCES, VARIABLES, runs)
+    scored = chapter.with_verdicts(scored_numbers(runs), dict.fromkeys(runs, runs["heat"].kind))
     assert list(scored.verdict) == [verdict] * len(SCORED)
     assert not scored.duplicated(["study", "claim"]).any()
     assert scored.why.all()
@@ -98,7 +92,7 @@ def test_numbers_are_scored_only_on_the_papers_places(runs, verdict):
 
 def test_a_published_number_is_worded_with_its_meaning_unit_and_reason():
     runs = obtaining(lambda value: value, "observed")
-    scored = score_numbers(NUMBERS, TOLERANCES, VARIABLES, runs).set_index("published")
+    scored = scored_numbers(runs).set_index("published")
     assert scored.claim["15.6"] == (
         "Breakpoint of patch density of water (PD_Water) in winter (per 100 ha)"
     )
@@ -111,7 +105,7 @@ def test_a_published_number_is_worded_with_its_meaning_unit_and_reason():
     [("0.05", -2.05, -2.051), ("10%", -1.8, -1.79), ("same sign", -90, 0.1), ("0", -2, -2.001)],
 )
 def test_both_sides_of_each_kind_of_tolerance(tolerance, inside, outside):
-    assert within(inside, -2, tolerance) and not within(outside, -2, tolerance)
+    assert audit.within(inside, -2, tolerance) and not audit.within(outside, -2, tolerance)
 
 
 def test_a_turning_point_at_no_water_is_scored_as_cover():
@@ -121,8 +115,8 @@ def test_a_turning_point_at_no_water_is_scored_as_cover():
         "turning_points_scaled": {"hazard": {"WaterPct": 100.0}},
     }
     numbers = NUMBERS[NUMBERS.quantity.str.startswith("turning_point")]
-    scored = score_numbers(numbers, TOLERANCES, VARIABLES, {"risk": Run("papers", found)})
-    assert list(scored.verdict[scored.verdict != UNTESTED]) == ["reproduced"]
+    scored = scored_numbers({"risk": Run("papers", found)}, numbers)
+    assert list(scored.outcome[scored.outcome != "untested"]) == ["holds"]
 
 
 def qualitative(sign, kind):
@@ -139,6 +133,7 @@ def qualitative(sign, kind):
             "paper_rule_note": "",
             "slope": -2.0,
             "detectable": 1.0,
+            "p_varies": [0.001 if agree else 0.9, 0.5, np.nan],
         }
     )
     found = {
@@ -164,7 +159,6 @@ def qualitative(sign, kind):
             }
         },
         "importance": {"hazard": {"GreenPct": 2 + sign, "BuiltPct": 2}},
-        "hazard_stations": None,
         "varied_shares": list(SHARES),
         "shap_slope_sign": {"hazard": dict(zip(SHARES, [1, 1, sign], strict=True))},
         "interaction_share": {"hazard": {"BuiltPct × GreenPct": 50 + sign, "other": 50}},
@@ -184,16 +178,38 @@ def qualitative(sign, kind):
     ],
 )
 def test_every_qualitative_claim_can_hold_and_fail(runs, verdict):
-    assert list(judged(runs).verdict) == [verdict] * len(CLAIMS)
+    assert set(judged(runs).query("claim != @VARIES").verdict) == {verdict}
 
 
-@pytest.mark.parametrize(("passes", "verdict"), [(59, "transfers"), (61, INCONCLUSIVE)])
-def test_a_claim_that_data_with_no_effect_pass_is_no_evidence(passes, verdict):
-    scored = judged(qualitative(1, "observed"), passes)
-    assert list(scored.verdict) == [
-        "transfers" if claim.descriptive else verdict for claim in CLAIMS
-    ]
-    assert set(judged(qualitative(-1, "observed"), passes).verdict) == {"does not transfer"}
+@pytest.mark.parametrize(
+    ("p_values", "verdict"),
+    [
+        ([0.016, 0.5, 0.9], "transfers"),
+        ([0.017, 0.5, 0.9], INCONCLUSIVE),  # Benjamini and Hochberg ask 0.05 / 3 of the least
+        ([0.03, 0.03, 0.9], "transfers"),
+        ([0.03, np.nan, np.nan], "transfers"),
+        ([np.nan] * 3, UNTESTED),
+    ],
+)
+def test_effects_vary_only_beyond_what_so_many_tests_find_by_chance(p_values, verdict):
+    runs = qualitative(1, "observed")
+    runs["heat"]["thresholds"]["p_varies"] = p_values
+    assert judged(runs).set_index("claim").verdict[VARIES] == verdict
+
+
+def test_a_claim_is_cheap_only_if_it_surely_passes_most_runs_with_no_effect():
+    """Wilson's 95% interval starts at 0.492 for 59 of 100, and at 0.502 for 60."""
+    trial = [("heat", passes, run < passes) for passes in (59, 60) for run in range(100)]
+    rates = chapter.pass_rates(pd.DataFrame(trial, columns=["study", "claim", "holds"]))
+    assert rates.cheap.to_dict() == {59: False, 60: True}
+
+
+def test_a_cheap_claim_can_fail_but_not_hold():
+    cheap = ["Winter is predicted best"]
+    for sign, verdict in [(1, INCONCLUSIVE), (-1, "does not transfer")]:
+        scored = judged(qualitative(sign, "observed"), cheap).set_index("claim").verdict
+        assert scored[cheap[0]] == verdict
+        assert INCONCLUSIVE not in set(scored.drop([*cheap, VARIES]))
 
 
 @pytest.mark.parametrize("change", [{"detectable": 2.1}, {"verdict": "too few"}])
@@ -202,16 +218,14 @@ def test_a_weak_test_refutes_nothing(change):
     runs["heat"]["thresholds"] = runs["heat"]["thresholds"].assign(**change)
     scored = judged(runs)
     by_test = scored.tolerance.str.contains("calibrated test")
-    assert list(scored.verdict[by_test]) == [INCONCLUSIVE] * 3
+    assert list(scored.verdict[by_test]) == [INCONCLUSIVE] * 4
     assert set(scored.verdict[~by_test]) == {"does not transfer"}
 
 
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("count", [99, 100])
 def test_a_hazard_from_few_stations_decides_no_claim(sign, count):
-    runs = qualitative(sign, "observed")
-    runs["risk"]["hazard_stations"] = count
-    scored = judged(runs, stations=100)
+    scored = judged(qualitative(sign, "observed"), stations=count).query("claim != @VARIES")
     assert list(scored.verdict == INCONCLUSIVE) == list((scored.study == "risk") & (count < 100))
 
 
@@ -238,7 +252,7 @@ def test_every_check_of_recovery_can_hold_and_fail():
             "rule_crossing": [np.nan, 3, 3, 3, 3, 3],
             "crossing": [np.nan, 3.4, 3.4, 3.4, 3.4, 3.4],
         }
-    ).assign(low=4.0, high=6.0, spread=2.0)
+    ).assign(low=4.0, high=6.0, sd=2.0)
     wrong = right.assign(
         verdict=["curve", "no evidence", "break", "break", "no evidence", "no evidence"],
         rule_break=[1, np.nan, 1, 5.6, 5.6, np.nan],
@@ -246,49 +260,62 @@ def test_every_check_of_recovery_can_hold_and_fail():
         low=5.1,
     )
 
-    def verdicts(table, held):
-        return list(score_recovery("risk", marked(table, truth), pd.Series(held)).verdict)
+    def outcomes(table):
+        plots = audit.marked(table, truth)
+        rows = [*chapter.checks_of_rule(plots), *chapter.checks_of_test(plots)]
+        return [check["outcome"] for row in rows if (check := chapter.check(*row))["plots"]]
 
-    assert verdicts(right, [True] * 9 + [False]) == ["recovered"] * 12
-    assert verdicts(wrong, [True] * 8 + [False] * 2) == ["not recovered"] * 12
-    assert verdicts(right.assign(verdict="too few"), [])[6:] == [INCONCLUSIVE] * 4
+    assert outcomes(right) == ["holds"] * 11
+    assert outcomes(wrong) == ["fails"] * 11
+    assert outcomes(right.assign(verdict="too few"))[6:] == [INCONCLUSIVE] * 4
 
 
-def test_the_green_up_rule_is_marked_against_its_change_of_sign_alone(quick_run):
+@pytest.mark.parametrize(("over_area", "obtained"), [(False, "0 of 2"), (True, "2 of 2")])
+def test_a_slope_is_marked_against_the_effect_that_was_planted(over_area, obtained):
+    slopes = pd.DataFrame({"true_slope": [-8, -7, np.nan]})
+    slopes = slopes.assign(low=-6.5, high=-6.0, area_low=-8.5, area_high=-6.5)
+    assert chapter.check(*chapter.check_of_slopes(slopes, over_area))["obtained"] == obtained
+
+
+def test_plots_counted_by_hand():
+    plots = pd.DataFrame(
+        [
+            (1.0, "", np.nan, "jump"),
+            (2.0, "", "hazard", "jump"),  # the same test again
+            (3.0, "", np.nan, "too few"),
+            (np.nan, "too few trends", np.nan, "curve"),
+            (np.nan, "", np.nan, "no evidence"),
+        ],
+        columns=["paper_rule", "paper_rule_note", "same_test_as", "verdict"],
+    )
+    assert chapter.count_plots(plots) == {
+        **{"plots": 5, "drawn": 4, "tests": 3, "bent": 2, "reported": 3},
+        **{"break or jump": 2, "curve": 0, "no evidence": 0, "too few": 1},
+    }
+
+
+def test_each_method_is_marked_against_its_own_target(quick_run):
     card = pd.read_csv(quick_run / "tables" / "scorecard.csv").query("section == 'planted truth'")
-    of_rule = card[(card.study == "phenology") & card.claim.str.contains("paper's rule")]
+    of_rule = card[(card.study == "phenology") & card.claim.str.contains("SHAP rule")]
     assert list(of_rule.published) == ["change of sign"]
-    assert set(card.study[card.published == "slope"]) == set(STUDIES)
+    assert dict(card[card.published.str.startswith("slope")][["study", "published"]].values) == {
+        "heat": "slope of a cell alone",
+        "phenology": "slope over an area",
+        "risk": "slope of a cell alone",
+    }
 
 
 def test_studies_whose_notebooks_were_left_out_test_nothing(tmp_path):
     runs = runs_in(tmp_path)
-    assert set(score_numbers(NUMBERS, TOLERANCES, VARIABLES, runs).verdict) == {UNTESTED}
+    assert set(scored_numbers(runs).outcome) == {"untested"}
     assert set(judged(runs).verdict) == {UNTESTED}
-    assert marked_thresholds(runs["heat"]) is None
+    assert not runs["heat"].has_tests
 
 
 def test_a_misspelt_fact_fails_even_where_its_notebook_was_left_out(tmp_path):
     tolerances = TOLERANCES.replace({"source": {"area_km2": "area_km"}})
     with pytest.raises(KeyError, match=r"no result 'area_km'.*'area_km2'"):
-        score_numbers(NUMBERS, tolerances, VARIABLES, runs_in(tmp_path))
-
-
-def test_only_finished_and_current_studies_are_read(tmp_path, monkeypatch):
-    monkeypatch.delenv(RUNNER_VARIABLE, raising=False)
-    case, output = load_case("simulated"), Output(tmp_path)
-    for name in STUDIES:
-        for path in notebooks_of(name):
-            stage = Stage(output, path.stem)
-            stage.folder.mkdir(parents=True)
-            stage.update(finished=True, settings=settings_digest(case, name))
-    Stage(output, notebooks_of("heat")[-1].stem).update(finished=False)
-    Stage(output, notebooks_of("risk")[0].stem).update(settings="another case's")
-    audit = SimpleNamespace(case=case, stage=Stage(output, "44_audit_scorecard"))
-    audit.stage.folder.mkdir()
-    assert list(finished_studies(audit)) == ["phenology"]
-    monkeypatch.setenv(RUNNER_VARIABLE, "audit")
-    assert finished_studies(audit) == {}
+        scored_numbers(runs_in(tmp_path), tolerances=tolerances)
 
 
 def test_the_simulated_book_scores_only_the_planted_truth(quick_run):
@@ -319,7 +346,7 @@ def test_the_papers_arithmetic_has_two_slips(quick_run):
 
 def reached(real):
     """The published numbers to which the run has an answer, each with its source."""
-    tested = score_numbers(NUMBERS, TOLERANCES, VARIABLES, real).verdict != UNTESTED
+    tested = scored_numbers(real).outcome != "untested"
     return SCORED[tested]
 
 
@@ -337,6 +364,19 @@ def test_every_source_and_claim_leads_to_a_real_result(real):
         "zone_crossings",
     }
     assert UNTESTED not in set(judged(real).verdict)
+
+
+def test_looked_up_values_are_those_of_the_chapters_tables(real, quick_run):
+    tables = quick_run / "tables"
+    shap = pd.read_csv(tables / "heat-shap.csv").query("response == 'winter'").filter(like="shap_")
+    second = shap.abs().mean().nlargest(2).index[1]
+    name = second.removeprefix("shap_")
+    assert look_up(real["heat"], f"rank/winter/{name}") == 2
+    assert look_up(real["heat"], f"peak/winter/{name}") == pytest.approx(shap[second].abs().max())
+    pair = pd.read_csv(tables / "heat-interactions.csv").iloc[5]
+    for order in (f"{pair.feature} × {pair.partner}", f"{pair.partner} × {pair.feature}"):
+        size = look_up(real["heat"], f"pairs/{pair.response}/{order}")
+        assert size == pytest.approx(pair.mean_abs)
 
 
 def test_a_misspelt_step_of_any_source_fails(real):

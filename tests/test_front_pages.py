@@ -12,13 +12,13 @@ import yaml
 from bs4 import BeautifulSoup
 
 from lib.audit.published import read_numbers
-from lib.audit.scorecard import FAILED, HELD, INCONCLUSIVE, UNTESTED
 from lib.inputs.case.load import load_case
 from lib.project import BOOK, DATA, ROOT
 from lib.run.book.glossary import entries, link_terms
 from lib.run.book.templates import render
 from lib.run.cli import parser
 from lib.run.plan import make_plan, typed_value
+from tests.chapters import defined_in
 
 NUMBERS = read_numbers(DATA / "published" / "numbers.csv")
 
@@ -125,7 +125,9 @@ def test_headings_code_formulas_links_and_everyday_words_are_left_alone():
 
 def test_the_glossary_has_every_verdict():
     shapes = ["break", "jump", "curve", "no evidence", "too few"]
-    assert {*shapes, *HELD, *FAILED, INCONCLUSIVE, UNTESTED} <= entries().keys()
+    called = defined_in("44_audit_scorecard").CALLED
+    decided = [verdict for verdicts in called.values() for verdict in verdicts.values()]
+    assert {*shapes, *decided, "inconclusive", "not tested on these data"} <= entries().keys()
 
 
 def test_the_citation_is_that_of_the_citation_file():

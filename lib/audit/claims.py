@@ -9,14 +9,15 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
+from scipy.stats import false_discovery_control
 
-from lib.audit.obtained import Inconclusive, NotTested, Obtained, examined
-from lib.audit.plots import plot_counts
-from lib.prose import MODEL_NAMES, listing, with_minus
-from lib.thresholds.verdicts import BENT, SHARP
+from lib.audit.obtained import Inconclusive, NotTested, Obtained, examined, look_up
+from lib.prose import MODEL_NAMES, listing, number, verdict
+from lib.thresholds.verdicts import BENT, LEVEL, SHARP
 
 Outcome = tuple[str, bool]
 SEASONS = ["summer", "autumn", "winter", "spring"]
+NO_CURVE = ["too few trends", "too few values"]  # the notes of a plot that has no SHAP curve
 _NAMES = MODEL_NAMES | {"BuiltPct": "built-up", "GreenPct": "green", "WaterPct": "water"}
 
 
@@ -31,27 +32,12 @@ class Claim(NamedTuple):
     descriptive: bool = False
 
 
-def look_up(obtained: Obtained, path: str, names: Mapping[str, str] | None = None) -> Any:
-    """The value at a path such as "r2/gw_xgboost/{group}".
-
-    A step in braces is a season, city or predictor from `names`, which the data may lack. Every
-    other step must exist.
-    """
-    value: Any = obtained
-    for step in path.split("/"):
-        if step.startswith("{"):
-            value = examined(value, step.format_map(names or {}))
-        else:
-            value = value[step]
-    return value
-
-
 def _number(
     path: str, holds: Callable[[float], bool], obtained: Obtained, unit: str = ""
 ) -> Outcome:
     if pd.isna(value := look_up(obtained, path)):
         raise NotTested("These data leave it undefined.")
-    return with_minus(value, ".3g") + unit, bool(holds(value))
+    return number(value) + unit, bool(holds(value))
 
 
 def _each(path: str, holds: Callable[[float], bool], obtained: Obtained) -> Outcome:
@@ -80,7 +66,7 @@ def _defined(values: Mapping[str, float]) -> dict[str, float]:
 
 
 def _in_words(values: Mapping[str, float]) -> str:
-    return "; ".join(f"{_named(key)} {with_minus(value, '.3g')}" for key, value in values.items())
+    return "; ".join(f"{_named(key)} {number(value)}" for key, value in values.items())
 
 
 def _named(code: str) -> str:
@@ -108,15 +94,14 @@ def _by_test(table: pd.DataFrame, verdicts: list[str], needed: int, words: str) 
 
 
 def _bends_in_words(table: pd.DataFrame) -> str:
-    counts = plot_counts(table)
-    words = "a bend in {bent} of {plots} plots".format(**counts)
-    untested = counts["plots"] - counts["tests"]
+    words = f"a bend in {table['verdict'].isin(BENT).sum()} of {len(table)} plots"
+    untested = (table["verdict"] == "too few").sum()
     return f"{words} ({untested} with too few data to test)" if untested else words
 
 
 def _require_all_shares(obtained: Obtained) -> None:
     if len(obtained["varied_shares"]) < 3:
-        raise NotTested("A land-use share never varies.")
+        raise NotTested("Some land-use share never varies.")
 
 
 def _local_beats_global(obtained: Obtained) -> Outcome:
@@ -157,6 +142,18 @@ def _several_bend(obtained: Obtained) -> Outcome:
     return _by_test(table, BENT, 2, _bends_in_words(table))
 
 
+def _slopes_vary(obtained: Obtained) -> Outcome:
+    """The test can show that slopes differ, but never that they are the same."""
+    p_values = obtained["thresholds"]["p_varies"].dropna()
+    if p_values.empty:
+        raise NotTested("No slope could be tested for it.")
+    varying = (false_discovery_control(p_values) <= LEVEL).sum()
+    words = f"{varying} of {len(p_values)} slopes"
+    if not varying:
+        raise Inconclusive(words)
+    return words, True
+
+
 def _directions_coexist(obtained: Obtained) -> Outcome:
     both, cities = obtained["cities_with_both_directions"], obtained["cities"]
     return f"{both} of {cities} cities", both > cities / 2
@@ -175,14 +172,9 @@ def _warming_thresholds_positive(obtained: Obtained) -> Outcome:
 
 def _one_threshold_each(obtained: Obtained) -> Outcome:
     table = obtained["thresholds"]
-    counts = plot_counts(table)
-    if not counts["drawn"]:
-        raise NotTested("No plot has a curve.")
-    single = counts["reported"] - table["second_threshold"].count()
-    words = f"{single} of {counts['drawn']} plots"
-    if counts["drawn"] < counts["plots"]:
-        words += f" with a curve, out of {counts['plots']}"
-    return words, single > counts["drawn"] / 2
+    table = table[~table.filter(["paper_rule_note"]).isin(NO_CURVE).any(axis=1)]
+    single = table["paper_rule"].notna() & table["second_threshold"].isna()
+    return _most(single, "plots with a curve")
 
 
 def _generally_piecewise(obtained: Obtained) -> Outcome:
@@ -217,12 +209,16 @@ def _leads_among_shares(name: str, path: str, obtained: Obtained) -> Outcome:
 def _all_three_break(obtained: Obtained) -> Outcome:
     _require_all_shares(obtained)
     table = obtained["thresholds"].set_index("group").loc[["hazard"]]
-    words = "; ".join(f"{_named(row.feature)}: {row.verdict}" for row in table.itertuples())
+    words = "; ".join(
+        f"{_named(row.feature)}: {verdict(row.verdict)}" for row in table.itertuples()
+    )
     return _by_test(table, SHARP, len(table), words)
 
 
 # fmt: off
 CLAIMS = [
+    Claim("heat", "3.2", "Effects vary from place to place",
+          "the calibrated test finds a slope that differs over the map", _slopes_vary),
     Claim("heat", "3.1", "GW-XGBoost predicts held-out bands better than global XGBoost",
           "its mean R² is higher", _local_beats_global),
     Claim("heat", "3.1", "The core is warmer than the fringe", "above 0 °C for every response",

@@ -1,11 +1,8 @@
-"""The papers' numbers as printed, and whether one follows from others."""
+"""The papers' numbers as printed and in words."""
 
-from collections.abc import Callable, Mapping
-from decimal import Decimal
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from lib.prose import MODEL_NAMES
@@ -43,30 +40,3 @@ def claim_in_words(row: Mapping[str, str], variables: pd.DataFrame) -> str:
     names = {key: " × ".join(map(name, row[key].split(" × "))) for key in ("group", "item")}
     unit = variables["unit"].get(row["item"])
     return row["claim"].format(**names, unit=f" ({unit})" if pd.notna(unit) else "")
-
-
-def rounding(printed: str) -> float:
-    """How far a printed number may lie from the value that was rounded to give it.
-
-    >>> rounding("0.300"), rounding("-13")
-    (0.0005, 0.5)
-    """
-    return float(Decimal("0.5").scaleb(int(Decimal(printed).as_tuple().exponent)))
-
-
-def follows(
-    printed: str, formula: Callable[[pd.Series], float], given: pd.Series
-) -> dict[str, Any]:
-    """Whether a printed number is a formula of other printed numbers, up to their rounding.
-
-    The allowance is its own rounding, and what the rounding of each given number can move it by.
-    """
-    values, steps = given.astype(float), np.diag(given.map(rounding).to_numpy(float))
-    result = float(formula(values))
-    allowance = rounding(printed) + sum(abs(formula(values + step) - result) for step in steps)
-    return {
-        "printed": printed,
-        "recomputed": result,
-        "allowance": allowance,
-        "agrees": bool(abs(result - float(printed)) <= allowance * (1 + 1e-9)),
-    }

@@ -75,8 +75,8 @@ class HeatModels:
     response_min: dict[str, float] = fact()
     response_max: dict[str, float] = fact()
     core_minus_fringe: dict[str, float] = fact()
-    training_cells: list[int] = fact()  # the fewest and the most in a fold
-    test_cells: list[int] = fact()
+    training_cells: dict[str, int] = fact()  # the "fewest" and the "most" in a fold
+    test_cells: dict[str, int] = fact()
     r2: dict[str, dict[str, float]] = fact()  # by model, then response
     mean_scores: dict[str, dict[str, float]] = fact()  # by model, then score
     best_model: str = fact()
@@ -97,6 +97,9 @@ class HeatImportance:
     importance: dict[str, pd.Series]
     preferred: pd.DataFrame  # the paper's panels, or no rows
     panel_count: int
+    rank: pd.Series  # by response and predictor, like the next two
+    peak: dict[str, pd.Series]  # the largest absolute SHAP value
+    shap_sign: dict[str, dict[str, float]]  # 1 where SHAP rises with the predictor
 
     leading_predictors: dict[str, list[str]] = fact()
     above_noise: dict[str, list[str]] = fact()
@@ -124,6 +127,8 @@ class HeatBreakpoints:
 @dataclass(frozen=True, kw_only=True)
 class HeatInteractions:
     """Notebook 15: the strongest pairs. Not handed on where no pair interacts."""
+
+    pairs: dict[str, pd.Series]  # every pair's mean absolute value, as "A × B" and as "B × A"
 
     leading_pair: dict[str, str] = fact()
     pair_sizes: dict[str, dict[str, float]] = fact()
