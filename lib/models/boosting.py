@@ -43,7 +43,6 @@ def fit_booster(
     booster = xgboost.Booster(options, [data])
     for tree in range(trees):
         booster.update(data, tree, gradients)
-    booster.reset()  # frees the training rows
     booster.feature_names = [str(name) for name in X.columns]
     return booster
 
