@@ -25,6 +25,7 @@ _STUDIES = {
     "phenology": ("Spring green-up", "2"),
     "risk": ("Climate risk", "3"),
     "effects": ("Effects across cities", "5"),
+    "change": ("Change over time", "6"),
     "audit": ("Audit", "4"),
 }
 STUDIES = {study: title for study, (title, _) in _STUDIES.items()}

@@ -34,6 +34,15 @@ def test_the_stored_slopes_are_those_of_a_fresh_run(fresh):
     assert gaps.le(0.05 * (now.high - now.low)[shared], axis=0).all(axis=None), STALE
 
 
+def test_the_stored_test_of_the_map_is_that_of_a_fresh_run(fresh):
+    for name, key, numbers in [
+        ("observed-change", "design", ["slope", "area_slope"]),
+        ("observed-back-test", "model", ["came_true", "skill"]),
+    ]:
+        stored, now = (table[numbers].to_numpy() for table in both(fresh, name, key))
+        assert stored == pytest.approx(now, rel=0.03, abs=0.01), STALE
+
+
 def test_the_stored_claims_are_those_of_a_fresh_run(fresh):
     stored, now = both(fresh, "observed-claims", "claim")
     same = ["criterion", "passes_with_no_effect"]

@@ -186,7 +186,8 @@ def test_api_page_shows_the_public_names_with_their_examples(quick_run):
 def test_run_record_has_checksums_seeds_and_times(observed_run, shared):
     record = json.loads((observed_run / "run.json").read_text(encoding="utf-8"))
     checksums = {file["sha256"] for study in record["inputs"].values() for file in study}
-    assert checksums == set(pd.read_csv(shared / "mirror" / "files.csv").sha256)
+    lists = [pd.read_csv(shared / "mirror" / name) for name in ("files.csv", "more-files.csv")]
+    assert checksums == set(pd.concat(lists).sha256)
     assert record["parameters"]["phenology.grid"] == "native"
     assert record["seeds"]["phenology.model_seed"] == 0
     assert all(notebook["seconds"] > 0 for notebook in record["notebooks"].values())

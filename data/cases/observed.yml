@@ -125,6 +125,24 @@ effects:
       This canopy map reads low, at 37% where another gives 53%, and few tracts exceed 40%. Its
       percentages cannot be set against a threshold from another map.
 
+change:
+  place: Melbourne
+  unit: °C
+  table:
+    path: melbourne:melb_sa2_annual_indices.csv
+    id: SA2_CODE21
+    time: year
+    shapes: {path: melbourne:SA2_GreaterMelbourne.geojson}
+    responses: {surface temperature: LST}
+    predictors: [NDVI]
+  cautions:
+    - >-
+      The table's authors put Melbourne's greening down to rain after a drought, not to planting. So
+      this tests whether a map foretells change, and not what planting does.
+    - >-
+      The summers come from four Landsat sensors. The table's NDBI and NDWI are not held fixed: they
+      share bands with NDVI, so neither is a confounder of it.
+
 parameters:
   effects.cuts: [20, 40]
   heat.built_predictor: BCR
@@ -136,6 +154,12 @@ parameters:
   phenology.grid: native
 
 downloads:
+  melbourne:
+    url: https://raw.githubusercontent.com/Hakurei-Ma-risa/melbourne-heat-equity/d5de76aab99eab60e29a5631e8b91cdc1e1b8b14/
+    credit: Landsat summers of Melbourne's districts, from melbourne-heat-equity (MIT), with outlines by the Australian Bureau of Statistics (CC BY 4.0)
+    files:
+      melb_sa2_annual_indices.csv: 4ebeaca721189ce54bc085462e89fa724619175629a421e2fceb5d4b6e13cd87
+      SA2_GreaterMelbourne.geojson: 9d997026704c3c7cd8deb810f710b2195cd921c5904fb500a2643af11139f857
   seoul:
     url: https://raw.githubusercontent.com/LiliLIN0324/GBDT/612016f59fcdd8950745ccd7d671dc0e5119e704/480_based%20-%20Copy/
     credit: Landsat surface temperature and urban form of Seoul, compiled by Lin Lili

@@ -13,3 +13,6 @@ risk:
 
 effects:
   simulate: {seed: 1}
+
+change:
+  simulate: {seed: 1}

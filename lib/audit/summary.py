@@ -24,6 +24,7 @@ FIGURES = [
     "heat-effects",
     "heat-what-if-1",
     "effects-forest-1",
+    "change-back-test",
     "heat-fig-6",
     "phenology-fig-7",
 ]
@@ -47,7 +48,13 @@ def summary_tables(out: Path) -> dict[str, pd.DataFrame]:
         if f"tables/{stage.study}-effects.csv" in stage.files()
     ]
     return {
-        "observed-effects": pd.concat(_slopes(tables, name) for name in STUDIES if name != "audit"),
+        "observed-effects": pd.concat(
+            _slopes(tables, name) for name in STUDIES if name not in ("change", "audit")
+        ),
+        "observed-change": pd.read_csv(tables / "change-effects.csv"),
+        "observed-back-test": pd.read_csv(tables / "change-scores.csv").assign(
+            area=case.change and case.change.place
+        ),
         "observed-headlines": pd.DataFrame(headlines),
         "observed-thresholds": pd.read_csv(tables / "audit-plots.csv"),
         "observed-claims": pd.read_csv(tables / "audit-claims.csv", dtype=str),

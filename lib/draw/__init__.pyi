@@ -31,13 +31,11 @@ from .effects import (
     view_bulk as view_bulk,
 )
 from .forest import (
-    NAMED_CITIES as NAMED_CITIES,
     forest_height as forest_height,
     forest_limits as forest_limits,
     forest_plot as forest_plot,
+    name_rows as name_rows,
     pooled_effect as pooled_effect,
-    rival_slopes as rival_slopes,
-    span_rows as span_rows,
 )
 from .importance import rank_panels as rank_panels
 from .maps import (

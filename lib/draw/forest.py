@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from lib.draw.cities import shortened
-from lib.draw.style import BLACK, BLUE, GREY, ORANGE, PURPLE, RED
+from lib.draw.style import BLACK, BLUE, GREY, ORANGE, PURPLE
 from lib.prose import decimals_for, number, signed
 
 NAMED_CITIES = 50  # with more, only every so many are named
@@ -69,14 +69,11 @@ def forest_plot(
     corners = pooled[["low", "slope", "high", "slope"]].astype(float)
     heights = foot + every * np.array([0, 0.45, 0, -0.45])
     axis.fill(corners, heights, color=BLACK, linewidth=0.5, zorder=3, label="Mean, with interval")
-    _name_rows(axis, cities.index, {foot: table.index[-1]})
+    name_rows(axis, cities.index, {foot: table.index[-1]})
     _print_numbers(axis, pd.concat([cities.iloc[::every], table.iloc[-1:]]))
     if low < high:
         axis.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
-        _point_beyond(axis, cities["slope"], rows, BLUE)
-
-
-draw_forest = forest_plot
+        _point_beyond(axis, cities["slope"], rows)
 
 
 def _slopes(table: pd.DataFrame, area: bool) -> pd.DataFrame:
@@ -100,33 +97,13 @@ def _print_numbers(axis: Axes, named: pd.DataFrame) -> None:
     side.spines["right"].set_visible(False)
 
 
-def _point_beyond(axis: Axes, slopes: pd.Series, rows: np.ndarray, colour: str) -> None:
+def _point_beyond(axis: Axes, slopes: pd.Series, rows: np.ndarray) -> None:
     """An arrowhead at the panel's edge for each slope that lies beyond it."""
     left, right = axis.get_xlim()
     inset = 0.02 * (right - left)
     edges = [(slopes < left, left + inset, "<"), (slopes > right, right - inset, ">")]
     for beyond, end, arrow in edges:
-        axis.plot(np.full(beyond.sum(), end), rows[beyond], arrow, color=colour)
-
-
-def rival_slopes(axis: Axes, slopes: pd.DataFrame, marked: pd.Series, label: str) -> None:
-    """Another method's slopes under those of a forest plot, in its order. Some are `marked` red."""
-    rows, size = np.arange(len(slopes)) + 0.35, _named_every(len(slopes)) ** -0.5
-    for chosen, colour, words in [(~marked, GREY, label), (marked, RED, f"{label}, opposite sign")]:
-        if chosen.any():
-            own = slopes[chosen]
-            axis.hlines(rows[chosen], own["low"], own["high"], color=colour, linewidth=1.1 * size)
-            axis.plot(own["slope"], rows[chosen], "s", color=colour, ms=2.8 * size, label=words)
-            _point_beyond(axis, own["slope"], rows[chosen], colour)
-
-
-def span_rows(axis: Axes, ranges: pd.DataFrame) -> None:
-    """A bar for each city from its first column to its third, with a dot at the second."""
-    rows, size = np.arange(len(ranges)), 1 / _named_every(len(ranges))
-    start, middle, end = ranges.to_numpy().T
-    axis.hlines(rows, start, end, color=BLUE, alpha=0.45, linewidth=4 * size)
-    axis.plot(middle, rows, "o", color=BLUE, markersize=3.5 * size**0.5)
-    _name_rows(axis, ranges.index, {})
+        axis.plot(np.full(beyond.sum(), end), rows[beyond], arrow, color=BLUE)
 
 
 def pooled_effect(
@@ -174,10 +151,10 @@ def _named_every(cities: int) -> int:
     return max(1, math.ceil(cities / NAMED_CITIES))
 
 
-def _name_rows(axis: Axes, cities: pd.Index, more: dict[float, str]) -> None:
-    """Names down the side, from the top."""
+def name_rows(axis: Axes, cities: pd.Index, more: dict[float, str] | None = None) -> None:
+    """Names down the side, from the top, and then `more` of them at other heights."""
     every = _named_every(len(cities))
-    names = {row: shortened(cities[row]) for row in range(0, len(cities), every)} | more
+    names = {row: shortened(cities[row]) for row in range(0, len(cities), every)} | (more or {})
     axis.set_yticks(list(names), list(names.values()))
     axis.tick_params(axis="y", length=0)
     axis.spines["left"].set_visible(False)

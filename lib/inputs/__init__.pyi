@@ -20,6 +20,7 @@ from .read.land_cover import coarseness as coarseness, read_land_cover as read_l
 from .read.landsat import list_scenes as list_scenes, read_composite as read_composite
 from .read.modis import GreenupFiles as GreenupFiles
 from .read.panel import read_panel as read_panel
+from .read.place_years import read_place_years as read_place_years
 from .read.population import read_density as read_density
 from .read.rasters import read_raster as read_raster
 from .read.stations import known_ids as known_ids, read_network as read_network

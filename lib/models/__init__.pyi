@@ -9,7 +9,11 @@ from .banded import (
     screened_design as screened_design,
     thinned as thinned,
 )
-from .boosting import booster_settings as booster_settings, fit_booster as fit_booster
+from .boosting import (
+    booster_settings as booster_settings,
+    fit_booster as fit_booster,
+    predict as predict,
+)
 from .classifiers import (
     ModelSettings as ModelSettings,
     classification_scores as classification_scores,

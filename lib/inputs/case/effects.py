@@ -45,7 +45,7 @@ class EffectsTable(PredictorTable):
     city_names: dict[Name, Name] = {}
     """A better name for a value of that column. Values given one name become one city."""
     clusters: Names = []
-    """Columns, such as the year, whose rows share a shock within a city."""
+    """Columns, such as the year, whose rows share a shock, in one city or in several."""
     id: Name | None = None
     """The column that is matched to `shapes`. Leading zeros may have been lost."""
     shapes: JoinedShapes | None = None
@@ -55,10 +55,13 @@ class EffectsTable(PredictorTable):
     def other_columns(self) -> list[str]:
         return [*self.categories, *filter(None, [self.city])]
 
-    @model_validator(mode="after")
-    def _consistent(self) -> "EffectsTable":
+    def _check_id(self) -> None:
         if (self.id is None) != (self.shapes is None):
             raise ValueError("'shapes' and the table's 'id' column are given together")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "EffectsTable":
+        self._check_id()
         if self.shapes and (self.x or self.crs):
             raise ValueError("give either 'shapes', or 'x', 'y' and 'crs'")
         if self.city_names and not self.city:

@@ -9,6 +9,7 @@ import yaml
 from pydantic import PrivateAttr, ValidationError, ValidationInfo, field_validator
 
 from lib.errors import InputError, nearest_choice
+from lib.inputs.case.change import ChangeInputs
 from lib.inputs.case.defaults import DEFAULTS, based_on, with_defaults
 from lib.inputs.case.effects import EffectsInputs
 from lib.inputs.case.files import BACKSLASH, Download, Section, walk
@@ -45,6 +46,8 @@ class Case(Section):
     """The inputs of the risk study."""
     effects: EffectsInputs | None = None
     """The inputs of the study of effects across cities."""
+    change: ChangeInputs | None = None
+    """The inputs of the study of change over time."""
     share_data: bool = False
     """`true` puts files of single rows into `book/`. Simulated data are always shared."""
     parameters: dict[str, Any] = {}

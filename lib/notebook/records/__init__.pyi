@@ -4,6 +4,7 @@ from .audit import (
     RuleTrial as RuleTrial,
     Scorecard as Scorecard,
 )
+from .change import BackTest as BackTest
 from .effects import (
     CityEffects as CityEffects,
     EffectsData as EffectsData,
