@@ -23,7 +23,7 @@ sphinx:  # the extensions are listed in lib/run/book/compiler.py
     myst_heading_anchors: 3
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
-    exclude_patterns: [_build]
+    exclude_patterns: [_build, brief]
     html_theme_options:
       use_download_button: false
       use_fullscreen_button: false

@@ -17,6 +17,7 @@ SCHEDULER_VARIABLE = "URBAN_THRESHOLDS_SCHEDULER"
 LIB = Path(__file__).parent
 ROOT = LIB / "bundled" if (LIB / "bundled").is_dir() else LIB.parent
 BOOK = ROOT / "book"
+BRIEF = BOOK / "brief"  # the template, style and scripts of brief.html
 DATA = ROOT / "data"
 
 # In the order of the book: each study's title, and the first digit of its notebooks.
@@ -30,6 +31,7 @@ _STUDIES = {
 }
 STUDIES = {study: title for study, (title, _) in _STUDIES.items()}
 PAPER_STUDIES = ["heat", "phenology", "risk"]  # those that replicate a paper, and are audited
+PLANNING = "16_heat_planning"  # no notebook builds on it, so an edited scenario reruns it alone
 SCORECARD = "44"  # from this notebook on, the audit reads those studies' results
 
 
@@ -58,6 +60,11 @@ def notebook_folder() -> Path:
 def notebooks_of(study: str) -> list[Path]:
     """A study's notebooks in running order."""
     return sorted(notebook_folder().glob(f"{_STUDIES[study][1]}[0-9]_*.ipynb"))
+
+
+def foundations_of(study: str) -> list[Path]:
+    """Those of a study's notebooks that the later ones build on."""
+    return [path for path in notebooks_of(study) if path.stem != PLANNING]
 
 
 def study_of(notebook: str) -> str:

@@ -93,7 +93,10 @@ def test_table_2_does_not_pool_the_seasons(quick_run):
 
 
 def test_the_abstracts_threshold_stands_beside_the_runs_own(quick_run, observed_run):
-    for out, responses in [(quick_run, ["winter"]), (observed_run, ["August", "September"])]:
+    for out, responses in [
+        (quick_run, ["winter"]),
+        (observed_run, ["the heat-wave day", "September"]),
+    ]:
         beside = table(out, "published-thresholds")
         assert len(beside.groupby(["season", "feature"])) == 12
         sky = beside.query("feature == 'SVF'").set_index("group")
@@ -169,8 +172,8 @@ def test_muenster_runs_from_two_rasters_and_land_cover(shared, run_case, tmp_pat
     for name, path in block["responses"].items():
         whole = np.nanmean(read_raster(RasterLayer(path=path)).values)
         assert means[name] == pytest.approx(whole, abs=0.1)
-    trees = table(tmp_path / "out", "what-if-means").query("feature == 'Pland_Tree'")
-    assert len(trees) == 2 and (trees.step > 0).all() and (trees.high < 0).all()  # forests are cool
+    trees = table(tmp_path / "out", "scenarios").query("scenario == 'More trees'")
+    assert len(trees) == 2 and (trees.high < 0).all()  # forests are cool
 
 
 def test_a_layer_that_misses_the_boundary_is_named(shared, run_case):

@@ -9,9 +9,11 @@ heat:
       Landsat on a heat-wave day (7 August 2016) and an ordinary day (24 September 2016), with
       urban form, compiled by Lin Lili. The file is not documented, so the predictors' meanings
       and units are inferred from their names and ranges
+  boundary: seoul_districts:*.json
+  districts: {path: seoul_districts:*.json, name: name_eng}
   table:
     path: seoul:*.shp
-    responses: {August: ext_2016, September: nor_2016}
+    responses: {the heat-wave day: ext_2016, September: nor_2016}
     predictors:
       Terrain: [EV, Dist_M]
       Landscape composition: [WR, Dist_W, Dist_P]
@@ -28,6 +30,21 @@ heat:
       BCR: building cover (%)
       BHA: mean building height (m)
       BHV: variation of building height
+  # The table has no tree cover, so planting is stated as the greenness that it would add.
+  scenarios:
+    Greener streets:
+      add: {NDVI: 0.02}
+      districts: [Dongdaemun-gu, Geumcheon-gu, Guro-gu, Jung-gu, Seongdong-gu, Yeongdeungpo-gu]
+    Pocket parks in the densest blocks:
+      at_most: {BCR: 30}
+      free: [NDVI, SVF]
+    Greening for 100 billion won:
+      add: {NDVI: 0.02}
+      cost: 50000000
+      budget: 100000000000
+  cautions:
+    - The table lacks much of Seoul's north-east, so some districts are only partly covered.
+    - The plans and the price are examples, not the city's own.
 
 phenology:
   place: cities of Texas, New Mexico and Colorado
@@ -146,6 +163,8 @@ change:
 parameters:
   effects.cuts: [20, 40]
   heat.built_predictor: BCR
+  # The districts' outlines are simplified, and cut one of the table's cells by just over half.
+  heat.min_coverage: 0.4
   # The paper's 35 °C and 50 mm are hardly ever reached in the Netherlands.
   risk.hot_day_c: 30
   risk.heavy_rain_mm: 20
@@ -169,6 +188,11 @@ downloads:
       city2016_lst_ratio_grid_480m_bcr_bhv_ndvi_svf_ev_distbp_distmt_distwb_wr_xy.prj: 59608beea0d345e6ef46404a6fcbfb78735ef9d553f1bb81942b92cdc7052d11
       city2016_lst_ratio_grid_480m_bcr_bhv_ndvi_svf_ev_distbp_distmt_distwb_wr_xy.shp: 14cf04b5a0370905e884882b6f4b821717e0dd1e2c36f824f87afaafc526424a
       city2016_lst_ratio_grid_480m_bcr_bhv_ndvi_svf_ev_distbp_distmt_distwb_wr_xy.shx: e468d4d7b9580cd70fffd147887e4b9f80a3498ced51dc11703f38960dd07ba0
+  seoul_districts:
+    url: https://raw.githubusercontent.com/southkorea/seoul-maps/dbb1dcde2e3c9937684c5a44ab9301888ad63ee6/kostat/2013/json/
+    credit: Districts of Seoul in 2013, from Statistics Korea, prepared by Lucy Park (Apache 2.0)
+    files:
+      seoul_municipalities_geo_simple.json: 2bb208614451c9f2a096cd62204063d6b27e57dcb7650a35ac19c06f1a84eb03
   modis:
     url: https://raw.githubusercontent.com/wangsiyu99/Spatiotemporal_investigation_of_the_vegetation_phenology/492e7252a44525311fdf9d0e1ad495a59bbc5e65/Phenology/
     credit: MCD12Q2 Collection 6 green-up, NASA LP DAAC

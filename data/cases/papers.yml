@@ -20,6 +20,9 @@ heat:
   et_monthly: {source: terraclimate}
   buildings: {source: 3d-globfp}
   population: {source: worldpop, year: 2021, countries: CHN}
+  scenarios:
+    Street trees: {add: {Pland_Tree: 5}}
+    A tenth under trees: {at_least: {Pland_Tree: 10}}
 
 phenology:
   place: the 31 provincial capitals of mainland China

@@ -3,6 +3,10 @@ title: Simulated cities
 
 heat:
   simulate: {seed: 1}
+  scenarios:
+    Greener streets and yards: {add: {NDVI: 0.05}}
+    A canopy target for the centre: {at_least: {Pland_Tree: 15}, districts: Centre}
+    Best use of 20 million: {add: {NDVI: 0.05}, cost: 12000, budget: 20000000}
 
 phenology:
   simulate: {seed: 1}

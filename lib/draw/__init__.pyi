@@ -49,7 +49,6 @@ from .maps import (
     name_districts as name_districts,
     name_points as name_points,
 )
-from .plans import change_maps as change_maps, places_map as places_map
 from .risk import (
     CLASSIFIER_NAMES as CLASSIFIER_NAMES,
     central_view as central_view,

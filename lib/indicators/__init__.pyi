@@ -15,8 +15,7 @@ from .landscape import (
     merge_classes as merge_classes,
     pixels_in as pixels_in,
 )
-from .levers import is_lever as is_lever, slope_unit as slope_unit
-from .regridding import regridded as regridded
+from .levers import slope_unit as slope_unit
 from .seasons import (
     always_zero as always_zero,
     default_seasons as default_seasons,

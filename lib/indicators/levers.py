@@ -1,33 +1,6 @@
-"""What a predictor's name and label say: whether a city can change it, and in which unit."""
-
-import re
+"""A predictor's slope and step, in the unit that its label names."""
 
 from lib.prose import in_sentence, split_unit
-
-# Patterns for whole words. A predictor is a lever if it has one of the first, and none of the rest.
-_CHANGEABLE = (
-    r"trees?|canopy|forests?|wood\w*|shrubs?|grass\w*|green\w*|veg\w*|parks?|ndvi|evi|lai|fvc|tcc?"
-    r"|et|evapotranspiration|irrigat\w*|albedo|roofs?|shade|svf|sky|water|ponds?|wetlands?|bare"
-    r"|buildings?|built\w*|bldg|bd|bh|bcr|far|ndbi|imperv\w*|isa|seal\w*|pave\w*|asphalt|roads?"
-    r"|\w*(绿|树|林|植被|水体|建筑|不透水)\w*"
-)
-_GIVEN = (
-    r"dem|elev\w*|altitude|slope|aspect|terrain|mountains?|dist\w*|proximity|near\w*|latitude"
-    r"|longitude|pop\w*|residents|income|age|year|temp\w*|rain\w*|precip\w*|vapou?r|depth|soil type"
-    # Nobody builds a pattern index: it follows from what is built.
-    r"|pd|lsi|ai|patch\w*|shape|aggregation|variation|std|sd|\w*(距|高程|海拔|人口)\w*"
-)
-
-
-def is_lever(name: str, meaning: str = "") -> bool:
-    """Whether a predictor is known to be something that a city can change.
-
-    >>> is_lever("treeCover2020"), is_lever("WR", "water cover (%)"), is_lever("Dist_Water")
-    (True, True, False)
-    """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", f"{name} {meaning}").lower()
-    changeable, given = (re.search(rf"\b({words})\b", spaced) for words in (_CHANGEABLE, _GIVEN))
-    return bool(changeable) and not given
 
 
 def slope_unit(unit: str, meaning: str) -> str:

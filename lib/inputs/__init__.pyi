@@ -8,8 +8,9 @@ from .analysis_cells import (
 )
 from .basemap import add_basemap as add_basemap
 from .case.files import files_in as files_in
-from .case.heat import EVERY_RESPONSE as EVERY_RESPONSE
-from .read.cell_table import read_cell_table as read_cell_table
+from .case.heat import EVERY_RESPONSE as EVERY_RESPONSE, Proposal as Proposal
+from .proposals import laid_out as laid_out
+from .read.cell_table import read_amounts as read_amounts, read_cell_table as read_cell_table
 from .read.cities import read_cities as read_cities
 from .read.city_table import read_city_table as read_city_table
 from .read.climate import annual_climate as annual_climate, climate_samplers as climate_samplers

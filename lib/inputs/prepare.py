@@ -46,9 +46,17 @@ def settings_digest(case: Case, study: str) -> str:
 
 def fingerprint(case: Case, study: str, output: Output) -> dict[str, str]:
     """Checksums of what a study is given: its part of the case, and each local file by its path."""
-    pinned = [download.folder for download in downloads_for(case, case.inputs(study))]
-    local = [file for file in named_files(case, study) if not any(map(file.is_relative_to, pinned))]
+    inputs = case.inputs(study)
+    pinned = [download.folder for download in downloads_for(case, inputs)]
+    files = files_in(inputs and inputs.model_dump())
+    local = [file for file in files if not any(map(file.is_relative_to, pinned))]
     return {SETTINGS: settings_digest(case, study)} | output.input_checksums(local, study)
+
+
+def plans_fingerprint(case: Case, output: Output) -> dict[str, str]:
+    """The same for what only the planning notebook reads: the scenarios and cautions."""
+    plans = [case.heat.scenarios, case.heat.cautions] if case.heat else []
+    return {SETTINGS: digest(plans)} | output.input_checksums(files_in(plans), "heat")
 
 
 def prepare_inputs(

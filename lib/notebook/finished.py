@@ -9,7 +9,7 @@ import pandas as pd
 
 from lib.inputs.prepare import fingerprint
 from lib.notebook.study import Study
-from lib.project import PAPER_STUDIES, RUNNER_VARIABLE, notebooks_of
+from lib.project import PAPER_STUDIES, RUNNER_VARIABLE, foundations_of
 from lib.store.stage import Record, Stage, finished_stages, kept_record
 
 _TEXT_COLUMNS = dict.fromkeys(["group", "feature", "partner", "response", "city", "zone"], str)
@@ -44,7 +44,7 @@ def finished_studies(study: Study) -> dict[str, FinishedStudy]:
     current = os.environ.get(RUNNER_VARIABLE, ",".join(PAPER_STUDIES)).split(",")
     finished = {}
     for name in filter(study.case.inputs, PAPER_STUDIES):
-        if name in current and (notebooks := notebooks_of(name)):
+        if name in current and (notebooks := foundations_of(name)):
             inputs = fingerprint(study.case, name, study.stage.output)
             stages = finished_stages(notebooks, study.outputs, inputs)
             if len(stages) == len(notebooks):

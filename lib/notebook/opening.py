@@ -25,8 +25,8 @@ from lib.project import (
     NOTEBOOKS_VARIABLE,
     PLAIN_VARIABLE,
     RUNNER_VARIABLE,
+    foundations_of,
     notebook_folder,
-    notebooks_of,
     study_of,
 )
 from lib.prose import listing
@@ -92,7 +92,7 @@ def open_study(notebook: str, namespace: dict[str, Any], label: str = "") -> Stu
 
 def _earlier_stages(notebook: str, outputs: list[Output], inputs: dict[str, str]) -> list[Stage]:
     """The results that a notebook builds on, or a message that says why one is lacking."""
-    notebooks = [path for path in notebooks_of(study_of(notebook)) if path.stem < notebook]
+    notebooks = [path for path in foundations_of(study_of(notebook)) if path.stem < notebook]
     stages = finished_stages(notebooks, outputs, inputs)
     if len(stages) == len(notebooks):
         return stages

@@ -16,14 +16,15 @@ from matplotlib.figure import Figure
 from lib.draw.saving import save_figure
 from lib.errors import InputError
 from lib.inputs.case.load import Case
-from lib.inputs.prepare import fingerprint, prepare_inputs
+from lib.inputs.prepare import MANIFEST, fingerprint, prepare_inputs
 from lib.notebook import show
+from lib.notebook.brief import brief_html
 from lib.notebook.records import facts_of
 from lib.notebook.summaries import is_summary
 from lib.project import DATA
 from lib.prose import fill, listing
 from lib.store.exports import write_csv, write_gis
-from lib.store.output import Output
+from lib.store.output import Output, read_json
 from lib.store.stage import Record, Stage, kept_record
 
 
@@ -195,6 +196,15 @@ class Study:
     def gis(self, layer: Any, name: str) -> None:
         """Save a mapped result: a GeoDataFrame or a `Raster`."""
         self._publish(write_gis(layer, self._public("gis", name)))
+
+    def brief(self, **content: Any) -> None:
+        """Fill the template in `book/brief`, save it as brief.html and link it."""
+        path = self._public("", "brief.html", prefixed=False)
+        manifest = read_json(self.earlier[0].output.private / "inputs" / self.name / MANIFEST)
+        notes = manifest.get("stand_ins", []) if self.case.wanted(self.name) else []
+        path.write_text(brief_html(study=self, stand_ins=notes, **content), encoding="utf-8")
+        self._publish(path)
+        show.links([path.name])
 
     def offer(self, *names: str) -> None:
         """Link the files saved under these names, in every format."""

@@ -1,7 +1,8 @@
 """Decide which notebooks must run again.
 
 A notebook's key covers its cells, its parameters and the key of the notebook before it. The first
-one's also covers the inputs, `lib` and the installed versions.
+one's also covers the inputs, `lib` and the installed versions. Only the planning notebook's covers
+the scenarios.
 """
 
 import platform
@@ -10,15 +11,12 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-from lib.inputs.prepare import MANIFEST, fingerprint, named_files
+from lib.inputs.prepare import MANIFEST, fingerprint, named_files, plans_fingerprint
 from lib.parameters import all_parameters, cells_of, values_for
-from lib.project import PAPER_STUDIES, SCORECARD, notebooks_of
+from lib.project import BRIEF, PAPER_STUDIES, PLANNING, SCORECARD, notebooks_of
 from lib.run.plan import Plan
-from lib.store.fingerprints import (
-    code_digest,
-    digest,
-)
-from lib.store.output import read_json
+from lib.store.fingerprints import code_digest, digest, file_checksum
+from lib.store.output import files_under, read_json
 from lib.store.stage import Stage
 
 
@@ -43,13 +41,19 @@ def keys(plan: Plan, study: str, builds_on: list[str]) -> list[str]:
     if study == "audit":  # it runs the papers' pipelines with their notebooks' values
         inputs |= {label: value.written for label, value in all_parameters().items()}
     read = [plan.stages(name)[-1].stamp() for name in builds_on if name in PAPER_STUDIES]
-    chain = [digest(versions(), code_digest(), inputs, plan.quick, plan.plain)]
+    chain, before = [], digest(versions(), code_digest(), inputs, plan.quick, plan.plain)
     for path in notebooks_of(study):
         content = [(cell["source"], cell["metadata"].get("tags")) for cell in cells_of(path)]
         values = values_for(path, plan.overrides, plan.quick)
         reads = read if study == "audit" and path.stem >= SCORECARD else []
-        chain.append(digest(chain[-1], path.name, content, values, reads))
-    return chain[1:]
+        key = digest(before, path.name, content, values, reads)
+        if path.stem == PLANNING:
+            page = [file_checksum(file) for file in files_under(BRIEF).values()]
+            key = digest(key, plans_fingerprint(plan.case, plan.output), page)
+        else:
+            before = key
+        chain.append(key)
+    return chain
 
 
 def _cache_is_intact(plan: Plan, study: str) -> bool:
@@ -62,7 +66,7 @@ def _cache_is_intact(plan: Plan, study: str) -> bool:
 
 
 def outdated(plan: Plan, study: str, builds_on: list[str]) -> list[tuple[Stage, str]]:
-    """The first stage that is not current and all after it, each with its new key."""
+    """The stages that are not current and all that build on them, each with its new key."""
     pairs = list(zip(plan.stages(study), keys(plan, study, builds_on), strict=True))
     stale = [at for at, (stage, key) in enumerate(pairs) if stage.record().get("key") != key]
     inputs = fingerprint(plan.case, study, plan.output)
@@ -70,4 +74,5 @@ def outdated(plan: Plan, study: str, builds_on: list[str]) -> list[tuple[Stage, 
     saw_others = any(stage.record().get("inputs", inputs) != inputs for stage, _ in pairs)
     if saw_others or (stale and not _cache_is_intact(plan, study)):
         return pairs  # only the first notebook fetches
-    return pairs[stale[0] :] if stale else []
+    first = next((at for at in stale if pairs[at][0].notebook != PLANNING), len(pairs))
+    return [pair for at, pair in enumerate(pairs) if at >= first or at in stale]

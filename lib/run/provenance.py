@@ -6,7 +6,7 @@ from typing import Any
 
 from lib.inputs.fetch.pinned import address
 from lib.inputs.fetch.web import shown
-from lib.inputs.prepare import SETTINGS, downloads_for
+from lib.inputs.prepare import SETTINGS, downloads_for, plans_fingerprint
 from lib.run.freshness import manifest_of, versions
 from lib.run.plan import Plan
 
@@ -20,6 +20,8 @@ def _inputs(plan: Plan, study: str) -> list[dict[str, str]]:
         checksums = plan.output.input_checksums(sorted(home.rglob("*.*")), study)
     else:  # as the notebooks read them, whatever has been saved since
         home, checksums = plan.case_file.parent, plan.stages(study)[0].record()["inputs"]
+    if study == "heat":
+        checksums = checksums | plans_fingerprint(plan.case, plan.output)
     local = [
         {"file": _relative(name, home), "sha256": checksum}
         for name, checksum in checksums.items()

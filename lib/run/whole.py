@@ -96,6 +96,8 @@ def _expected_files(plan: Plan) -> dict[str, Path | None]:
     files: dict[str, Path | None] = {"run.json": None}
     if plan.book:
         files |= {"book/index.html": None, **files_under(output.private / "book/site", "book/")}
+    if "heat" in plan.studies:
+        files["brief.html"] = None
     for study in plan.studies:
         for stage in plan.stages(study):
             files[f"notebooks/{stage.executed.name}"] = None

@@ -6,7 +6,9 @@ from scipy.spatial import KDTree
 
 PEERS = 50
 COMPANIONS = 5  # with many more predictors, no cell is much like any other
-NO_DATA, BEYOND, UNLIKE = "a predictor is missing", "beyond all the data", "unlike similar cells"
+NO_DATA = "data are missing"
+BEYOND = "no cell has such a value today"
+UNLIKE = "no similar cell has such a value today"
 
 
 def why_unsupported(X: pd.DataFrame, changed: pd.DataFrame) -> pd.Series:

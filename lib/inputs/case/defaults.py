@@ -39,7 +39,8 @@ def laid_over(base: dict[str, Any], block: dict[str, Any]) -> dict[str, Any]:
     """A study's block with the keys that it lacks taken from another."""
     if _READY & block.keys():
         return block
-    replaced = {_REPLACES.get(key) for key in block}
+    # Scenarios name predictors and districts, which other layers may not give.
+    replaced = {_REPLACES.get(key) for key in block} | {"scenarios"}
     return {key: value for key, value in base.items() if key not in replaced} | block
 
 

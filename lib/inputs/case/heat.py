@@ -1,8 +1,9 @@
 """The `heat` block of a case."""
 
+from math import inf
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
 from lib.inputs.case import source_settings as open_data
 from lib.inputs.case.files import Files, Section
@@ -56,6 +57,8 @@ class CellTable(PredictorTable):
     """The column that names each cell's district, for sums by district."""
     population: Name | None = None
     """The column that counts each cell's residents."""
+    vulnerable: dict[Name, Name] = Field({})
+    """Groups whose gain the brief shows, each with the column that counts its members."""
 
     @property
     def names(self) -> list[str]:
@@ -139,6 +142,50 @@ class Population(Section):
         return self
 
 
+class Proposal(Section):
+    """A scenario: what is changed, where, and for how much."""
+
+    add: dict[Name, FiniteFloat] = Field({})
+    """A step for each predictor, in its unit. A negative one takes away."""
+    at_least: dict[Name, FiniteFloat] = Field({})
+    """Raise each predictor to this value, where it is lower."""
+    at_most: dict[Name, FiniteFloat] = Field({})
+    """Lower each predictor to this value, where it is higher."""
+    where: VectorLayer | None = None
+    """Polygons. Each changes a cell by the share that it covers."""
+    districts: Names = Field([])
+    """Districts, by name. Without these or `where`, every inhabited cell is changed."""
+    free: Names | None = None
+    """Predictors that move with the plan. By default, those measured from what it changes."""
+    cost: Annotated[FiniteFloat | Name | None, Field(union_mode="left_to_right")] = None
+    """For a hectare of ground treated: a number, or the column or predictor that holds it."""
+    budget: Annotated[FiniteFloat, Field(gt=0)] | None = None
+    """Treat only the cells that cool most for their cost, until this is spent."""
+
+    @property
+    def changed(self) -> list[str]:
+        """The predictors that it sets."""
+        return list(self.add | self.at_least | self.at_most)
+
+    @model_validator(mode="after")
+    def _can_be_done(self) -> "Proposal":
+        if not (any(self.add.values()) or self.at_least or self.at_most):
+            raise ValueError("give a step other than 0 in 'add', or 'at_least' or 'at_most'")
+        for name in self.changed:
+            if self.at_least.get(name, -inf) > self.at_most.get(name, inf):
+                raise ValueError(
+                    f"'{name}' cannot be at least {self.at_least[name]:g} and at most "
+                    f"{self.at_most[name]:g}"
+                )
+            if name in (self.free or ()):
+                raise ValueError(f"'{name}' is both changed and free. Choose one")
+        if self.budget and self.cost is None:
+            raise ValueError("a 'budget' needs the 'cost' of a hectare")
+        if isinstance(self.cost, float) and self.cost <= 0:
+            raise ValueError("'cost' must be above 0")
+        return self
+
+
 class HeatInputs(OpenInputs):
     """Urban heat: a ready `table`, or `thermal` or `responses` with any of the other layers."""
 
@@ -194,6 +241,11 @@ class HeatInputs(OpenInputs):
     """Further rasters, beyond the paper's 38, each under its predictor's name."""
     sources: dict[Name, str] = Field({})
     """Who produced each layer, by its key, for the table of data sources."""
+    # Excluded from the inputs' checksum, so that an edit refits none of the paper's models.
+    scenarios: dict[Name, Proposal] = Field({}, exclude=True)
+    """Plans to try, by name. The first one leads the brief."""
+    cautions: Names = Field([], exclude=True)
+    """What a reader of the brief should know about the data or the plans."""
 
     @model_validator(mode="after")
     def _no_temperature_assumed(self) -> "HeatInputs":

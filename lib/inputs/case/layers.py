@@ -261,7 +261,7 @@ class StudyInputs(Section):
     """The keys that every study has."""
 
     simulate: Simulation | None = None
-    """Generate the study's inputs. No other key may then be given."""
+    """Generate the study's inputs. No file may then be named."""
     place: str = ""
     """What the book calls the study area."""
     truth: File | None = None
@@ -269,6 +269,7 @@ class StudyInputs(Section):
 
     @model_validator(mode="after")
     def _simulated_or_given(self) -> "StudyInputs":
-        if self.simulate and (others := self.model_fields_set - {"simulate", "place"}):
+        others = self.model_fields_set - {"simulate", "place", "scenarios"}
+        if self.simulate and others:
             raise ValueError(f"'simulate' makes every input, so remove '{min(others)}'")
         return self

@@ -56,6 +56,18 @@ def read_cell_table(table: CellTable, unit: str = "") -> Table:
     return Table(cells.iloc[order].set_axis(index), renamed(table.responses), by_response)
 
 
+def read_amounts(table: CellTable, cells: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Further columns of counts or prices, for the `cells` that `read_cell_table` gave."""
+    numbers = [*table.responses.values(), *columns]
+    headers = {name: header for name, header in table.columns.items() if name in numbers}
+    frame = read_table(
+        table.model_copy(update={"columns": headers}), numbers=numbers, unchecked=numbers
+    )
+    for name in columns:
+        check_column(table, frame[name], "amount")
+    return frame.reindex(cells["row"])[columns].set_axis(cells.index)
+
+
 def _columns_under(table: CellTable, response: str) -> dict[str, str]:
     """Each predictor's column. A seasonal one with no column for this response is left out."""
     columns = {

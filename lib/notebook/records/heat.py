@@ -140,4 +140,4 @@ class HeatPlanning:
 
     hot_cells: int = fact()
     usable_thresholds: int = fact()
-    what_if: dict[str, dict[str, float]] = fact()  # by lever: its step, and its warmest mean change
+    what_if: dict[str, dict[str, float]] = fact()  # by scenario: its mean change, warmest response

@@ -1,0 +1,113 @@
+// The brief's map: each cell's change under the chosen plan.
+const data = JSON.parse(document.getElementById("data").textContent);
+const byId = (id) => document.getElementById(id);
+const COLOURS = ["#08519c", "#3182bd", "#6baed6", "#bdd7e7", "#fafafa", "#fcbba1", "#fc8161", "#de2d26", "#99000d"];
+const PRINTED = 8; // places; the others would hide the cells until the map is zoomed in
+const MIDDLE = 4, LEFT_OUT = "#777", NO_DATA = "#ece4d2";
+// Unlike OpenStreetMap's own servers, this one's terms allow a page that is opened from disk.
+const STREETS = "https://tiles.openfreemap.org/styles/positron";
+const CREDIT = '<a href="https://openfreemap.org">OpenFreeMap</a> © <a href="https://www.openmaptiles.org">OpenMapTiles</a>, ' +
+  'data from <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a>';
+
+// The wheel, and on a phone one finger, scroll the page until the map has been tapped.
+const map = L.map("map", { preferCanvas: true, zoomSnap: 0.1, maxZoom: 19, scrollWheelZoom: false, dragging: !L.Browser.mobile });
+map.on("click", () => { map.scrollWheelZoom.enable(); map.dragging.enable(); });
+map.attributionControl.setPrefix(false);
+L.control.scale({ imperial: false }).addTo(map);
+const ground = L.geoJSON(data.area, { stroke: false, fillColor: NO_DATA, fillOpacity: 1, interactive: false });
+const fit = () => map.invalidateSize().fitBounds(ground.getBounds(), { animate: false, padding: [4, 4] });
+fit();
+ground.addTo(map);
+
+// Text goes in as text, since names are the user's.
+const element = (tag, text) => Object.assign(document.createElement(tag), { textContent: text });
+const number = (value) => value.toFixed(data.decimals);
+const amount = (value) => `${number(Math.abs(value))} ${data.unit} ${value > 0 ? data.more : data.less}`;
+const range = (low, high) => low < 0 && high > 0
+  ? `${number(-low)} ${data.less} to ${number(high)} ${data.more}`
+  : [low, high].map(Math.abs).sort((a, b) => a - b).map(number).join(" to ");
+let plan, streets;
+
+function describe(index, at) {
+  const [change, low, high, treated, why] = plan.cells[index];
+  const lines = [
+    change === null ? "No data" : low < high ? `${amount(change)} (${range(low, high)})` : "No change",
+    why ? `Left out: ${why}.` : treated ? "Treated." : "Not treated.",
+  ];
+  const link = Object.assign(element("a", "Street map"), { target: "_blank", rel: "noopener" });
+  link.href = `https://www.openstreetmap.org/?mlat=${at.lat}&mlon=${at.lng}#map=16/${at.lat}/${at.lng}`;
+  const box = element("div", "");
+  box.append(element("strong", data.districts[index] || ""), ...lines.map((line) => element("div", line)), link);
+  map.openPopup(box, at);
+}
+
+const cells = data.cells.map((shape, index) =>
+  L.GeoJSON.geometryToLayer(shape, { weight: 0.5, fillOpacity: 1, smoothFactor: 0 })
+    .on("click", (event) => describe(index, event.latlng))
+    .addTo(map));
+const outlines = L.geoJSON(data.outlines, { color: "#333", weight: 0.8, fill: false, interactive: false }).addTo(map);
+
+// A district is named where its name fits inside it.
+const names = L.layerGroup().addTo(map), places = L.layerGroup().addTo(map);
+function nameDistricts() {
+  names.clearLayers();
+  outlines.getLayers().forEach((outline, index) => {
+    const bounds = outline.getBounds(), name = data.names[index];
+    const width = map.project(bounds.getNorthEast()).x - map.project(bounds.getSouthWest()).x;
+    if (width < 7 * name.length || !map.getBounds().intersects(bounds)) return;
+    const icon = L.divIcon({ html: element("span", name), className: "name", iconSize: [200, 14] });
+    names.addLayer(L.marker(outline.getCenter(), { icon, interactive: false, keyboard: false }));
+  });
+}
+map.on("moveend", nameDistricts);
+map.on("zoomend", () => byId("map").classList.toggle("close", map.getZoom() > map.getBoundsZoom(ground.getBounds()) + 0.5));
+nameDistricts();
+
+// All plans share one scale, which a few extreme cells do not set.
+const limit = Math.max(10 ** -data.decimals, ...data.plans.map(({ cells }) => {
+  const sizes = cells.filter((cell) => cell[3]).map((cell) => Math.abs(cell[0])).sort((a, b) => a - b);
+  return sizes[Math.floor(0.98 * sizes.length)] ?? 0;
+}));
+const ramp = element("i", "");
+ramp.style.background = `linear-gradient(to right, ${COLOURS})`;
+byId("scale").append(amount(-limit), ramp, amount(limit));
+
+function colourOf([change, , , , why]) {
+  if (why) return LEFT_OUT;
+  if (change === null) return NO_DATA;
+  return COLOURS[MIDDLE + Math.round(MIDDLE * Math.max(-1, Math.min(1, change / limit)))];
+}
+
+function show(chosen) {
+  plan = data.plans[chosen];
+  for (const part of document.querySelectorAll("[data-plan]")) part.hidden = part.dataset.plan != chosen;
+  cells.forEach((cell, index) => cell.setStyle({ color: colourOf(plan.cells[index]) }));
+  map.closePopup();
+  places.clearLayers();
+  plan.places.forEach((at, index) => {
+    const icon = L.divIcon({ html: `${index + 1}`, className: index < PRINTED ? "place" : "place later", iconSize: [16, 16] });
+    places.addLayer(L.marker(at, { icon, interactive: false, keyboard: false, zIndexOffset: 1000 - 40 * index }));
+  });
+}
+show(0);
+document.querySelector("nav")?.addEventListener("change", (event) => show(event.target.value));
+
+function showStreets(on) {
+  byId("streets").checked = on;
+  streets?.remove();
+  streets = null;
+  map.getPane("overlayPane").style.opacity = on ? 0.55 : 1;
+  if (!on) return;
+  const failed = () => { byId("hint").textContent = "The streets could not be loaded."; };
+  try {
+    if (!L.maplibreGL) document.body.append(element("script", byId("street-library").textContent));
+    streets = L.maplibreGL({ style: STREETS, attributionControl: { customAttribution: CREDIT } }).addTo(map);
+    streets.getMaplibreMap().on("error", failed);
+  } catch {
+    failed(); // a browser without WebGL
+  }
+}
+byId("streets").addEventListener("change", (event) => showStreets(event.target.checked));
+
+addEventListener("beforeprint", () => { map.closePopup(); byId("map").classList.add("printing"); fit(); });
+addEventListener("afterprint", () => { byId("map").classList.remove("printing"); fit(); });
