@@ -12,6 +12,7 @@ import yaml
 
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read.rasters import read_raster
+from lib.inputs.simulate.heat.effects import EFFECTS
 
 SMALL = {"trees": 30, "learning_rate": 0.2, "other_bandwidths": [80], "panel_count": 2}
 
@@ -243,3 +244,58 @@ def test_a_table_with_awkward_names_and_columns(run_case, tmp_path):
     planted = thresholds.set_index(["group", "feature"]).loc["summer", name]
     assert (planted.verdict, planted.location) == ("break", pytest.approx(0.5, abs=0.03))
     assert (thresholds.verdict == "break").sum() == 1
+
+
+def test_both_effects_hold_the_planted_slopes(quick_run):
+    truth = {(season, effect.feature): effect for season in EFFECTS for effect in EFFECTS[season]}
+    sizes = table(quick_run, "planted-sizes").set_index(["group", "feature"])
+    assert set(sizes.index) == {key for key in truth if truth[key].shape != "interaction"}
+    assert sizes.planted.between(sizes.low, sizes.high).mean() >= 0.75
+    assert sizes.planted.between(sizes.area_low, sizes.area_high).mean() >= 0.75
+
+    by_place = table(quick_run, "slopes-by-place").set_index(["group", "feature"]).varies
+    drifting = by_place.index.isin([key for key in truth if truth[key].drift])
+    assert by_place[drifting].any() and by_place[~drifting].mean() < 0.1
+
+
+def test_seouls_building_cover_depends_on_what_is_held_fixed(observed_run):
+    effects = table(observed_run, "effects")
+    row = effects[effects.feature == "BCR"].iloc[0]
+    assert row.moved_by == "NDVI" and row.free_most > row.high > row.slope > 0
+    assert {"NDVI", "SVF"} <= set(row.held_fixed.split(", "))
+    assert row.reach == pytest.approx(4 * 480, rel=0.01)
+    assert "Held fixed: greenness" in page(observed_run, 18)
+    assert "With greenness set free" in page(observed_run, 18)
+
+    by_reach = table(observed_run, "effect-by-reach").query("feature == 'BCR'")
+    assert by_reach.slope.iloc[0] == pytest.approx(row.slope) and by_reach.reach.iloc[0] == 0
+    assert by_reach.slope[by_reach.reach == row.reach].item() == pytest.approx(row.area_slope)
+    cells = gpd.read_file(observed_run / "gis" / "heat-cell-slopes.gpkg")
+    own = cells[(cells.group == row.group) & (cells.feature == "BCR")]
+    assert own.slope.mean() == pytest.approx(row.slope, rel=1e-3)
+
+
+def test_the_chapters_agree_on_the_leading_predictor(observed_run):
+    first = table(observed_run, "thresholds").iloc[0]
+    assert first.feature == "BCR" and "is building cover. The rule" in page(observed_run, 14)
+    assert f"chapter 14 it lies at {first.paper_rule:.1f}" in page(observed_run, 17)
+    as_run = table(observed_run, "open-choices").query("default").set_index("quantity").value
+    effect = table(observed_run, "effects").iloc[0]
+    assert (as_run.slope, as_run.area_slope) == (effect.slope, effect.area_slope)
+
+
+@pytest.mark.slow
+def test_one_predictor_and_no_spill_over(run_case, tmp_path):
+    rng = np.random.default_rng(0)
+    x, y = 500 * np.indices((16, 16)).reshape(2, -1) + [[200_000], [450_000]]
+    trees = rng.uniform(0, 60, 256)
+    summer = 30 - 0.05 * trees + rng.normal(0, 0.2, 256)
+    pd.DataFrame({"X": x, "Y": y, "trees": trees, "summer": summer}).to_csv(tmp_path / "cells.csv")
+    block = {"path": "cells.csv", "x": "X", "y": "Y", "crs": 5181}
+    block |= {"responses": ["summer"], "predictors": ["trees"]}
+    result = run_case({"table": block}, bandwidth=60, reach=0)
+    assert result.returncode == 0, result.stderr
+    (row,) = table(tmp_path / "out", "effects").itertuples()
+    assert row.slope == row.area_slope == pytest.approx(-0.05, rel=0.05)
+    text = (tmp_path / "out/book/notebooks/18_heat_effects.html").read_text("utf-8")
+    assert "within 0 m" not in text and "pull its slope" not in text

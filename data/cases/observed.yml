@@ -165,6 +165,7 @@ parameters:
   heat.built_predictor: BCR
   # The districts' outlines are simplified, and cut one of the table's cells by just over half.
   heat.min_coverage: 0.4
+  heat.every_model: true
   # The paper's 35 °C and 50 mm are hardly ever reached in the Netherlands.
   risk.hot_day_c: 30
   risk.heavy_rain_mm: 20

@@ -1,8 +1,3 @@
-from .breakpoints import (
-    mark_sources as mark_sources,
-    rule_in_words as rule_in_words,
-    segmented_lines as segmented_lines,
-)
 from .canvas import Canvas as Canvas, colour_bar as colour_bar, districts_of as districts_of
 from .choices import choices_figure as choices_figure
 from .cities import (

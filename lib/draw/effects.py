@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
@@ -50,19 +49,6 @@ def effect(axis: Axes, curve: Any, shap: Curve | None = None, area: Any = None) 
     axis.set_xlim(start - margin, end + margin)
     _take_in(axis, np.nanmin(heights), np.nanmax(heights))
     axis.locator_params(nbins=5)
-
-
-def effect_by_reach(axis: Axes, changes: pd.DataFrame, reach: float) -> None:
-    """`slope`, `low` and `high` by the metres around a cell that change. The study used `reach`."""
-    axis.axhline(0, color="0.75", linewidth=0.6, zorder=0)
-    axis.plot(changes.index, changes["slope"], color="0.75", linewidth=0.8)
-    for metres, (value, low, high) in zip(changes.index, changes.to_numpy(), strict=True):
-        colour, name = (PURPLE, "The study's reach") if metres == reach else (GREY, "Another reach")
-        if not metres:
-            colour, name = BLUE, "A cell alone"
-        axis.plot([metres] * 2, [low, high], color=colour, linewidth=1.2)
-        axis.plot(metres, value, "o", color=colour, label=name)
-    axis.locator_params(nbins=4)
 
 
 def shape_in_words(test: Any, curve: Any, unit: str = "") -> str:

@@ -14,6 +14,7 @@ from .facts import fact as fact, fact_names as fact_names, facts_of as facts_of
 from .heat import (
     HeatBreakpoints as HeatBreakpoints,
     HeatCells as HeatCells,
+    HeatEffects as HeatEffects,
     HeatImportance as HeatImportance,
     HeatInteractions as HeatInteractions,
     HeatModels as HeatModels,

@@ -113,10 +113,17 @@ class HeatBreakpoints:
     """Notebook 14: effect curves, and the paper's rule beside the calibrated test."""
 
     curves: dict[tuple[str, str], EffectCurve]  # by response and predictor
+    tables: dict[tuple[str, tuple[str, ...]], pd.DataFrame]  # by response and whose curves it gave
     verdicts: pd.DataFrame  # a `verdict_table`
+    effects: pd.DataFrame  # an `effects_table`
+    steps: pd.Series  # a round step for each slope
+    drawn: list[tuple[str, str]]
+    leader: tuple[str, str]  # the warmest response, and its most important predictor
     search: Search
     lowess_fraction: float
+    false_discovery_rate: float
 
+    reach: float = fact()  # metres
     candidates: int = fact()
     paper_breakpoints: int = fact()
     calibrated_breaks: int = fact()
@@ -141,3 +148,10 @@ class HeatPlanning:
     hot_cells: int = fact()
     usable_thresholds: int = fact()
     what_if: dict[str, dict[str, float]] = fact()  # by scenario: its mean change, warmest response
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatEffects:
+    """Notebook 18: whether the calibrated test shows each slope to differ by place."""
+
+    slope_varies: dict[str, dict[str, bool]] = fact()  # then by predictor

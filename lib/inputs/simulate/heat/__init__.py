@@ -74,7 +74,7 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
         effect, rows = planted(season, X, centres(cells)[:, 1])
         _write_thermal(folder, thermal, pixels, season, effect, zeroed, city.rng)
         truth += rows
-    columns = ["group", "feature", "shape", "location", "slope"]
+    columns = ["group", "feature", "shape", "location", "slope", "drift"]
     pd.DataFrame(truth, columns=columns).to_csv(folder / "truth.csv", index=False)
 
     classes = {

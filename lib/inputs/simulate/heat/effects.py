@@ -50,7 +50,8 @@ EFFECTS = {
 def planted(season: str, X: pd.DataFrame, northing: np.ndarray) -> tuple[np.ndarray, list[tuple]]:
     """The sum of a season's effects in each cell, and their rows of the truth table.
 
-    A row ends with the average slope from the 5th to the 95th percentile, in the data's units.
+    A row ends with the average slope from the 5th to the 95th percentile, in the data's units, and
+    its drift.
     """
     mean, spread = X.mean(), X.std()
     z, north = ((X - mean) / spread).fillna(0), (northing - northing.mean()) / northing.std()
@@ -64,7 +65,7 @@ def planted(season: str, X: pd.DataFrame, northing: np.ndarray) -> tuple[np.ndar
             ends = X[feature].quantile([0.05, 0.95]).to_numpy()
             start, end = _shaped((ends - mean[feature]) / spread[feature], shape, bend)
             average = slope * (end - start) / np.ptp(ends)
-        rows.append((season, feature, shape, location, average))
+        rows.append((season, feature, shape, location, average, drift))
     return total, rows
 
 
