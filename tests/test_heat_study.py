@@ -299,3 +299,4 @@ def test_one_predictor_and_no_spill_over(run_case, tmp_path):
     assert row.slope == row.area_slope == pytest.approx(-0.05, rel=0.05)
     text = (tmp_path / "out/book/notebooks/18_heat_effects.html").read_text("utf-8")
     assert "within 0 m" not in text and "pull its slope" not in text
+    assert not (tmp_path / "out" / "tables" / "heat-free-ranges.csv").exists()
