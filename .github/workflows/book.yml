@@ -17,13 +17,12 @@ jobs:
     timeout-minutes: 60
     env:
       URBAN_THRESHOLDS_CACHE: build/downloads
+      URBAN_THRESHOLDS_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-          cache: pip
-          cache-dependency-path: requirements.lock
       # Each file is checked against the case's SHA-256, so an older cache is safe to start from.
       - uses: actions/cache@v5
         with:

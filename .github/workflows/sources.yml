@@ -20,8 +20,6 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-          cache: pip
-          cache-dependency-path: requirements.lock
       - name: Read a few bytes from every source
         run: python bootstrap.py run_all.py --check-sources
       # The downloads are not kept between runs, or no service would be asked. The results are
