@@ -36,7 +36,7 @@ DESCRIBE = """import sys, sysconfig as c
 if sys.implementation.name == "cpython" and not c.get_config_var("Py_GIL_DISABLED"):
     if c.get_platform() not in ("win32", "win-arm64"): print(*sys.version_info[:2], sep=".")"""
 
-USERS_MODULES = ["jupyterlab", "papermill", "pip"]  # any other `-m` brings the developers' tools
+USERS_MODULES = ("jupyterlab", "papermill", "pip", "lib.")  # other modules get the `dev` extra
 CONDA = """Install Miniforge, and run these before the same command:
 
     conda env create -f environment.yml
@@ -138,7 +138,8 @@ def main(arguments: list[str]) -> None:
     """Set up, and hand over."""
     python = sys.executable
     if not is_in_conda():
-        install(developer=arguments[:1] == ["-m"] and not set(arguments[1:2]) & set(USERS_MODULES))
+        module = "".join(arguments[1:2]) if arguments[:1] == ["-m"] else ""
+        install(developer=bool(module) and not module.startswith(USERS_MODULES))
         python = program(HOME, "python")
     if arguments and os.name == "nt":  # Windows has no true exec
         sys.exit(subprocess.call([python, *arguments]))

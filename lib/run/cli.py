@@ -1,6 +1,7 @@
 """The command line."""
 
 import argparse
+import io
 import os
 import shutil
 import signal
@@ -82,6 +83,8 @@ def _dispatch(request: argparse.Namespace) -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     """Returns 0 if everything ran, 2 for a mistake or a failed source, and otherwise 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows code page lacks most characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     request = parser().parse_args(arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

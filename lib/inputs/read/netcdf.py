@@ -1,5 +1,6 @@
 """Read a gridded variable of a NetCDF file."""
 
+import mmap
 from pathlib import Path
 
 import cftime
@@ -28,12 +29,21 @@ def is_netcdf(path: Path) -> bool:
     return path.suffix.lower() in (".nc", ".nc4")
 
 
-def _open(path: Path) -> xr.Dataset:
+def opened(path: Path) -> xr.Dataset:
+    """A file, undecoded: MCD12Q2's values are dates, and would be taken for a time axis.
+
+    Python opens it, because the netCDF library cannot on Windows if its path is not ASCII.
+    """
     try:
-        # Undecoded, because MCD12Q2's values are dates and would be taken for a time axis.
-        return xr.open_dataset(path, decode_cf=False, engine="netcdf4")
-    except OSError as error:
-        raise InputError(f"{path.name} cannot be read as NetCDF: {error.strerror}") from None
+        with path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if content[:4] in (b"CDF\x01", b"CDF\x02"):  # netCDF would read a lost tail as zeros
+            return xr.open_dataset(path, decode_cf=False, engine="scipy")
+        store = xr.backends.NetCDF4DataStore(netCDF4.Dataset("file", memory=content))
+        return xr.open_dataset(store, decode_cf=False)
+    except (OSError, ValueError, TypeError, IndexError) as error:
+        cause = getattr(error, "strerror", "it is cut short")
+        raise InputError(f"{path.name} cannot be read as NetCDF: {cause}") from None
 
 
 def _gridded(data: xr.Dataset) -> list[str]:
@@ -42,7 +52,7 @@ def _gridded(data: xr.Dataset) -> list[str]:
 
 def variables(path: Path) -> list[str]:
     """The variables that vary in time and space."""
-    with _open(path) as data:
+    with opened(path) as data:
         return _gridded(data)
 
 
@@ -67,13 +77,13 @@ def _variable(data: xr.Dataset, layer: RasterSeries, path: Path) -> xr.DataArray
 
 def declared_unit(path: Path, layer: RasterSeries) -> str:
     """The unit of the wanted variable, or nothing."""
-    with _open(path) as data:
+    with opened(path) as data:
         return str(_variable(data, layer, path).attrs.get("units", ""))
 
 
 def has_second_band(path: Path, variable: str | None) -> bool:
     """Whether a variable has an axis besides time and space, as MCD12Q2 has for its cycles."""
-    with _open(path) as data:
+    with opened(path) as data:
         sizes = data[variable or _gridded(data)[0]].sizes
     known = [name for spellings in _AXES for name in spellings]
     return any(size > 1 for axis, size in sizes.items() if str(axis).lower() not in known)
@@ -104,7 +114,7 @@ def _periods(data: xr.Dataset, time: xr.DataArray) -> list[Period]:
 
 def describe(path: Path, layer: RasterSeries) -> tuple[list[Period], Position]:
     """The year and month of each time step, and where the grid lies."""
-    with _open(path) as data:
+    with opened(path) as data:
         variable = _variable(data, layer, path)
         time, y, x = (data[axis] for axis in variable.dims)
         try:
@@ -141,7 +151,7 @@ def read_steps(
 
     They are left packed, because a case's `nodata` and `scale` speak of stored values.
     """
-    with _open(path) as data:
+    with opened(path) as data:
         variable, first = _variable(data, layer, path), min(steps)
         raw = variable[first : max(steps) + 1, *window.toslices()].values[np.array(steps) - first]
     attributes, saved_as = dict(variable.attrs), raw.dtype

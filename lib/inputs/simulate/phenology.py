@@ -122,7 +122,8 @@ def _write_climate(
         months = np.where(near, values, np.nan).reshape(-1, *grid.shape)
         data[name] = ("time", "lat", "lon"), months, {"units": unit}
         data[name].encoding = {"dtype": "int16", "scale_factor": scale, "_FillValue": -32768}
-    data.to_netcdf(path, encoding={"time": {"units": "days since 1900-01-01"}})
+    data.time.encoding = {"units": "days since 1900-01-01"}
+    path.write_bytes(data.to_netcdf(engine="netcdf4"))  # on Windows, netCDF needs an ASCII path
     yearly = (values.reshape(len(YEARS), -1).T for values in (tem.mean(axis=1), rain))
     slopes = [mann_kendall(values, YEARS, "all").slope.to_numpy() for values in yearly]
     return grid.holding(np.reshape(slopes, (2, *grid.shape)))

@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-import netCDF4
-from scipy.io import netcdf_file
-
 from lib.errors import InputError
 from lib.indicators.seasons import Month
 from lib.inputs.case.layers import RasterSeries
@@ -64,13 +61,10 @@ def size(job: Job, settings: TerraClimate | TerraClimateEt) -> float:
 
 
 def _check(variable: str, months: list[Month], path: Path) -> None:
-    """The service cuts a period short in silence, and NetCDF 3 reads a lost tail as zeros."""
+    """The service cuts a period short in silence."""
     try:
-        with netCDF4.Dataset(path) as data:
-            classic = data.data_model in ("NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET")
-        if classic:
-            netcdf_file(path, mmap=False).close()  # reads every value
-    except (OSError, ValueError, TypeError, IndexError):
+        netcdf.opened(path).close()
+    except InputError:
         raise TransientError("a broken reply") from None
     periods, _ = netcdf.describe(path, RasterSeries(path=[path], band=1, variable=variable))
     if absent := sorted(set(months) - set(periods)):
@@ -91,8 +85,8 @@ def fetch(job: Job, settings: TerraClimate | TerraClimateEt) -> dict[str, Any]:
             paths.append(
                 job.cache.file(url, name, "NetCDF", check=partial(_check, variable, months))
             )
-            with netCDF4.Dataset(paths[-1]) as data:
-                versions.add(str(getattr(data, "version", "version not stated")))
+            with netcdf.opened(paths[-1]) as data:
+                versions.add(str(data.attrs.get("version", "version not stated")))
         layers[key] = {"path": paths, "variable": variable}
     if len(versions) > 1:
         raise InputError(
