@@ -1,6 +1,6 @@
 title: Urban Thresholds
 author: the Urban Thresholds contributors
-copyright: "2026"
+copyright: "2026–2027"
 only_build_toc_files: true
 execute:
   execute_notebooks: "off"  # papermill has run them
@@ -11,8 +11,10 @@ sphinx:  # the extensions are listed in lib/run/book/compiler.py
   config:
     html_context: {default_mode: auto}
     html_use_index: false
+    numfig: false  # the notebooks number their exhibits
     html_domain_indices: false
     templates_path: [_templates]
+    html_extra_path: [_search]  # every page would load them from _static
     html_additional_pages: {search: search.html}
     autodoc_typehints: none  # they would link to other libraries' manuals, which needs a network
     default_role: code

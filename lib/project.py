@@ -3,7 +3,6 @@
 import os
 import sys
 import tomllib
-from importlib import metadata
 from pathlib import Path
 
 NOTEBOOKS_VARIABLE = "URBAN_THRESHOLDS_NOTEBOOKS"
@@ -46,10 +45,14 @@ def python_command(code: str) -> list[str]:
 
 
 def package_version() -> str:
-    """The version of this checkout, or else of the installed package."""
-    if (project := ROOT / "pyproject.toml").is_file():
-        return tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
-    return metadata.version("urban-thresholds")
+    """The version of this checkout or package."""
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    return settings["project"]["version"]
+
+
+def repository() -> str:
+    """The address of the project's code, where whoever builds the book has given it."""
+    return os.environ.get("URBAN_THRESHOLDS_REPOSITORY", "").rstrip("/")
 
 
 def notebook_folder() -> Path:

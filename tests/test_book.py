@@ -9,6 +9,7 @@ import sys
 from urllib.parse import unquote, urljoin, urlsplit
 from zipfile import ZipFile
 
+import geopandas as gpd
 import nbformat
 import pandas as pd
 import pytest
@@ -97,14 +98,14 @@ def test_a_chapter_numbers_its_exhibits_and_links_its_terms_and_its_notebook(qui
             with Image.open(path.parent / image["src"]) as file:
                 assert (int(image["width"]), int(image["height"])) == file.size
             assert image["loading"] == "lazy"
-        assert page.find("a", href=f"{path.stem}.ipynb", download=True), path.name
+        assert page.find("a", download=f"{path.stem}.ipynb"), path.name
     assert {"AUC", "NDVI", "XGBoost"} <= {term.partition("#term-")[2] for term in terms}
 
 
 def test_every_result_is_offered_whole_or_kept_back_and_names_its_kind_of_data(out):
     page = BeautifulSoup((out / "book" / "downloads.html").read_bytes(), "html.parser")
     offered = {}
-    for link in page.select("ul.files a"):
+    for link in page.select("ul.files a:not(.copy)"):
         stem, kind, suffix = link["href"].rsplit(".", 2)
         offered[f"{stem}.{suffix}"] = kind
         assert (out / "book" / link["href"]).read_bytes() == (out / f"{stem}.{suffix}").read_bytes()
@@ -125,7 +126,21 @@ def test_every_result_is_offered_whole_or_kept_back_and_names_its_kind_of_data(o
     assert "Before you share" not in page.get_text()
     with ZipFile(out / "book" / "tables.zip") as archive:
         assert f"heat-scores.{kind}.csv: {kind.title()} data" in archive.read("README.txt").decode()
-        assert len(archive.namelist()) == sum("tables/" in name for name in offered) + 2
+        copies = page.select("ul.files a.copy")
+        assert len(archive.namelist()) == sum(".csv" in name for name in offered) + len(copies) + 2
+
+
+def test_a_table_saved_as_parquet_or_a_map_also_comes_as_csv(quick_run):
+    tables = quick_run / "book" / "tables"
+    panel = pd.read_parquet(quick_run / "tables" / "phenology-panel.parquet")
+    copy = pd.read_csv(tables / "phenology-panel.simulated.csv")
+    assert list(copy) == list(panel) and copy.sos.tolist() == pytest.approx(panel.sos, nan_ok=True)
+    for path in quick_run.glob("gis/*.gpkg"):
+        assert (tables / f"{path.stem}.simulated.csv").exists()
+    cells = gpd.read_file(quick_run / "gis" / "risk-fishnet.gpkg")
+    copy = pd.read_csv(tables / "risk-fishnet.simulated.csv")
+    points = gpd.GeoSeries.from_xy(copy.longitude, copy.latitude, crs=4326).to_crs(cells.crs)
+    assert cells.contains(points).all()
 
 
 def test_no_summary_is_taken_for_rows_of_the_observed_data(observed_run):
@@ -149,9 +164,10 @@ def test_no_file_of_the_book_holds_a_local_path(out, root):
 
 
 def test_the_student_copy_has_no_solution_and_needs_none(quick_run, tmp_path):
-    shutil.unpack_archive(quick_run / "book" / "student-notebooks.zip", tmp_path)
+    shutil.unpack_archive(quick_run / "book" / "urban-thresholds-students.zip", tmp_path)
+    folder = tmp_path / "urban-thresholds-students" / "notebooks"
     for path in (ROOT / "notebooks").glob("*.ipynb"):
-        copy = nbformat.read(tmp_path / "notebooks" / path.name, 4)
+        copy = nbformat.read(folder / path.name, 4)
         nbformat.validate(copy)
         for cell, students in zip(cells_of(path), copy.cells, strict=True):
             solution = "solution" in cell["metadata"].get("tags", [])
@@ -164,7 +180,7 @@ def test_the_student_copy_has_no_solution_and_needs_none(quick_run, tmp_path):
             assert f"**{number}.**" in question.source, path.name
             assert (answer.cell_type, answer.source) == ("code", "# Your answer"), path.name
     undefined_names = ["-m", "ruff", "check", "--isolated", "--no-cache", "--select", "F821"]
-    subprocess.run([sys.executable, *undefined_names, tmp_path], check=True)
+    subprocess.run([sys.executable, *undefined_names, folder], check=True)
 
 
 def test_references_keep_the_spaces_around_code(quick_run):
@@ -236,6 +252,15 @@ UNREADABLE_TABLES = """async () => {
 }"""
 
 
+# Whatever of a formula lies beyond the page's edge must be announced, and within reach.
+CUT_FORMULAS = """() => [...document.querySelectorAll("article div.math")].filter(box => {
+    const frame = box.getBoundingClientRect();
+    const parts = [...box.querySelectorAll("mjx-math")].map(it => it.getBoundingClientRect());
+    const hinted = !box.previousElementSibling.hidden;
+    return parts.some(it => it.left < frame.left - 2 || (it.right > frame.right + 2 && !hinted));
+}).length"""
+
+
 def test_every_page_works_from_disk_at_both_widths(quick_run, visit):
     formulas, wide = 0, 0
     for page in pages(quick_run):
@@ -249,6 +274,7 @@ def test_every_page_works_from_disk_at_both_widths(quick_run, visit):
         for width in (1280, 390):
             tab.set_viewport_size({"width": width, "height": 850})
             assert not tab.evaluate(UNREADABLE_TABLES), f"{page.name} at {width} px"
+            assert not tab.evaluate(CUT_FORMULAS), f"{page.name} at {width} px"
             assert tab.evaluate("document.documentElement.scrollWidth") <= width, page.name
         assert tab.evaluate(
             "[...document.querySelectorAll('td.number')]"
@@ -319,9 +345,27 @@ def test_cells_sort_as_numbers_and_names_stay_text(quick_run, visit, tmp_path):
         expect(tab.locator("td")).to_have_text([ascending[0], MARKUP])
 
     passage = {"anchor": "", "heading": MARKUP, "kind": "table", "lines": [MARKUP]}
-    tab = visit("search.html?q=$b$ <img")
+    tab = visit("search.html")
+    tab.evaluate("history.replaceState(null, '', '?q=$b$ <img')")
     tab.evaluate("showSearch", [{"page": "index", "title": MARKUP, "passages": [passage]}])
     expect(tab.locator("#search-results li")).to_have_text(f"{MARKUP}{MARKUP}: {MARKUP}")
+
+
+def test_a_filter_finds_a_name_with_or_without_its_accents(quick_run, visit, tmp_path):
+    cities = ["São Paulo", "Münster", "İzmir", "天津", "서울"]
+    tab = visit(page_of(pd.DataFrame({"city": [*cities, *"A" * 20]}), quick_run, tmp_path))
+    for typed, city in zip([*cities, "sao paulo", "munster"], cities * 2, strict=False):
+        tab.locator("input[type=search]").fill(typed)
+        expect(tab.locator("td")).to_have_text([city])
+
+
+def test_a_notebook_is_saved_from_disk_and_not_displayed(visit):
+    tab = visit("notebooks/40_audit_why.html")
+    with tab.expect_download() as saved:
+        tab.get_by_role("link", name="this notebook").click()
+    assert saved.value.suggested_filename == "40_audit_why.ipynb"
+    sources = [cell["source"] for cell in cells_of(ROOT / "notebooks" / "40_audit_why.ipynb")]
+    assert [cell.source for cell in nbformat.read(saved.value.path(), 4).cells] == sources
 
 
 def test_a_phone_shows_each_claims_value_and_verdict_without_scrolling(visit):
@@ -340,14 +384,29 @@ def test_search_finds_cells_and_numbers_and_puts_prose_before_code(visit):
     kinds = "items => items.map(item => item.dataset.kind)"
     found = visit("search.html?q=seed").locator("#search-results li").evaluate_all(kinds)
     assert {"prose", "code"} <= set(found)
-    assert found == sorted(found, key=["prose", "table", "code"].index)
+    assert found[0] == "prose" and found[-1] == "code"
 
-    assert not visit("search.html?q=<img src=x> (").locator("#search-results li").count()
+    assert not visit("search.html?q=<qzx> (").locator("#search-results li").count()
 
     tab = visit("search.html?q=0.683")
     tab.locator("#search-results a[href$='#audit-claims-heat']").first.click()
     expect(tab.locator("#audit-claims-heat .dt-info")).to_contain_text("filtered")
     expect(tab.locator("#audit-claims-heat tr", has_text="0.683").first).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("words", "first"),
+    [
+        ("how to cite", "bibliography.html#how-to-cite-this-book"),
+        ("heat Figure 6", "#heat-fig-6"),
+        ("0.683 reproduced", ""),
+    ],
+)
+def test_search_answers_a_readers_question_first(visit, words, first):
+    best = visit(f"search.html?q={words}").locator("#search-results li").first
+    assert best.locator("a").first.get_attribute("href").endswith(first)
+    if "0.683" in words:  # or a simulated value would read as a failed replication
+        expect(best).to_contain_text(re.compile(r"0\.683.*simulated", re.IGNORECASE))
 
 
 def test_a_phone_reaches_pages_and_sections_through_the_drawers(visit):

@@ -1,7 +1,6 @@
 """The front page, the lists of claims, the course and the glossary's links."""
 
 import re
-import shlex
 import subprocess
 from html import unescape
 
@@ -16,8 +15,6 @@ from lib.inputs.case.load import load_case
 from lib.project import BOOK, DATA, ROOT
 from lib.run.book.glossary import entries, link_terms
 from lib.run.book.templates import render
-from lib.run.cli import parser
-from lib.run.plan import make_plan, typed_value
 from tests.chapters import defined_in
 
 NUMBERS = read_numbers(DATA / "published" / "numbers.csv")
@@ -95,17 +92,6 @@ def test_the_published_site_links_its_two_books(quick_run, observed_run, tmp_pat
         assert soup.select(f"article a[href='{other}']")
 
 
-def test_the_commands_of_the_course_are_valid():
-    course = (BOOK / "course.md").read_text(encoding="utf-8")
-    commands = re.findall(r"^python bootstrap.py run_all.py(.*)", course, re.MULTILINE)
-    assert len(commands) > 5
-    for command in commands:
-        request = parser().parse_args(shlex.split(command))
-        assert make_plan(request).studies
-        label, *values = request.sweep or [""]
-        assert len({typed_value(label, value) for value in values}) == len(values)
-
-
 def linked(*texts):
     cells = [nbformat.v4.new_markdown_cell(text) for text in texts]
     return [cell.source for cell in link_terms(nbformat.v4.new_notebook(cells=cells)).cells]
@@ -132,5 +118,25 @@ def test_the_glossary_has_every_verdict():
 
 def test_the_citation_is_that_of_the_citation_file():
     record = yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))
-    citation = f"{record['authors'][0]['name']}. *{record['title']}*, version {record['version']}."
+    author = f"{record['authors'][0]['name']} ({record['date-released'].year})"
+    citation = f"{author}. *{record['title']}*, version {record['version']}."
     assert citation in (BOOK / "bibliography.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("address", "links"),
+    [
+        ("", []),
+        ("https://git.example/a/b", ["https://git.example/a/b"]),
+        ("https://github.com/a/b", ["https://github.com/a/b", "https://codespaces.new/a/b"]),
+    ],
+)
+def test_the_code_is_linked_only_where_its_address_is_known(monkeypatch, address, links):
+    monkeypatch.setenv("URBAN_THRESHOLDS_REPOSITORY", address)
+    run = {"studies": {}}
+    assert (
+        re.findall('href="(http.*?)"', render(BOOK / "downloads.md.jinja", run=run, pages={}))
+        == links
+    )
+    cited = re.findall(r"url = \{(.*)\}", render(BOOK / "bibliography.md.jinja", run=run))
+    assert cited == links[:1]

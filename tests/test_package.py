@@ -1,11 +1,16 @@
 """The installed package, away from the checkout."""
 
 import os
+import shutil
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import nbformat
 import pytest
+
+from lib.run.book import downloads
+from lib.run.book.downloads import write_project
 
 WORKERS = """import inspect
 from lib.parallel import parallel_map
@@ -15,11 +20,12 @@ study.say(f"Workers share the notebook's lib: {set(homes) == {inspect.getfile(li
 
 
 @pytest.fixture(scope="module")
-def installed(root, tmp_path_factory):
-    """Runs the command as built into a wheel, on this environment's dependencies."""
+def installed(tmp_path_factory):
+    """Runs the command as installed from a book's archive, on this environment's dependencies."""
     target = tmp_path_factory.mktemp("installed") / "site-packages"
+    write_project(archive := target.with_name("project.zip"), solutions=True)
     options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", target]
-    subprocess.run([sys.executable, "-m", "pip", "install", *options, root], check=True)
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, archive], check=True)
     assert (target / "lib" / "bundled" / "notebooks").is_dir()
 
     def run(folder, *arguments):
@@ -49,6 +55,26 @@ def test_builds_a_book_from_an_edited_notebook_beside_a_users_own_lib(installed,
     page = book / "notebooks" / "20_phenology_data.html"
     assert "lib: True" in page.read_text(encoding="utf-8")
     assert "Theil-Sen" in (book / "manual" / "api.html").read_text(encoding="utf-8")
+    write_project(tmp_path / "urban-thresholds.zip", solutions=True)
+    assert code_in(book / "urban-thresholds.zip") == code_in(tmp_path / "urban-thresholds.zip")
+
+
+def code_in(archive):
+    with ZipFile(archive) as files:
+        return {name.partition("/")[2] for name in files.namelist() if ".ipynb" not in name}
+
+
+def test_the_archive_has_all_of_the_project_and_none_of_a_users_files(root, tmp_path, monkeypatch):
+    ours = subprocess.check_output(["git", "ls-files", "lib", "book", "data"], cwd=root, text=True)
+    write_project(archive := tmp_path / "project.zip", solutions=True)
+    assert set(ours.splitlines()) <= (before := code_in(archive))
+    shutil.unpack_archive(archive, tmp_path)
+    for name in ("mine.yml", "data/cells.csv", "data/cases/mine.yml", "data/mine/cells.csv"):
+        (path := tmp_path / "project" / name).parent.mkdir(exist_ok=True)
+        path.touch()
+    monkeypatch.setattr(downloads, "ROOT", tmp_path / "project")
+    write_project(archive, solutions=True)
+    assert code_in(archive) == before
 
 
 @pytest.mark.parametrize("module", ["lib.trends", "lib.thresholds", "lib.run.cli"])

@@ -1,5 +1,17 @@
-// Tables and the phone's drawers. Without this script, every table is still there whole.
+// Tables, formulas and the phone's drawers. Without this script, every table is still there whole.
 "use strict";
+
+// Before MathJax starts: formulas that stand side by side are parted, so that they can wrap.
+document.addEventListener("readystatechange", () => {
+  if (document.readyState !== "interactive") return;
+  const balanced = (tex) => tex.split(/\{|\\left|\\begin/).length === tex.split(/\}|\\right|\\end/).length;
+  for (const box of document.querySelectorAll("div.math")) {
+    const parts = box.textContent.split(/\\qquad|\\quad(?=\s*\\text)/);
+    const row = Object.assign(document.createElement("div"), { className: "formulas" });
+    row.textContent = parts.every(balanced) ? parts.join("\\]\\[") : box.textContent;
+    box.replaceChildren(row);
+  }
+});
 
 document.addEventListener("DOMContentLoaded", () => {
   const SORTED_ABOVE = 20; // rows
@@ -11,9 +23,10 @@ document.addEventListener("DOMContentLoaded", () => {
   }
 
   function hintAtScrolling(box) {
+    const rest = box.matches(".math") ? "the rest of the formula" : "more columns";
     const hint = Object.assign(document.createElement("p"), {
       className: "scroll-hint",
-      textContent: "Scroll sideways for more columns →",
+      textContent: `Scroll sideways for ${rest} →`,
       hidden: true,
     });
     box.before(hint);
@@ -25,8 +38,9 @@ document.addEventListener("DOMContentLoaded", () => {
       }),
     );
     watcher.observe(box);
-    watcher.observe(box.querySelector("table"));
+    watcher.observe(box.querySelector("table, .formulas"));
   }
+  document.querySelectorAll("div.math").forEach(hintAtScrolling);
 
   const plain = (text) => text.replace(/−/g, "-").replace(/,/g, "");
 
@@ -44,8 +58,9 @@ document.addEventListener("DOMContentLoaded", () => {
   const order = (sign) => (a, b) =>
     a.group - b.group || sign * (a.number - b.number || a.text.localeCompare(b.text));
 
-  // A filter finds −1,204 also as -1204.
-  const asTyped = (text) => `${text} ${text.replace(/−/g, "-")} ${plain(text)}`;
+  // A filter finds −1,204 also as -1204. DataTables drops the accents of what is typed.
+  const unaccented = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+  const asTyped = (text) => `${text} ${unaccented(text)} ${text.replace(/−/g, "-")} ${plain(text)}`;
 
   const target = document.getElementById(location.hash.slice(1));
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lib.errors import InputError, SourceFailed
 from lib.inputs.prepare import named_files
-from lib.project import BOOK, SCORECARD, STUDIES, notebooks_of
+from lib.project import BOOK, SCORECARD, STUDIES, notebooks_of, repository
 from lib.run.execute import execute
 from lib.run.freshness import keys, manifest_of, outdated
 from lib.run.plan import Plan, studies_in
@@ -141,7 +141,7 @@ def run(plan: Plan) -> None:
         prose = [file_checksum(path) for path in files_under(BOOK).values()]
         prose += [file_checksum(path) for study in STUDIES for path in notebooks_of(study)]
         results = [stage.stamp() for study in stages.values() for stage in study]
-        key = digest(results, provenance, prose, code_digest(), plan.case.share_data)
+        key = digest(results, provenance, prose, code_digest(), plan.case.share_data, repository())
         if plan.book and read_json(home / "key.json") != key:
             from lib.run.book.build import build_book  # slow to import
 

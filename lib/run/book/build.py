@@ -15,7 +15,7 @@ from lib.project import BOOK, python_command
 from lib.run.book import chapters, compiler
 from lib.run.book.downloads import downloads_of, file_list, shares_rows, write_downloads
 from lib.run.book.glossary import link_terms
-from lib.run.book.templates import render
+from lib.run.book.templates import render, title_of
 from lib.store.output import emptied, files_under
 from lib.store.stage import Stage
 
@@ -29,7 +29,7 @@ def _add_chapter(case: Case, stage: Stage, source: Path) -> dict[str, Any]:
     about = {
         "page": f"notebooks/{stage.notebook}",
         "number": stage.notebook[:2],
-        "title": chapters.title_of(notebook),
+        "title": title_of(stage.notebook),
         "choices": chapters.choices_in(notebook),
         "numbers": record.get("figures", {}) | record.get("tables", {}),
         "downloads": file_list(files, to_root=""),
@@ -69,9 +69,9 @@ def build_book(
 
     code = f"from {compiler.__name__} import compile_pages; compile_pages(*sys.argv[1:])"
     command = [*python_command(code), str(source), str(site)]
-    with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True) as compiling:
+    with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT) as compiling:
         write_downloads(case, [*chain(*stages.values())], provenance, site)
-        messages = compiling.communicate()[0]
+        messages = compiling.communicate()[0].decode(errors="replace")
     if compiling.returncode:
         raise ChildProcessError(
             f"Jupyter Book failed:\n{messages.partition('Traceback')[0].strip() or messages}"

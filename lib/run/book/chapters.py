@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 from PIL import Image
 
 from lib.parameters import RUN_SETTINGS
-from lib.run.book.downloads import Download, file_list
+from lib.run.book.downloads import Download, file_list, notebook_link
 
 _FOLDED = {"code_prompt_show": "Show a solution", "code_prompt_hide": "Hide the solution"}
 _LINK = re.compile(r'<a href="\.\./([^"]+)" download>.*?</a>')
@@ -17,11 +17,6 @@ _LINK = re.compile(r'<a href="\.\./([^"]+)" download>.*?</a>')
 
 def _tags(cell: NotebookNode) -> list[str]:
     return cell.metadata.get("tags", [])
-
-
-def title_of(notebook: NotebookNode) -> str:
-    """The notebook's top heading."""
-    return next(c.source for c in notebook.cells if c.source.startswith("# ")).split("\n")[0][2:]
 
 
 def choices_in(notebook: NotebookNode) -> list[str]:
@@ -136,10 +131,11 @@ def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> Note
             ]
     # A cell tagged `lead` must run after the parameters, but is read before them.
     cells[1:] = _one_fold_for_many(sorted(cells[1:], key=lambda cell: "lead" not in _tags(cell)))
-    links = f'<a href="{name}.ipynb" download>this notebook</a>'
+    links = notebook_link(name)
     if listed := file_list(files, to_root="../"):
         cells.append(_markdown("take-home", f"## Take home\n\n{listed}"))
         links += ' and <a href="#take-home">its results</a>'
+    links += ', or <a href="../downloads.html">the project that runs it</a>'
     glossary = 'The <a href="../glossary.html">glossary</a> explains the terms.'
     cells.insert(1, _markdown("offer", f'<p class="source">Download {links}. {glossary}</p>'))
     metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}

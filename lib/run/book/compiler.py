@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from lib.project import repository
+
 # In place of Jupyter Book's own list, whose live-code script fails on every page.
 _EXTENSIONS = [
     "myst_nb",
@@ -26,6 +28,7 @@ def _list_parts(app: Any, environment: Any) -> None:
     parts = [("", [contents.root.docname])]
     parts += [(part.caption, part.files()) for part in contents.root.subtrees]
     titles = {page: contents[page].title or environment.titles[page].astext() for page in contents}
+    app.config.html_context["repository"] = repository()
     app.config.html_context["parts"] = [
         (caption, [(page, titles[page]) for page in pages]) for caption, pages in parts
     ]

@@ -4,6 +4,7 @@ A book may be published, so of real data it takes only pictures and summaries, u
 `share_data`. Any other file stays in the output folder, whatever the notebook that saved it does.
 """
 
+import base64
 import json
 import re
 import shutil
@@ -13,8 +14,12 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import pandas as pd
+from pyarrow.parquet import read_metadata
+
 from lib.inputs.case.load import Case
-from lib.project import STUDIES, notebooks_of
+from lib.project import LIB, ROOT, STUDIES, notebook_folder, notebooks_of
+from lib.store.exports import write_csv
 from lib.store.stage import Stage
 
 _TABLES_README = """\
@@ -22,15 +27,14 @@ The tables of one run of Urban Thresholds. The manual explains their columns, an
 parameters, the inputs and their credits. Each table holds this kind of data:
 
 """
-_NOTEBOOKS_README = """\
-Install Urban Thresholds as its README says. Then, in this folder, open the notebooks with
-
-    jupyter lab notebooks
-
-and run a study's notebooks in order, or run them all and build the book with
-
-    urban-thresholds --notebooks notebooks --quick
-"""
+# Listed closely, because a checkout may hold its user's own data too.
+_PROJECT = """
+CITATION.cff LICENSE README.md bootstrap.py environment.yml pyproject.toml requirements.lock
+run_all.py urban_thresholds.py book/**/*.md book/**/*.jinja book/_*.yml book/_*/* book/observed/*
+book/brief/* data/defaults.json data/audit/* data/published/* data/reference/*
+data/cases/simulated.yml data/cases/observed.yml data/cases/papers.yml
+""".split()  # noqa: SIM905
+_SPREADSHEET_ROWS = 2**20
 
 
 @dataclass(frozen=True)
@@ -56,12 +60,27 @@ class Download:
         kind = re.split(r" data|[:(]", self.label)[0].strip().lower().replace(" ", "-")
         return f"{self.name.removesuffix(self.path.suffix)}.{kind}{self.path.suffix}"
 
+    @property
+    def csv(self) -> str:
+        """The place of its copy for a spreadsheet, if it is a table that needs and fits one."""
+        twin = self.path.parents[1] / "tables" / f"{self.path.stem}.csv"
+        if self.path.suffix not in (".gpkg", ".parquet") or twin.exists():
+            return ""
+        if (
+            self.path.suffix == ".parquet"
+            and read_metadata(self.path).num_rows >= _SPREADSHEET_ROWS
+        ):
+            return ""
+        return f"tables/{Path(self.address).stem}.csv"
+
     def link(self, to_root: str) -> str:
         """A link from a page. `to_root` leads from there to the book's top folder."""
         if not self.shared:
             return f"<code>{escape(self.name)}</code> (in the output folder only)"
         name = escape(Path(self.address).name)
-        return f'<a href="{to_root}{escape(self.address)}" download>{name}</a>'
+        link = f'<a href="{to_root}{escape(self.address)}" download>{name}</a>'
+        copy = f' (<a class="copy" href="{to_root}{escape(self.csv)}" download>CSV</a>)'
+        return link + copy if self.csv else link
 
 
 def shares_rows(case: Case, stage: Stage) -> bool:
@@ -119,29 +138,59 @@ def fresh_notebook(path: Path, solutions: bool = True) -> str:
     return json.dumps(notebook | {"cells": cells}, indent=1, ensure_ascii=False)
 
 
+def notebook_link(name: str) -> str:
+    """The link holds the notebook, since a browser would only display a file from disk."""
+    content = base64.b64encode(fresh_notebook(notebook_folder() / f"{name}.ipynb").encode())
+    address = f"data:application/x-ipynb+json;base64,{content.decode()}"
+    return f'<a href="{address}" download="{name}.ipynb">this notebook</a>'
+
+
+def _as_table(path: Path) -> pd.DataFrame:
+    """A Parquet file, or a GIS layer with a point in place of each shape."""
+    if path.suffix == ".parquet":
+        return pd.read_parquet(path)
+    import geopandas as gpd
+
+    layer = gpd.read_file(path)
+    points = layer.representative_point().to_crs(4326)
+    return pd.DataFrame(layer.drop(columns="geometry")).assign(
+        longitude=points.x, latitude=points.y
+    )
+
+
+def write_project(target: Path, solutions: bool) -> None:
+    """An archive that runs like a checkout, and that pip can install."""
+    code = [path for kind in ("py", "pyi", "mplstyle") for path in LIB.rglob(f"*.{kind}")]
+    files = {path: LIB.parent for path in code if not path.is_relative_to(LIB / "bundled")}
+    files |= {path: ROOT for pattern in _PROJECT for path in ROOT.glob(pattern) if path.is_file()}
+    with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+        for path, home in sorted(files.items()):
+            archive.write(path, target.stem / path.relative_to(home))
+        for path in (path for study in STUDIES for path in notebooks_of(study)):
+            archive.writestr(
+                f"{target.stem}/notebooks/{path.name}", fresh_notebook(path, solutions)
+            )
+
+
 def write_downloads(case: Case, stages: list[Stage], run: dict[str, Any], site: Path) -> None:
-    """Put the results, the notebooks and the archives of both into the book's folder."""
+    """Put the results and the project into the book's folder."""
     files = [file for stage in stages for file in downloads_of(case, stage) if file.shared]
     if not all(shares_rows(case, stage) for stage in stages):
         run = run | {"results": {}}  # a notebook may record anything there
+    (site / "tables").mkdir()
     for file in files:
-        (site / file.address).parent.mkdir(parents=True, exist_ok=True)
+        (site / file.address).parent.mkdir(exist_ok=True)
         shutil.copyfile(file.path, site / file.address)
+        if file.csv:
+            write_csv(_as_table(file.path), site / file.csv)
 
-    tables = [file for file in files if file.name.startswith("tables/")]
+    tables = {file.csv or file.address: file.label for file in files}
+    tables = {name: label for name, label in tables.items() if name.startswith("tables/")}
     with ZipFile(site / "tables.zip", "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        kinds = "".join(f"{Path(table.address).name}: {table.label}\n" for table in tables)
+        kinds = "".join(f"{Path(name).name}: {label}\n" for name, label in tables.items())
         archive.writestr("README.txt", _TABLES_README + kinds)
         archive.writestr("run.json", json.dumps(run, indent=1, ensure_ascii=False))
-        for table in tables:
-            archive.write(table.path, table.address)
-
-    notebooks = [path for study in STUDIES for path in notebooks_of(study)]
-    (site / "notebooks").mkdir(exist_ok=True)
-    for path in notebooks:
-        (site / "notebooks" / path.name).write_text(fresh_notebook(path), encoding="utf-8")
-    for name, solutions in (("notebooks", True), ("student-notebooks", False)):
-        with ZipFile(site / f"{name}.zip", "w", ZIP_DEFLATED) as archive:
-            archive.writestr("README.txt", _NOTEBOOKS_README)
-            for path in notebooks:
-                archive.writestr(f"notebooks/{path.name}", fresh_notebook(path, solutions))
+        for name in tables:
+            archive.write(site / name, name)
+    write_project(site / "urban-thresholds.zip", solutions=True)
+    write_project(site / "urban-thresholds-students.zip", solutions=False)

@@ -1,7 +1,6 @@
-"""The index that `book/_static/search.js` reads.
+"""The passages that the search page indexes: a section's prose, its code, and each exhibit.
 
 Sphinx's own search drops numbers, cannot tell prose from code, and shows no excerpts from disk.
-This one keeps the text itself, as passages: a section's prose, its code, and each exhibit.
 """
 
 import json
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.search.en import SearchEnglish
 
 
 def _lines_of_html(html: str) -> list[str]:
@@ -63,9 +63,11 @@ def replace_index(app: Sphinx) -> None:
             if line.strip():
                 passages[anchor, heading, kind].append(" ".join(line.split()))
         number = re.match(r"notebooks/(\d+)", name)
+        label = re.search(r'<div class="label[^>]*><p>(.*?)</p>', document.astext())
         pages[name] = {
             "page": name,
             "title": (f"{number[1]}. " if number else "") + app.env.titles[name].astext(),
+            "label": unescape(label[1]) if label else "",  # a chapter's kind of data
             "passages": [
                 {"anchor": anchor, "heading": heading, "kind": kind, "lines": lines}
                 for (anchor, heading, kind), lines in passages.items()
@@ -74,7 +76,9 @@ def replace_index(app: Sphinx) -> None:
 
     def write(app: Sphinx, _error: Exception | None) -> None:
         index = json.dumps([pages[name] for name in sorted(pages)], ensure_ascii=False)
-        Path(app.outdir, "searchindex.js").write_text(f"const PAGES = {index};", encoding="utf-8")
+        script = f"const PAGES = {index}, STOP_WORDS = {sorted(SearchEnglish.stopwords)};"
+        script += SearchEnglish.js_stemmer_code
+        Path(app.outdir, "searchindex.js").write_text(script, encoding="utf-8")
 
     app.connect("builder-inited", lambda app: setattr(app.builder, "search", False))
     app.connect("doctree-resolved", add_page)

@@ -10,7 +10,7 @@ from lib.parameters import DEFAULTS, read_parameters
 from lib.project import BOOK, STUDIES, notebooks_of
 from lib.run.book.templates import render
 
-COMMAND = "python -m lib.run.book.stored"
+COMMAND = "python bootstrap.py -m lib.run.book.stored"
 PAGES = [
     BOOK / f"{name}.md"
     for name in ("manual/parameters", "manual/case-keys", "observed", "course", "bibliography")

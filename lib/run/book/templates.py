@@ -6,9 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import yaml
 
-from lib.parameters import all_parameters
-from lib.project import DATA, PAPER_STUDIES, STUDIES, notebooks_of, package_version
+from lib.parameters import all_parameters, cells_of
+from lib.project import (
+    DATA,
+    PAPER_STUDIES,
+    ROOT,
+    STUDIES,
+    notebook_folder,
+    notebooks_of,
+    package_version,
+    repository,
+)
 from lib.run.book import reference
 
 
@@ -22,6 +32,12 @@ def as_prose(words: str) -> str:
     parts = words.split("`")
     parts[::2] = [re.sub(r"[\\*_<>\[\]$&~]", r"\\\g<0>", part) for part in parts[::2]]
     return "`".join(parts).replace("|", r"\|")
+
+
+def title_of(notebook: str) -> str:
+    """The top heading of the notebook of that name."""
+    sources = (cell["source"] for cell in cells_of(notebook_folder() / f"{notebook}.ipynb"))
+    return next(source for source in sources if source.startswith("# ")).split("\n")[0][2:]
 
 
 def _rows(name: str) -> list[dict[str, str]]:
@@ -43,6 +59,9 @@ def render(template: Path, **context: Any) -> str:
         rows=_rows,
         reference=reference,
         notebooks={path.stem[:2]: path.stem for study in STUDIES for path in notebooks_of(study)},
+        title_of=title_of,
         version=package_version(),
+        citation=yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8")),
+        repository=repository() if context["run"] else "",
         **context,
     )
