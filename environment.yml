@@ -7,7 +7,6 @@ channels:
 dependencies:
   - python=3.14
   - cftime>=1.6.5
-  - exactextract>=0.3
   - geopandas>=1.1.2
   - jupyterlab>=4.5
   - matplotlib-base>=3.10.7
@@ -29,4 +28,4 @@ dependencies:
   - statsmodels>=0.14.6
   - pip
   - pip:
-      - -e .  # with the rest of pyproject.toml
+      - -e .  # with the rest, and exactextract, whose conda build holds GDAL back

@@ -41,11 +41,7 @@ jobs:
       - run: python bootstrap.py run_all.py --quick --out "build/天津 São Paulo"
 
   conda:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [macos-15-intel, ubuntu-24.04-arm]
-    runs-on: ${{ matrix.os }}
+    runs-on: macos-15-intel
     timeout-minutes: 45
     defaults:
       run:
