@@ -76,7 +76,7 @@ COURSE = commands_in((BOOK / "course.md").read_text(encoding="utf-8"))
 
 
 def test_the_students_notebooks_build_the_book_and_run_by_hand(student):
-    build = student(COURSE[0])
+    build = student(next(command for command in COURSE if "run_all.py" in command))
     assert "Your answer" in (build / "simulated/book/notebooks/40_audit_why.html").read_text(
         "utf-8"
     )
