@@ -73,6 +73,7 @@ def student(tmp_path_factory):
 
 
 COURSE = commands_in((BOOK / "course.md").read_text(encoding="utf-8"))
+OFFLINE = [command for command in COURSE if "build/class" in command and "observed" not in command]
 
 
 def test_the_students_notebooks_build_the_book_and_run_by_hand(student):
@@ -86,6 +87,6 @@ def test_the_students_notebooks_build_the_book_and_run_by_hand(student):
     shutil.copytree(build / "simulated", build / "class")  # so that the course reruns less
 
 
-@pytest.mark.parametrize("command", [command for command in COURSE if "build/class" in command])
+@pytest.mark.parametrize("command", OFFLINE)
 def test_a_command_of_the_course_runs(student, command):
     assert any(student(command, "--no-book").glob("class/**/*.csv"))
