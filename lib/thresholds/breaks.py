@@ -144,7 +144,6 @@ def _slopes(model: Straight, location: float, jumps: bool) -> tuple[float, float
     """The slopes below and above a location, and the size of a jump there."""
     x, at = model.x, np.array([location])
     columns = [x, hinges(x, at), steps(x, at)] if jumps else [x, hinges(x, at)]
-    white = model.beyond_others(np.column_stack(columns))
-    below, change, *size = np.linalg.lstsq(white, model.y_with_line, rcond=1e-7)[0]
+    below, change, *size = model.coefficients(np.column_stack(columns))
     below = below if model.has_slope else np.nan
     return float(below), float(below + change), float(size[0]) if jumps else np.nan

@@ -35,7 +35,7 @@ class Cells:
     The first `known` have a response too, and the first `len(y)` of those are fitted. The rest
     count as surroundings, and can be changed in a scenario. `z` holds the predictors' z-scores and
     `position` each row's number in the caller's table. Labels are for the fitted rows, but `time`,
-    which tells apart the rows of one place, is for all. `unit` marks small groups, such as one
+    which puts the rows of one place in order, is for all. `unit` marks small groups, such as one
     place in several years, whose rows stand together in the order.
     """
 
@@ -100,7 +100,7 @@ def arranged(table: Table, names: list[str]) -> Cells:
     xy = np.zeros((len(z), 2)) if table.xy is None else table.xy
     categories = table.categories.dropna(axis="columns", how="all")
     place = _numbered(xy @ [1, 1j])
-    clusters = {str(name): _numbered(labels) for name, labels in table.clusters.items()}
+    clusters = {str(name): labels.factorize(sort=True)[0] for name, labels in table.clusters.items()}
 
     # The rows' own values sort them, the same in any units. A fixed shuffle does the rest.
     rows = np.flatnonzero(usable)
@@ -119,7 +119,7 @@ def arranged(table: Table, names: list[str]) -> Cells:
         # Clusters that split the rows of a place, as years do, say which rows are of one time.
         for labels in (labels[order] for labels in clusters.values()):
             if _numbered(place[order] + 1j * labels).max() > _numbered(place[order]).max():
-                time = _numbered(time + 1j * labels)
+                time = np.unique(time + 1j * labels, return_inverse=True)[1]
     for name, values in zip(names, X[fitted].T, strict=True):
         if len(np.unique(values)) >= SHOCK_VALUES and _repeats(values):
             shocks.append(Shock("value", name, values))

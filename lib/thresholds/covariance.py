@@ -15,7 +15,7 @@ MOST_RANGES = 8
 class Fields:
     """Gaussian fields whose ranges double from a cell to the map, and add up to any smoothness.
 
-    Where places repeat, each time has such fields of its own as well. Slopes vary too, over the
+    Where places repeat, there are three sets of them: lasting, drifting, and new at each time. Slopes vary too, over the
     `fine` ranges here and more broadly through the model's terms.
     """
 
@@ -36,7 +36,7 @@ class Fields:
         return cls(cells, ranges, fine)
 
     def __len__(self) -> int:
-        return 1 + len(self.ranges) * (1 + bool(self.cells.time.any()))
+        return 2 + 3 * len(self.ranges) if self.cells.time.any() else 1 + len(self.ranges)
 
     def correlations(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Among some rows: the noise's, each field's, and last that of a slope's fine field.
@@ -46,11 +46,14 @@ class Fields:
         xy, time = self.cells.xy[rows], self.cells.time[rows]
         squared = squared_distances(xy, xy)
         yield np.broadcast_to(np.eye(rows.shape[-1]), squared.shape)
-        of_slopes = np.zeros_like(squared)
+        of_slopes, over_time = np.zeros_like(squared), []
+        if times := self.cells.time.max():
+            gap = np.abs(time[..., :, None] - time[..., None, :])
+            over_time = [np.exp(gap * (-2 / times)), gap == 0]
+            yield (squared == 0) * over_time[0]
         for distance, fine in zip(self.ranges, self.fine, strict=True):
             yield (field := gaussian(squared, distance))
-            if self.cells.time.any():
-                yield field * (time[..., :, None] == time[..., None, :])
+            yield from (field * each for each in over_time)
             if fine:
                 of_slopes += field
         yield of_slopes / max(self.fine.sum(), 1)

@@ -19,7 +19,7 @@ from lib.thresholds.collinear import MIN_VALUES, determined, redundant, rounding
 from lib.thresholds.curve import EffectCurve, Fitted
 from lib.thresholds.local import LocalSlopes
 from lib.thresholds.places import REACH
-from lib.thresholds.posterior import Posterior, posterior
+from lib.thresholds.posterior import Posterior
 from lib.thresholds.regression import NotConverged, Regression
 from lib.thresholds.shapes import candidate_locations
 from lib.thresholds.spline import Spline
@@ -84,6 +84,7 @@ class MixedModel:
             str, str
         ] = {}  # numeric predictors that are not fitted, with the reason
         self._tests: dict[tuple[int, int], BreakTest] = {}
+        self._last: tuple[dict[int, float], Posterior] | None = None
         self.failure = self._fit(reach)
 
     def _fit(self, reach: float | None) -> str:
@@ -142,9 +143,8 @@ class MixedModel:
         locations = candidate_locations(self.cells.z[: len(self.cells), j])
         if not len(locations):
             return BreakTest(reason="almost all cells have the same value")
-        return search_for_break(
-            Straight(self.regression, j, not self.determined[j]), locations, seed
-        )
+        null = Straight(self.posterior({j: BreakTest()}), j, not self.determined[j])
+        return search_for_break(null, locations, seed)
 
     @one_thread
     def curve(self, feature: str, seed: int = 0, test: BreakTest | None = None) -> EffectCurve:
@@ -183,7 +183,7 @@ class MixedModel:
                 j,
                 changing,
                 average,
-                fit.coefficients,
+                fit.solution[0],
                 self.fine_variance(j),
             )
         return replace(alone, area=area, local=local)
@@ -195,15 +195,16 @@ class MixedModel:
         cells, centre, spread = self.cells, self.cells.centre[j], self.cells.spread[j]
         parts = [pair for pair in zip(fit.terms, fit.at, strict=True) if pair[0].kind in kinds]
         which, z = np.concatenate([at for _, at in parts]), cells.z[: cells.known, j]
+        coefficients, weights, residual = fit.solution
         shapes = [(term.shape, len(at)) for term, at in parts]
-        spline = Spline(shapes, fit.coefficients[which], centre, spread).centred_on(z)
+        spline = Spline(shapes, coefficients[which], centre, spread).centred_on(z)
         x = centre + spread * z[:SHOWN_POINTS]
-        surprises = self.regression.whiten.surprises(fit.residual[: len(cells)])[:SHOWN_POINTS]
+        surprises = self.regression.whiten.surprises(residual[: len(cells)])[:SHOWN_POINTS]
         adjusted = spline.basis(x) @ spline.coefficients.mean + self.regression.unit * surprises
-        average = np.zeros(len(fit.coefficients.mean))
+        average = np.zeros(len(coefficients.mean))
         average[which] = np.diff(spline.basis(np.array(curve.span)), axis=0)[0]
         average *= spread / np.ptp(curve.span)
-        scores = fit.weights @ average * fit.residual
+        scores = weights @ average * residual
         influence = {
             str(name): pd.Series(self.regression.by_row(scores, str(name)))
             .groupby(labels.to_numpy()[cells.position[: len(cells)]])
@@ -220,7 +221,10 @@ class MixedModel:
             j: (test.location - centre[j]) / spread[j] if test.verdict == "jump" else nan
             for j, test in tests.items()
         }
-        return posterior(self.regression, self.terms, jumps)
+        # A curve mostly wants the one that its test has just used.
+        if self._last is None or self._last[0] != jumps:
+            self._last = jumps, Posterior(self.regression, self.terms, jumps)
+        return self._last[1]
 
     @property
     def predictors(self) -> list[str]:

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from lib.errors import InputError
 
 REACH = 4  # the default, in spacings
-NEAREST = 0.8  # the narrowest kernel's standard deviation, in spacings
+NEAREST = 0.6  # the narrowest kernel's standard deviation, in spacings
 MOST_AROUND = 2000  # cells within the reach, on average
 
 
@@ -45,8 +45,8 @@ class Surroundings:
 
     def __init__(self, xy: np.ndarray, time: np.ndarray, spacing: float, reach: float) -> None:
         self.reach, self._xy, self._time = reach, xy, time
-        widest = max(reach, NEAREST * spacing)
-        count = 1 + round(np.log(widest / (NEAREST * spacing)) / np.log(4))
+        widest = max(0.75 * reach, NEAREST * spacing)
+        count = 1 + round(np.log2(widest / (NEAREST * spacing)))
         self.widths = np.geomspace(NEAREST * spacing, widest, count)
 
     def weights(self, rows: slice) -> list[sparse.csr_array]:

@@ -1,6 +1,6 @@
 """What the data say of some predictors' terms, with all the other terms held fixed."""
 
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -16,83 +16,95 @@ KNOTS = 40
 PENALTY_SHARE = 1 / 8
 
 
-class Posterior(NamedTuple):
-    """The `terms`' coefficients in the response's units, and `at` which positions each one's are.
+class Posterior:
+    """The terms of some predictors, refitted with finer bends and any steps that `jumps` locates.
 
-    `varies` has each predictor's p-value against one slope everywhere. `weights` turns a contrast
-    into weights on the rows of the whitened `residual`.
-    """
-
-    terms: list[Term]
-    at: list[np.ndarray]
-    coefficients: Coefficients
-    varies: dict[int, float]
-    weights: np.ndarray
-    residual: np.ndarray
-
-
-def posterior(regression: Regression, all_terms: Terms, jumps: dict[int, float]) -> Posterior:
-    """Refit the terms of the predictors in `jumps`, with finer bends and a step where it says.
-
-    REML's variance for a term of a few columns is a rough guess, so here each gets a prior that
+    REML's variance for a term of a few columns is a rough guess, so here each term gets a prior that
     allows for that.
+
+    Attributes
+    ----------
+    terms, at
+        The terms, and the positions of each one's coefficients.
+    others
+        All the other terms, which are held fixed.
+    columns, y
+        What those leave of the terms' whitened columns, and of the response.
+    penalty
+        The coefficients' prior precision.
+    varies
+        Each predictor's p-value against one slope over the whole map.
     """
-    z, size = regression.cells.z[: regression.size], regression.size
 
-    def chosen(term: Term) -> bool:
-        return not jumps.keys().isdisjoint(term.of)
+    def __init__(self, regression: Regression, all_terms: Terms, jumps: dict[int, float]) -> None:
+        def chosen(term: Term) -> bool:
+            return not jumps.keys().isdisjoint(term.of)
 
-    terms = [
-        term._replace(shape=bends(z[:, term.of[0]], KNOTS) or term.shape)
-        if term.kind == "bends"
-        else term
-        for term in filter(chosen, regression.terms)
-    ]
-    terms += [Term("jump", (j,), jump(at)) for j, at in jumps.items() if np.isfinite(at)]
-    parts = regression.columns_of(all_terms, terms)
-    counts = [part.shape[1] for part in parts]
-    at = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
-    others = regression.without(chosen)
-    white = others.beyond(np.column_stack([*parts, regression.y]))
-    columns, y = white[:, :-1], white[:, -1]
-    information, score = columns.T @ columns / regression.noise, y @ columns / regression.noise
-    penalties = [0 if t.kind in ("line", "jump") else 1 / regression.variance(t) for t in terms]
-    precision = information + np.diag(np.repeat(penalties, counts))
+        self.regression, self.others = regression, regression.without(chosen)
+        self.freedom = float(regression.freedom[list(jumps)].min())
+        self.terms = [_finer(term, regression) for term in filter(chosen, regression.terms)]
+        self.terms += [Term("jump", (j,), jump(at)) for j, at in jumps.items() if np.isfinite(at)]
+        parts = regression.columns_of(all_terms, self.terms)
+        counts = [part.shape[1] for part in parts]
+        self.at = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
+        white = self.others.beyond(np.column_stack([*parts, regression.y]))
+        self.columns, self.y = white[:, :-1], white[:, -1]
+        self.information, self._score = np.split(white.T @ self.columns, [-1])
+        free = ("line", "jump")
+        penalties = [0 if t.kind in free else 1 / regression.variance(t) for t in self.terms]
+        self.penalty = np.diag(np.repeat(penalties, counts)).astype(float)
+        self.varies: dict[int, float] = {}
+        self._doubts: list[tuple[np.ndarray, np.ndarray]] = []
+        for kind in ("around", "bends", "local", "bends around"):
+            for j in jumps:
+                self._choose_prior(kind, j, self.positions(kind, of=j))
 
-    doubts, varies = [], {}
-    for kind in ("around", "bends", "local", "bends around"):
-        for term, own in zip(terms, at, strict=True):
-            if term.kind != kind:
-                continue
-            seen, scores = _beyond_the_rest(own, information, precision, score)
-            if kind == "around":
-                penalty = _spill_over_penalty(seen, scores, regression.response_spread)
-            else:
-                most = regression.response_spread**2 * (1e4 if kind == "bends" else 1)
-                penalty, doubt = _averaged(
-                    seen, scores, most, PENALTY_SHARE if kind == "bends" else 1
-                )
-                doubts.append((own, doubt))
-            precision[np.ix_(own, own)] = information[np.ix_(own, own)] + penalty
-            if kind == "local":
-                varies[term.of[0]] = _p_value(seen, scores, regression.freedom[term.of[0]])
+    def positions(self, *kinds: str, of: int | None = None) -> np.ndarray:
+        """Of the coefficients of some kinds of term: one predictor's, or all."""
+        pairs = zip(self.terms, self.at, strict=True)
+        found = [at for term, at in pairs if term.kind in kinds and of in (None, *term.of)]
+        return np.concatenate([np.empty(0, int), *found])
 
-    covariance = np.linalg.inv(precision)
-    mean, weights = covariance @ score, columns @ covariance / regression.noise
-    residual = y - columns @ mean
-    squares = others.squared_errors(residual, (weights[:size] * columns[:size]).sum(axis=1))
-    excess = (weights[:size].T * (squares[:size] - regression.noise)) @ weights[:size]
-    # The mean itself moves with the variances, and the other terms' coefficients with it.
-    moved = [
-        covariance[:, own] @ np.linalg.solve(covariance[np.ix_(own, own)], doubt)
-        for own, doubt in doubts
-    ]
-    covariance = covariance + sum(each @ each.T for each in moved)
-    unit, freedom = regression.unit, float(regression.freedom[list(jumps)].min())
-    coefficients = Coefficients(
-        unit * mean, unit**2 * covariance, unit**2 * (covariance + excess), freedom
-    )
-    return Posterior(terms, at, coefficients, varies, weights, residual)
+    @cached_property
+    def solution(self) -> tuple[Coefficients, np.ndarray, np.ndarray]:
+        """The coefficients in the response's units, their weights on the rows, and the residual."""
+        size, unit = self.regression.size, self.regression.unit
+        covariance = np.linalg.inv(self.information + self.penalty)
+        mean, weights = covariance @ self._score[0], self.columns @ covariance
+        residual = self.y - self.columns @ mean
+        leverage = (weights[:size] * self.columns[:size]).sum(axis=1)
+        squares = self.others.squared_errors(residual, leverage)[:size]
+        excess = (weights[:size].T * (squares - 1)) @ weights[:size]
+        # The mean itself moves with the variances, and the other terms' coefficients with it.
+        moved = [
+            covariance[:, own] @ np.linalg.solve(covariance[own][:, own], doubt)
+            for own, doubt in self._doubts
+        ]
+        covariance = covariance + sum(each @ each.T for each in moved)
+        both = unit**2 * covariance, unit**2 * (covariance + excess)
+        return Coefficients(unit * mean, *both, self.freedom), weights, residual
+
+    def _choose_prior(self, kind: str, j: int, own: np.ndarray) -> None:
+        if not len(own):
+            return
+        precision, spread = self.information + self.penalty, self.regression.response_spread
+        information, scores = _beyond_the_rest(own, self.information, precision, self._score[0])
+        if kind == "around":
+            penalty = _spill_over_penalty(information, scores, spread)
+        else:
+            most, share = (100 * spread, PENALTY_SHARE) if kind == "bends" else (spread, 1)
+            penalty, doubt = _averaged(information, scores, most**2, share)
+            self._doubts.append((own, doubt))
+        self.penalty[np.ix_(own, own)] = penalty
+        if kind == "local":
+            self.varies[j] = _p_value(information, scores, self.freedom)
+
+
+def _finer(term: Term, regression: Regression) -> Term:
+    if term.kind != "bends":
+        return term
+    x = regression.cells.z[: regression.size, term.of[0]]
+    return term._replace(shape=bends(x, KNOTS) or term.shape)
 
 
 def _beyond_the_rest(

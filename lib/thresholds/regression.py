@@ -95,11 +95,9 @@ class Regression:
         rows = np.concatenate([block.rows for block in blocks])
 
         # Each predictor has a variance for each kind of term. A product has those of its two.
-        penalised = {
-            term: c[rows] for term, c in columns.items() if term.kind not in ("line", "local")
-        }
+        penalised = {t: c[rows] for t, c in columns.items() if t.kind not in ("line", "local")}
         keys: list[list[tuple]] = [[(term.kind, j) for j in term.of] for term in penalised]
-        keys += [[(shock.kind, shock.of)] for shock in few]
+        keys += [[shock[:2]] for shock in few]
         parts = [*penalised.values(), *(np.eye(shock.levels)[shock.labels[rows]] for shock in few)]
         names = list(dict.fromkeys(key for some in keys for key in some))
         marks = np.array([[name in some for name in names] for some in keys], float)
@@ -112,7 +110,7 @@ class Regression:
         first = [0.3] + [0.5 / len(fields)] * (len(fields) - 1)
         first += [0.01 if in_slopes else 0.1 for _, in_slopes in sources]
         first += [0.002] * len(slopes)
-        first += [{"product": 0.002 / count}.get(kind, 0.01) for kind, _ in names]
+        first += [0.002 / count if kind == "product" else 0.01 for kind, _ in names]
         best = fit_variances(problem, np.array(first))
         if best is None:
             raise NotConverged
@@ -181,7 +179,12 @@ class Regression:
         self._fixed = np.sum(~penalised) + sum(map(np.max, self.cells.categories.values()))
         left = self.without(lambda term: False).beyond(self.y)[:, 0]
         # Far less than 1 means that the floor on the noise applies, so that floor is kept.
-        self.noise = max(float(left @ left) / (self.size - self._fixed), 1.0)
+        self._rescale(max(float(left @ left) / (self.size - self._fixed), 1.0) ** 0.5)
+
+    def _rescale(self, noise: float) -> None:
+        """Blocks of rows may misjudge the noise of all, and every variance with it."""
+        self.unit, self.y = self.unit * noise, self.y / noise
+        self.response_spread /= noise
 
 
 class Nuisance:
@@ -206,6 +209,6 @@ class Nuisance:
         The penalties' rows keep the model's estimate.
         """
         size = self.regression.size
-        squares = np.full(len(residual), self.regression.noise)
+        squares = np.ones(len(residual))
         squares[:size] = residual[:size] ** 2 / np.maximum(1 - self.leverage - leverage, 0.05)
         return squares

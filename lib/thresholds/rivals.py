@@ -26,7 +26,7 @@ def corner_evidence(model: Straight, locations: np.ndarray, best: float) -> floa
 
 
 def stands_out(model: Straight, shape: np.ndarray) -> bool:
-    """Whether a shape holds against a flexible spline, and clearly beats a parabola and piles.
+    """Whether a shape holds against a flexible spline, and beats a parabola and piles.
 
     Where cells pile up at an end, such as 0 or 100% cover, a hinge beside the pile would fit a
     level there too, but marks no threshold.
@@ -35,7 +35,7 @@ def stands_out(model: Straight, shape: np.ndarray) -> bool:
     spline = span(model.directions(cubic_spline(x))[0])
     simple = model.directions(np.column_stack([x**2, *piles(x)]))[0]
     leads = [lead(model, shape, rival[:, None]) for rival in simple.T]
-    return min(leads) > CLEAR and lead(model, shape, spline) > -3 * CLEAR
+    return min(leads) > CLEAR / 2 and lead(model, shape, spline) > -3 * CLEAR
 
 
 def lead(model: Straight, shape: np.ndarray, rival: np.ndarray) -> float:
@@ -48,12 +48,10 @@ def lead(model: Straight, shape: np.ndarray, rival: np.ndarray) -> float:
 
 
 def _log_likelihood(model: Straight, family: np.ndarray, noise: float) -> float:
-    """The mean likelihood of a family's shapes, each alone and with a line added at a cost."""
-    shapes, y, line = model.beyond_others(family), model.y_with_line, model.line
-    scores, sizes, overlap = y @ shapes, (shapes**2).sum(axis=0) + 1e-9, line @ shapes
-    alone = scores**2 / sizes
-    beyond_line = (scores - overlap * (line @ y)) ** 2 / np.maximum(
-        sizes - overlap**2, 1e-9 * sizes
-    )
-    gains = np.r_[alone, (line @ y) ** 2 + beyond_line - CLEAR * noise]
+    """The mean likelihood of a family's shapes, each alone and with lines added at a cost."""
+    shapes, y, lines = model.beyond_others(family), model.y_with_lines, model.lines
+    scores, sizes, overlap = y @ shapes, (shapes**2).sum(axis=0) + 1e-9, lines.T @ shapes
+    left = np.maximum(sizes - (overlap**2).sum(axis=0), 1e-9 * sizes)
+    with_lines = ((y @ lines) ** 2).sum() + (scores - y @ lines @ overlap) ** 2 / left
+    gains = np.r_[scores**2 / sizes, with_lines - CLEAR * noise * min(lines.shape[1], 2)]
     return float(special.logsumexp(gains / (2 * noise)) - np.log(len(gains)))

@@ -84,6 +84,7 @@ class Scenario:
         self.held_fixed = tuple(name for name in model.predictors if name not in self._new)
         self._tests = {cells.names.index(name): model.test(name) for name in self._new}
         self._fit = model.posterior(self._tests)
+        self._coefficients = self._fit.solution[0]
         self._z, moved = cells.z.copy(), list(self._tests)
         old, new = (
             each[list(self._new)].to_numpy()[cells.position]
@@ -117,7 +118,7 @@ class Scenario:
         if not shares.any():
             return NOTHING
         shares = shares / shares.sum()
-        value, low, high = self._fit.coefficients.estimate(
+        value, low, high = self._coefficients.estimate(
             shares @ self._contrasts, self._fine_variance(shares)
         )
         below, above = self._shifts @ shares
@@ -158,7 +159,7 @@ class Scenario:
     def _in_rows(
         self, contrasts: np.ndarray, variance: np.ndarray, shifts: np.ndarray
     ) -> pd.DataFrame:
-        value, low, high = self._fit.coefficients.estimate(contrasts, variance)
+        value, low, high = self._coefficients.estimate(contrasts, variance)
         table = np.full((len(self._new), 3), np.nan)
         table[self._model.cells.position] = np.column_stack(
             [value, low + shifts[0], high + shifts[1]]

@@ -2,28 +2,39 @@
 
 import numpy as np
 
-from lib.thresholds.regression import Regression
-from lib.thresholds.shapes import unit
+from lib.thresholds.posterior import Posterior
 
 
 class Straight:
-    """What a line in predictor `j`, and every other term, leave of the response and of shapes.
+    """What a line in predictor `j`, and every other term, leave of the response and of shapes."""
 
-    Without `has_slope`, the other predictors determine the line.
-    """
-
-    def __init__(self, regression: Regression, j: int, has_slope: bool) -> None:
-        dropped = ("bends", "bends around", "line" if has_slope else "")
-        self._others = regression.without(lambda term: term.of == (j,) and term.kind in dropped)
-        self._regression, self.has_slope = regression, has_slope
-        self.x, self.freedom = regression.cells.z[: regression.size, j], regression.freedom[j]
-        self.y_with_line, line = self.beyond_others(np.column_stack([regression.y, self.x])).T
-        self.line = unit(line)[:, 0] * has_slope
-        self.y = self.y_with_line - self.line * (self.line @ self.y_with_line)
+    def __init__(self, fit: Posterior, j: int, has_slope: bool) -> None:
+        """Without `has_slope`, the other predictors determine the line."""
+        self._others, self.has_slope, self.freedom = fit.others, has_slope, fit.freedom
+        self.x = fit.regression.cells.z[: fit.regression.size, j]
+        straight = np.r_[fit.positions("around"), fit.positions("line" if has_slope else "")]
+        rest = np.delete(np.arange(len(fit.penalty)), np.r_[straight, fit.positions("bends", "bends around")])
+        order = np.r_[rest, straight]
+        values, vectors = np.linalg.eigh(fit.penalty[order][:, order])
+        penalty = np.sqrt(values.clip(0))[:, None] * vectors.T
+        basis = np.linalg.qr(np.vstack([fit.columns[:, order], penalty]))[0]
+        self._rest, self.lines = np.hsplit(basis, [len(rest)])
+        self._leverage = (basis**2).sum(axis=1)
+        self.y_with_lines = self.beyond_others(fit.regression.y)[:, 0]
+        self.y = self.y_with_lines - self.lines @ (self.y_with_lines @ self.lines)
 
     def beyond_others(self, columns: np.ndarray) -> np.ndarray:
-        """The part of each column that the other terms cannot fit."""
-        return self._others.beyond(columns)
+        """The part of each column that nothing fits but the `lines`, here and around."""
+        beyond = self._others.beyond(columns)
+        left = self._rest @ -(self._rest[: len(beyond)].T @ beyond)
+        left[: len(beyond)] += beyond
+        return left
+
+    def coefficients(self, columns: np.ndarray) -> np.ndarray:
+        """Of the columns, in place of the predictor's line in a cell itself."""
+        around = self.lines[:, : self.lines.shape[1] - self.has_slope]
+        white = np.hstack([self.beyond_others(columns), around])
+        return np.linalg.lstsq(white, self.y_with_lines, rcond=1e-7)[0][: columns.shape[1]]
 
     def directions(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The part of each column that the null cannot fit, at unit length, and its length.
@@ -31,7 +42,7 @@ class Straight:
         Both are zero where the null fits a column already.
         """
         left = self.beyond_others(columns)
-        left -= self.line[:, None] * (self.line @ left)
+        left -= self.lines @ (self.lines.T @ left)
         lengths = np.linalg.norm(left, axis=0)
         lengths[lengths < 1e-6 * np.linalg.norm(columns, axis=0)] = 0
         return left / np.where(lengths > 0, lengths, np.inf), lengths
@@ -42,6 +53,6 @@ class Straight:
         It is the model's figure, or the sandwich estimate where a few noisy rows make that larger.
         """
         residual, size = self.y - fitted @ (fitted.T @ self.y), len(self.x)
-        leverage = (fitted[:size] ** 2).sum(axis=1) + self.line[:size] ** 2
+        leverage = (fitted[:size] ** 2).sum(axis=1) + self._leverage[:size]
         sandwich = self._others.squared_errors(residual, leverage) @ directions**2
-        return np.maximum(sandwich, self._regression.noise)
+        return np.maximum(sandwich, 1.0)
