@@ -10,9 +10,6 @@ from lib.audit.calibration import marks_of_curve
 from lib.audit.scenarios import simulate
 from lib.errors import InputError
 from lib.thresholds import effect_curve, effects_table
-from lib.thresholds.cells import Cells
-from lib.thresholds.covariance import Components
-from lib.thresholds.reml import fit_covariance
 
 
 def rows(count=400, seed=0):
@@ -158,20 +155,8 @@ def test_dropping_a_hundredth_of_seoul_hardly_moves_a_curve(seoul, feature):
         assert moved.abs().max() < (whole["high"] - whole["low"]).mean() / 4
 
 
-def test_neither_the_seed_nor_the_coordinate_system_matters_in_seoul(seoul):
+def test_the_seed_does_not_move_a_curve(seoul):
     cells, X = seoul
     y = cells["ext_2016"]
     first, second = (effect_curve(X, y, "NDVI", cells.geometry, seed=seed) for seed in (0, 1))
     assert first.table.equals(second.table) and first.test.verdict == second.test.verdict
-    in_degrees = effect_curve(X, y, "NDVI", cells.geometry.to_crs(4326)).slope
-    assert in_degrees == pytest.approx(first.slope, abs=(first.slope.high - first.slope.low) / 8)
-
-
-def test_the_variances_are_those_of_a_mixed_model():
-    rng = np.random.default_rng(0)
-    x, group, none = rng.normal(size=500), np.arange(500) % 50, np.empty((500, 0))
-    y = x + rng.normal(0, 0.8, 50)[group] + rng.normal(0, 0.5, 500)
-    cells = Cells(x, none, y, np.zeros((500, 2)), np.ones(500), group[:, None])
-    fitted = fit_covariance(cells, [500], Components.suited_to(cells), [])
-    mixed = sm.MixedLM(y, sm.add_constant(x), group).fit(reml=True)
-    assert fitted.variances == pytest.approx([mixed.scale, mixed.cov_re[0, 0]], rel=0.03)

@@ -16,10 +16,7 @@ from lib.errors import InputError
 from lib.inputs.simulate.fields import flattening, smooth_field
 from lib.project import ROOT
 from lib.thresholds import BreakTest, break_test, verdict_table
-from lib.thresholds.cells import Cells
-from lib.thresholds.covariance import Components, Covariance
 from lib.thresholds.search import search_p_value
-from lib.thresholds.whitening import Whitener
 
 
 def grid(side):
@@ -87,7 +84,7 @@ def test_independent_noise_gives_the_least_squares_location():
 )
 def test_a_response_without_noise(shape, verdict):
     X, _, xy = study()
-    found = break_test(X, shape(X["x0"]) + X["x1"], "x0", xy)
+    found = break_test(X, shape(X["x0"]) + X["x1"] - X["x2"], "x0", xy)
     assert found.verdict == verdict
     if verdict == "break":
         assert found.location == pytest.approx(-0.8, abs=0.005)
@@ -165,6 +162,7 @@ def test_rows_with_gaps_are_left_out():
     expected = break_test(X[4:], y[4:], "x0", xy[4:])
     X, y = X.astype("Float64"), y.copy()
     X.loc[0, "x0"], X.loc[1, "x2"], y[2], xy[3] = pd.NA, np.inf, np.nan, np.nan
+    xy[2] = np.nan  # with its place, a row without a response still counts as surroundings
     found = break_test(X, y, "x0", xy)
     assert_same(found, expected)
     assert found.cells == len(X) - 4
@@ -236,7 +234,7 @@ def test_mistakes_are_named():
         ((X, y, "x0", xy[:, 0]), "two coordinates"),
         ((X.assign(x0="Seoul"), y, "x0", xy), "'x0' must hold numbers"),
         ((X.assign(x1=X["x1"].astype(str)), y, "x0", xy), "'x1' holds numbers as text"),
-        ((X.set_axis(["x0", "x0", "x1"], axis=1), y, "x0", xy), "2 predictors are called"),
+        ((X.set_axis(["x0", "x0", "x1"], axis=1), y, "x0", xy), "Two predictors are called"),
     ]:
         with pytest.raises(InputError, match=message):
             break_test(*arguments)
@@ -250,7 +248,7 @@ def test_a_small_local_grid_is_not_taken_for_degrees():
 
 @pytest.mark.parametrize("t", [1.0, 2.0, 3.5, 5.0])
 def test_one_location_gives_students_p_value(t):
-    found = search_p_value(np.array([t]), np.eye(1), np.ones(1), 30, np.random.default_rng(0))
+    found = search_p_value(np.array([t]), np.eye(1), np.ones(1), 30, 0)
     assert found == pytest.approx(2 * stats.t.sf(t, 30), rel=0.15)
 
 
@@ -258,30 +256,8 @@ def test_a_search_keeps_its_level():
     rng = np.random.default_rng(0)
     correlation = np.exp(-(np.subtract.outer(range(6), range(6)) ** 2) / 4)
     nulls = rng.multivariate_normal(np.zeros(6), correlation, 500)
-    p = [search_p_value(t, correlation, np.arange(1.0, 7), 1e6, rng) for t in nulls]
+    p = [search_p_value(t, correlation, np.arange(1.0, 7), 1e6, seed) for seed, t in enumerate(nulls)]
     assert stats.kstest(p, "uniform").pvalue > 0.01
-
-
-def whitened_exactly(cells, variances, true):
-    components = Components(np.array([0.1]) if cells.placed else np.empty(0), averaged=False)
-    covariance = Covariance(components, variances, np.zeros(2), np.empty(0), 900, 900)
-    whiten = Whitener.of(cells, covariance)
-    return np.abs(whiten(whiten(true).T) - np.eye(len(cells))).max()
-
-
-def test_nearest_neighbours_whiten_almost_exactly():
-    rng = np.random.default_rng(0)
-    x, none = rng.standard_normal(900), np.empty((900, 0), int)
-    cells = Cells(x, none, x, rng.random((900, 2)), np.ones(900), none)
-    true = np.eye(900) + np.exp(-cdist(cells.xy, cells.xy, "sqeuclidean") / 0.1**2)
-    assert whitened_exactly(cells, np.ones(2), true) < 0.1
-
-
-def test_small_groups_without_places_whiten_exactly():
-    rng = np.random.default_rng(0)
-    x, group = rng.standard_normal(900), rng.permutation(900)[:, None] // 3
-    cells = Cells(x, np.empty((900, 0)), x, np.zeros((900, 2)), np.ones(900), group)
-    assert whitened_exactly(cells, np.array([1, 2.0]), np.eye(900) + 2 * (group == group.T)) < 1e-9
 
 
 def test_verdict_table_controls_false_discoveries():
@@ -305,6 +281,6 @@ def test_verdict_table_controls_false_discoveries():
 
 
 def test_importing_stays_light():
-    code = "import sys, lib.thresholds; print(*sys.modules)"
+    code = "import sys; from lib.thresholds import examine, scenario; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert not {"matplotlib", "numba", "scipy.stats", "sklearn", "statsmodels"} & set(loaded)

@@ -1,18 +1,15 @@
 """How often the test and the effect curve are right in each scenario, and what we require."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
 from lib.audit.answers import answer_of_test
 from lib.audit.rates import rates
-from lib.audit.scenarios import FEATURE, SCENARIOS, simulate
+from lib.audit.scenarios import FEATURE, NO_SPILL, SCENARIOS, SPILL_OVER, SPILLED, simulate
 from lib.audit.shapes import Effect
-from lib.parallel import parallel_map
 from lib.thresholds import EffectCurve, Estimate, effect_curve
 from lib.thresholds.curve import LEVELLED
 
@@ -25,8 +22,7 @@ _EXTRA = {
     "skewed predictors": (*_MORE, "jump"),
 }
 TRIALS = [(name, truth) for name in SCENARIOS for truth in (*TRUTHS, *_EXTRA.get(name, ()))]
-SLICE = 2  # the first runs of each row, whose means are stored so that they can be checked quickly
-INTERVALS = ("band", "slope", "change", "levels_off")
+INTERVALS = ("band", "slope", "change", "levels_off", "area_band", "area_slope")
 
 
 class Requirement(NamedTuple):
@@ -51,24 +47,24 @@ OF_THE_TEST = [
 ]
 OF_THE_CURVE = [
     *(Requirement(f"{name} holds".replace("_", " "), (), name, 0.90, 1.0) for name in INTERVALS),
-    Requirement("band's width", (), "band_width", 0.0, 0.55, "smooth fields"),
-    Requirement("curve's error", (), "curve_error", 0.0, 0.09, "smooth fields"),
+    Requirement("band's width", (), "band_width", 0.0, 0.55, NO_SPILL),
+    Requirement("curve's error", (), "curve_error", 0.0, 0.09, NO_SPILL),
 ]
 
 
-def run_once(task: tuple[str, str, int], seed: int) -> dict[str, object]:
-    """Simulate and fit one (scenario, truth, run). No other run affects its random numbers."""
-    scenario, truth, run = task
-    rng = np.random.default_rng([seed, crc32(f"{scenario}/{truth}".encode()), run])
+def one_run(scenario: str, truth: str, rng: np.random.Generator) -> pd.DataFrame:
+    """Simulate and fit one data set. Locations are in standard deviations."""
     data = simulate(scenario, truth, rng)
-    curve = effect_curve(data.X, data.y, FEATURE, data.xy, seed=int(rng.integers(2**32)))
-    about = {"scenario": scenario, "truth": truth, "run": run}
-    return (
-        about
-        | answer_of_test(FEATURE, curve.test)._asdict()
-        | {"planted": data.truths[FEATURE].location}
-        | marks_of_curve(curve, data.effects[FEATURE], data.X[FEATURE].to_numpy())
-    )
+    reach = 0 if scenario == NO_SPILL else None
+    curve = effect_curve(data.X, data.y, FEATURE, data.xy, reach=reach, measured="all")
+    x, effect = data.X[FEATURE].to_numpy(), data.effects[FEATURE]
+    spilled = SPILLED if scenario == SPILL_OVER else 0
+    row = {"scenario": scenario, "truth": truth, "planted": data.truths[FEATURE].location}
+    row |= answer_of_test(FEATURE, curve.test)._asdict()
+    row |= marks_of_curve(curve, lambda values: effect(values) - spilled * values, x)
+    area = marks_of_curve(curve.area, effect, x) if curve.area else {}
+    row |= {f"area_{name}": area.get(name, np.nan) for name in ("band", "slope", "band_width")}
+    return pd.DataFrame([row])
 
 
 def marks_of_curve(curve: EffectCurve, effect: Effect, x: np.ndarray) -> dict[str, float]:
@@ -95,25 +91,14 @@ def marks_of_curve(curve: EffectCurve, effect: Effect, x: np.ndarray) -> dict[st
     }
 
 
-def run_many(runs: int, seed: int, trials: Iterable[tuple[str, str]] = TRIALS) -> pd.DataFrame:
-    """One row per run of each (scenario, truth). Locations are in standard deviations."""
-    tasks = [(*trial, run) for trial in trials for run in range(runs)]
-    return pd.DataFrame(parallel_map(partial(run_once, seed=seed), tasks))
-
-
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
-    """The test's `rates` and the curve's marks by scenario and truth, and the slice's means."""
+    """The test's `rates` and the curve's marks by scenario and truth."""
     keys = ["scenario", "truth"]
-    first = runs[runs["run"] < SLICE]
-    marks = runs[[*keys, *INTERVALS, "band_width", "curve_error"]]
+    marks = runs[[*keys, *INTERVALS, "band_width", "area_band_width", "curve_error"]]
     marks = marks.assign(called_jump=runs["verdict"] == "jump").groupby(keys)
     checks = runs[keys].assign(
         levels_off_given=runs["levels_off"].notna(),
         too_few=runs["verdict"] == "too few",
-        slice_log_p=np.log10(first["evidence"]),
-        slice_location=first["location"],
-        slice_width=first["high"] - first["low"],
-        slice_band_width=first["band_width"],
     )
     means = [marks.mean(), marks.sem(ddof=0).add_suffix("_se"), checks.groupby(keys).mean()]
     return rates(runs, keys).join(pd.concat(means, axis="columns"), on=keys)

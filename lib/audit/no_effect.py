@@ -29,7 +29,7 @@ from lib.models.classifiers import (
 from lib.models.explain import tree_shap
 from lib.models.folds import regression_scores
 from lib.parameters import defaults_of
-from lib.thresholds import break_test, verdict_table
+from lib.thresholds import MixedModel, verdict_table
 from lib.thresholds.rules.crossings import bootstrap_summary
 from lib.thresholds.rules.segmented import segmented_fit
 from lib.thresholds.rules.turning_points import interaction_strengths
@@ -39,6 +39,7 @@ HEAT_SIDE = 15  # cells; a model for each cell in four seasons is slow
 HEAT_PLOTS = 3  # leading predictors of each season
 WARMED = 2  # SD of warming above 0, so that nearly every cell has warmed
 RESAMPLES = 100  # enough for a median
+RUNS = {"heat": 12, "phenology": 50, "risk": 50}
 Facts = dict[str, Any]
 
 
@@ -61,10 +62,13 @@ def heat_facts(rng: np.random.Generator) -> Facts:
             key: regression_scores(data.y, fit.predicted)["r2"] for key, fit in fits.items()
         }
         shap[season] = local.shap
+        model = MixedModel(X, data.y, data.xy, measured="all")
         for name in local.shap.abs().mean().nlargest(HEAT_PLOTS).index:
             fit = segmented_fit(X[name], local.shap[name], heat.break_search())
             rule[season, name] = {"paper_rule": fit.location, "delta_bic": fit.delta_bic}
-            tests[season, name] = break_test(X, data.y, name, data.xy)
+            curve = model.curve(name)
+            assert curve.local
+            tests[season, name], rule[season, name]["p_varies"] = curve.test, curve.local.p_value
     scores = pd.DataFrame(r2).T
     sizes = {season: values.abs().mean() for season, values in shap.items()}
     return {
@@ -85,7 +89,7 @@ def phenology_facts(rng: np.random.Generator) -> Facts:
     data, defaults = plant(phenology_cities(rng), [], rng), defaults_of("phenology")
     X = data.X.assign(tem_slope=data.X["tem_slope"] + WARMED)
     extended = X.assign(vpd_slope=phenology_cities(rng).X["tem_slope"])
-    slopes, kept = mann_kendall(data.y, YEARS)["slope"], phenology.modelled(data)
+    slopes, kept = mann_kendall(data.y, YEARS, measured="all")["slope"], phenology.modelled(data)
     settings = {name: getattr(defaults, name)[0] for name in grouped.Grid._fields}
 
     def shap_of(predictors: pd.DataFrame) -> pd.DataFrame:
@@ -100,6 +104,7 @@ def phenology_facts(rng: np.random.Generator) -> Facts:
         used = cells[kept[cells]]
         both_ways += slopes[used].min() < 0 < slopes[used].max()
         main, other = (phenology.city_plots(X.loc[used], shap.loc[used]) for shap in shaps)
+        fit = MixedModel(X.loc[cells], slopes[cells], data.xy[cells], measured="all")
         for name, plot in main.items():
             first, second, *_ = *plot.thresholds(screen), np.nan, np.nan
             median = bootstrap_summary(plot.bootstrap(screen, RESAMPLES, data.seed))["median"]
@@ -108,7 +113,7 @@ def phenology_facts(rng: np.random.Generator) -> Facts:
             rule[city, name] |= dict(
                 zip(["extended", "resampled"], moves / X[name][used].std(), strict=True)
             )
-            tests[city, name] = break_test(X.loc[cells], slopes[cells], name, data.xy[cells])
+            tests[city, name] = fit.test(name)
     table = _thresholds(tests, rule)
     return {
         "thresholds": table,
@@ -132,7 +137,8 @@ def risk_facts(rng: np.random.Generator) -> Facts:
     }
     shap = tree_shap(models["xgboost"], X[test], pairs=True)
     assert shap.pairs is not None
-    tests = {("hazard", name): break_test(data.X, data.y, name, data.xy) for name in X}
+    fit = MixedModel(data.X, data.y, data.xy, measured="all")
+    tests = {("hazard", name): fit.test(name) for name in X}
     by_label = {
         "scores": pd.DataFrame(scores).add_prefix("test_", axis="index").to_dict(),
         "importance": shap.values.abs().mean().to_dict(),

@@ -1,33 +1,30 @@
 """How often the pooled intervals hold a planted truth, and the test of a common threshold errs."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
 from lib.audit.rates import wilson
 from lib.inputs.simulate import effects as planted
-from lib.parallel import parallel_map
 from lib.parameters import defaults_of
 from lib.thresholds import (
     EffectCurve,
     Estimate,
     common_threshold,
-    effect_curve,
+    MixedModel,
     pooled_curve,
-    random_effects,
-    slopes_of,
+    areas_of,
+    pooled_slope,
 )
 from lib.thresholds.verdicts import LEVEL
 
 CITIES, CELLS = 10, 150
 THRESHOLD_SPREAD = 5.0  # points of canopy, between cities whose thresholds differ
-POWER_EVERY = 5  # power needs less precision, so only one run in this many measures it
-SLICE = 2  # the first runs, whose means are stored so that they can be checked quickly
+POWER_SHARE = 0.2  # of the runs, since power needs less precision
 
 # Each measure, with the least and most allowed.
 REQUIREMENTS = {
     "The interval holds the mean slope": (0.9, 1.0),
+    "The interval holds the mean slope for an area": (0.9, 1.0),
     "The range holds a new city's slope": (0.9, 1.0),
     "The band holds the whole mean line": (0.9, 1.0),
     "The band holds the whole common curve": (0.9, 1.0),
@@ -38,51 +35,44 @@ REQUIREMENTS = {
 }
 
 
-def run_once(run: int, seed: int) -> pd.DataFrame:
+def one_run(rng: np.random.Generator) -> pd.DataFrame:
     """Whether each measure `happened` in one set of cities, and the `value` behind it."""
-    rng = np.random.default_rng([seed, run])
     cities = [planted.simulate_city(CELLS, rng) for _ in range(CITIES)]
-    canopy, paving = _curves(cities, "canopy"), _curves(cities, "impervious")
-    pooled, threshold = random_effects(slopes_of(paving)), common_threshold(canopy)
+    canopy, paving = _curves(cities, ["canopy", "impervious"])
+    pooled, threshold = pooled_slope(paving), common_threshold(canopy)
     share = defaults_of("effects").city_share
     line, curve = pooled_curve(paving, share), pooled_curve(canopy, share)
     outcomes = [
         _holds(pooled.mean, planted.PAVING_MEAN),
+        _holds(pooled_slope(areas_of(paving)).mean, planted.PAVING_MEAN),
         _holds(pooled.new_city, rng.normal(planted.PAVING_MEAN, planted.PAVING_SPREAD)),
         _band_holds(line, planted.PAVING_MEAN * line["x"]),
         _band_holds(curve, planted.canopy_effect(curve["x"].to_numpy())),
         _holds(threshold.location, planted.THRESHOLD) if threshold.verdict == "shared" else None,
         (threshold.p_value <= LEVEL, threshold.p_value),
         (threshold.verdict == "shared", len(threshold.sharp)),
-        _told_apart(rng) if run % POWER_EVERY == 0 else None,
+        _told_apart(rng) if rng.random() < POWER_SHARE else None,
     ]
     measured = zip(REQUIREMENTS, outcomes, strict=True)
-    rows = [(run, measure, *outcome) for measure, outcome in measured if outcome]
-    return pd.DataFrame(rows, columns=["run", "measure", "happened", "value"])
-
-
-def run_many(runs: int, seed: int) -> pd.DataFrame:
-    """One row per run and measure. No run affects another's random numbers."""
-    return pd.concat(parallel_map(partial(run_once, seed=seed), range(runs)), ignore_index=True)
+    rows = [(measure, *outcome) for measure, outcome in measured if outcome]
+    return pd.DataFrame(rows, columns=["measure", "happened", "value"]).astype({"value": float})
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
-    """Each measure's `rate` with its interval, whether it is `met`, and the slice's mean value."""
+    """Each measure's `rate` with its interval and whether it is `met`."""
     table = pd.DataFrame(REQUIREMENTS, ["least", "most"]).T.rename_axis("measure")
     table = table.join(runs.groupby("measure")["happened"].agg(runs="size", rate="mean"))
     table["low"], table["high"] = wilson(table["rate"], table["runs"])
     table["met"] = table["rate"].between(table["least"], table["most"])
-    table["slice_value"] = runs[runs["run"] < SLICE].groupby("measure")["value"].mean()
     return table.reset_index()
 
 
-def _curves(cities: list[planted.City], feature: str) -> dict[str, EffectCurve]:
-    return {
-        str(number): effect_curve(
-            cells[["canopy", "impervious"]], cells["air"], feature, cells[["x", "y"]]
-        )
+def _curves(cities: list[planted.City], features: list[str]) -> list[dict[str, EffectCurve]]:
+    models = {
+        str(number): MixedModel(cells[["canopy", "impervious"]], cells["air"], cells[["x", "y"]], measured="all")
         for number, (cells, _) in enumerate(cities)
     }
+    return [{city: model.curve(name) for city, model in models.items()} for name in features]
 
 
 def _holds(estimate: Estimate, truth: float) -> tuple[bool, float]:
@@ -98,5 +88,5 @@ def _band_holds(band: pd.DataFrame, truth: np.ndarray) -> tuple[bool, float]:
 def _told_apart(rng: np.random.Generator) -> tuple[bool, float]:
     thresholds = rng.normal(planted.THRESHOLD, THRESHOLD_SPREAD, CITIES)
     cities = [planted.simulate_city(CELLS, rng, threshold) for threshold in thresholds]
-    test = common_threshold(_curves(cities, "canopy"))
+    test = common_threshold(*_curves(cities, ["canopy"]))
     return test.verdict == "differs", test.p_value

@@ -5,6 +5,8 @@ spacings, and effects are for one standard deviation of a predictor.
 """
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +15,15 @@ from scipy.spatial.distance import cdist
 
 from lib.audit.planting import NOISE
 from lib.audit.shapes import SLOPE
+from lib.inputs.prepare import open_case, prepare_inputs
+from lib.inputs.read.cell_table import read_cell_table
+from lib.inputs.read.city_table import read_city_table
 from lib.thresholds.estimates import Estimate
 from lib.thresholds.model import MixedModel
 from lib.thresholds.places import REACH, spacing
+from lib.thresholds.pooling.means import areas_of, pooled_slope
 from lib.thresholds.scenarios import Scenario
+from lib.thresholds.table import metres
 from lib.thresholds.verdicts import LEVEL
 
 STEP = 0.5  # of the planned change
@@ -58,6 +65,46 @@ TRIALS = {
     "error in the predictor": Trial(error=0.3),
 }
 BEYOND_THE_MODEL = list(TRIALS)[-3:]
+PART, TRACTS, WHOLE, POOLED = "300 cells of Seoul", "a US city's tracts", "all Seoul", "US cities, pooled"
+RUNS = {(place, trial): 150 for place in (PART, TRACTS) for trial in TRIALS}
+RUNS |= {(place, list(TRIALS)[trial]): 60 for place in (WHOLE, POOLED) for trial in (1, 4)}
+INTERVALS = ["slope", "area_slope", "local_slope", "cell", "district", "district_alone", "city"]
+Place = tuple[pd.DataFrame, np.ndarray]
+
+
+def one_run(place: str, trial: str, rng: np.random.Generator) -> pd.DataFrame:
+    """The `marks` of one planted response, on the predictors of the `observed` case."""
+    seoul, cities = real_places()
+    if place == POOLED:
+        found = pooled_marks(cities, TRIALS[trial], rng)
+    else:
+        large = [city for city in cities if len(city[0]) >= 100]
+        X, xy = large[rng.integers(len(large))] if place == TRACTS else seoul
+        rows = np.linalg.norm(xy - rng.choice(xy), axis=1).argsort()[: None if place == WHOLE else 300]
+        first = rng.choice(X.columns[:2])  # building cover or NDVI; canopy or paving
+        X = X.iloc[rows][[first, *X.columns.drop(first)]].reset_index(drop=True)
+        found = marks(X.loc[:, X.nunique() > 1], xy[rows], TRIALS[trial], rng)
+    return pd.DataFrame([{"place": place, "trial": trial} | found])
+
+
+def summarise(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each mark's mean, by place and trial."""
+    groups = runs.drop(columns="run").groupby(["place", "trial"], sort=False)
+    return groups.size().to_frame("runs").join(groups.mean()).reset_index()
+
+
+@cache
+def real_places() -> tuple[Place, list[Place]]:
+    """The predictors and coordinates of Seoul, and of each US city. They may be downloaded."""
+    case = open_case("observed")[0]
+    heat, effects = (prepare_inputs(case, study, Path(), False) for study in ("heat", "effects"))
+    seoul = read_cell_table(heat.table)  # type: ignore[attr-defined]
+    tracts = read_city_table(effects.table, "")  # type: ignore[attr-defined]
+    assert tracts.places is not None
+    X = next(iter(seoul.predictors.values()))[["BCR", "NDVI", "SVF", "BHV", "EV", "WR"]]
+    known = tracts.predictors[tracts.places.notna()].dropna()
+    cities = [(rows, metres(tracts.places[rows.index])) for _, rows in known.groupby(tracts.cities)]
+    return (X, seoul.cells[["x", "y"]].to_numpy()), cities
 
 
 class World(NamedTuple):
@@ -123,11 +170,10 @@ def marks(
     gain, count = world.gain(people), int(TREATED * len(X))
 
     def share_of_best(score: np.ndarray) -> float:
-        return gain[np.argsort(-score)[:count]].sum() / np.sort(gain)[-count:].sum()
+        best = np.sort(gain)[-count:].sum()
+        return gain[np.argsort(-score)[:count]].sum() / best if best else np.nan
 
-    return {
-        "slope": holds(curve.slope, world.slopes.mean()),
-        "area_slope": holds(curve.area_slope, world.area_slope),
+    return _of_slopes(curve.slope, curve.area_slope, world.slopes.mean(), world.area_slope) | {
         "local_slope": holds(Estimate(*curve.local.table.to_numpy().T), world.slopes),
         "cell": holds(Estimate(*plan.cells[["change", "low", "high"]].to_numpy().T), true),
         "district": holds(plan.mean(district), true[district].mean()),
@@ -139,11 +185,29 @@ def marks(
         "bends": float(curve.test.p_value <= LEVEL),
         "ranked": share_of_best(plan.by_source(people)["change"].to_numpy()),
         "heat_by_people": share_of_best((world.y - world.y.min()) * people),
-        "slope_bias": curve.slope.value - world.slopes.mean(),
-        "area_bias": curve.area_slope.value - world.area_slope,
-        "slope_width": curve.slope.high - curve.slope.low,
-        "area_width": curve.area_slope.high - curve.area_slope.low,
         "band_width": (curve.table["high"] - curve.table["low"]).mean(),
+    }
+
+
+def pooled_marks(cities: list[Place], trial: Trial, rng: np.random.Generator) -> dict[str, float]:
+    """Whether the pooled intervals hold the slopes that are planted in every city."""
+    curves = {}
+    for number, (X, xy) in enumerate(cities):
+        world = planted_world(X, xy, trial, rng)
+        model = MixedModel(world.X, world.y, xy, measured="all")
+        curves[str(number)] = model.curve(X.columns[0])
+    alone, area = pooled_slope(curves).mean, pooled_slope(areas_of(curves)).mean
+    return _of_slopes(alone, area, SLOPE * (1 - trial.spill), SLOPE)
+
+
+def _of_slopes(alone: Estimate, area: Estimate, true_alone: float, true_area: float) -> dict[str, float]:
+    return {
+        "slope": holds(alone, true_alone),
+        "area_slope": holds(area, true_area),
+        "slope_bias": alone.value - true_alone,
+        "area_bias": area.value - true_area,
+        "slope_width": alone.high - alone.low,
+        "area_width": area.high - area.low,
     }
 
 

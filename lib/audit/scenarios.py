@@ -38,6 +38,9 @@ SIDE = 21
 PREDICTORS = 10
 CELL_METRES = 500.0
 YEARS = np.arange(2001, 2021)
+NO_SPILL, SPILL_OVER = "smooth fields, with reach=0", "spill-over from neighbours"
+# The slope that comes from other cells there: all of the blur but a cell's own weight in it.
+SPILLED = 2 * SLOPE * (1 - np.diag(ndimage.gaussian_filter1d(np.eye(SIDE), 1, mode="nearest")).mean() ** 2)
 
 
 def simulate(scenario: str, shape: str, rng: np.random.Generator) -> Planted:
@@ -146,12 +149,13 @@ def significant_trends(rng: np.random.Generator) -> Setting:
 
 SCENARIOS: dict[str, Callable[[np.random.Generator], Setting]] = {
     "smooth fields": smooth_fields,
+    NO_SPILL: smooth_fields,
     "correlated predictors": correlated_predictors,
     "skewed predictors": skewed_predictors,
     "zero-heavy predictors": zero_heavy_predictors,
     "bend in another predictor": bend_elsewhere,
     "interaction with another predictor": interaction,
-    "spill-over from neighbours": spill_over,
+    SPILL_OVER: spill_over,
     "uneven noise": uneven_noise,
     "slope varies over space": varying_slope,
     "cells share values": shared_values,
@@ -173,7 +177,7 @@ def _trends(rng: np.random.Generator, level: float) -> Setting:
     series = yearly_series(len(predictors), YEARS, rng)
 
     def sen_slopes(trend: np.ndarray) -> np.ndarray:
-        tests = mann_kendall(series(trend), YEARS)
+        tests = mann_kendall(series(trend), YEARS, measured="all")
         return np.where(tests["p"] < level, tests["slope"], np.nan)
 
     return _setting(predictors, correlated_noise(SIDE, rng) / np.sqrt(2), sen_slopes)

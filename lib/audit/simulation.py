@@ -1,35 +1,45 @@
-"""The audit's full simulation: `python -m lib.audit.simulation` rewrites data/audit/.
+"""Remake the simulated tables in data/audit: `python -m lib.audit.simulation`.
 
-pipeline-runs.csv has one row for each paper, run, truth and method. pipelines.csv has their
-rates, and calibration.csv the calibrated test's rates by scenario. stations.csv has its rates by
-the number of weather stations, and no-effect.csv whether each claim holds where nothing acts.
-pooling.csv has the rates of the results pooled over cities.
+Every run is kept in build/simulations as it finishes. So the same command carries on after a stop,
+and more `--runs` add to those made, until `lib` changes.
 """
 
 import argparse
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
 
+import numpy as np
 import pandas as pd
 
-from lib.audit import calibration, no_effect, pooling, stations
-from lib.audit.answers import CALIBRATED
+from lib.audit import calibration, no_effect, pooling, real_places, sensitivity, stations
 from lib.audit.pipelines import RULES, TESTS, beside_truth
 from lib.audit.planted import data_sets
 from lib.audit.rates import rates
 from lib.parallel import parallel_map
-from lib.project import DATA, package_version
+from lib.project import DATA, LIB, package_version
+from lib.store.fingerprints import digest, file_checksum
 
 SEED = 20261231
-PARTS = ("rules", "tests", "stations", "no-effect", "calibration", "pooling")
-# Fewer runs where one is slow: green-up's grid search, and four seasons of heat.
-RUNS = dict.fromkeys(RULES, 100) | {"phenology": 50}
-NO_EFFECT_RUNS = {"heat": 12, "phenology": 50, "risk": 50}
-STATION_RUNS = 50
 STAMPED_KEYS = ["paper", "method", "truth", "seed", "version"]
+OneRun = Callable[[int, int], pd.DataFrame]  # from a seed and a run's number
 
 
-def one_run(paper: str, part: str, seed: int, run: int) -> pd.DataFrame:
+class Part(NamedTuple):
+    """One simulation: its cases with their usual number of runs, and the table made of them all.
+
+    New rows replace the file's old ones that have the same `keys`, or all of them without any.
+    """
+
+    cases: dict[str, tuple[OneRun, int]]
+    file: str
+    summarise: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame
+    keys: tuple[str, ...] = ()
+
+
+def pipeline_run(paper: str, part: str, seed: int, run: int) -> pd.DataFrame:
     """The paper's "rules" or the calibrated "tests" on one run's data. Both get the same data."""
     method = RULES[paper] if part == "rules" else TESTS[paper]
     return pd.DataFrame(
@@ -39,87 +49,99 @@ def one_run(paper: str, part: str, seed: int, run: int) -> pd.DataFrame:
     )
 
 
-def update_pipelines(folder: Path, paper: str, part: str, runs: int, seed: int) -> None:
-    """Simulate one paper's part, and replace its rows in the folder's two tables."""
-    table = pd.concat(parallel_map(partial(one_run, paper, part, seed), range(runs)))
+def seeded(name: str, one_run: Callable[..., pd.DataFrame], seed: int, run: int) -> pd.DataFrame:
+    """A run with random numbers of its own, which no other run affects."""
+    return one_run(np.random.default_rng([seed, crc32(name.encode()), run])).assign(run=run)
+
+
+def _cases(runs: Iterable[tuple[str, Callable[..., pd.DataFrame], int]]) -> dict[str, tuple[OneRun, int]]:
+    return {name: (partial(seeded, name, one_run), count) for name, one_run, count in runs}
+
+
+def _pipelines(part: str) -> Part:
+    runs = dict.fromkeys(RULES, 100) | {"phenology": 50}  # its grid search is slow
+    cases: dict[str, tuple[OneRun, int]] = {paper: (partial(pipeline_run, paper, part), runs[paper]) for paper in RULES}
+    return Part(cases, "pipeline-runs.csv", keys=("paper", "method"))
+
+
+PARTS = {
+    "rules": _pipelines("rules"),
+    "tests": _pipelines("tests"),
+    "stations": Part({"networks": (stations.one_run, 50)}, "stations.csv", stations.summarise),
+    "no-effect": Part(
+        {name: (partial(no_effect.one_run, name), runs) for name, runs in no_effect.RUNS.items()},
+        "no-effect.csv",
+        keys=("study",),
+    ),
+    "calibration": Part(
+        _cases(("/".join(t), partial(calibration.one_run, *t), 150) for t in calibration.TRIALS),
+        "calibration.csv",
+        calibration.summarise,
+    ),
+    "real-places": Part(
+        _cases(("/".join(t), partial(real_places.one_run, *t), n) for t, n in real_places.RUNS.items()),
+        "real-places.csv",
+        real_places.summarise,
+    ),
+    "pooling": Part(_cases([("cities", pooling.one_run, 200)]), "pooling.csv", pooling.summarise),
+    "sensitivity": Part(
+        _cases([("years", sensitivity.one_run, 200)]), "sensitivity.csv", sensitivity.summarise
+    ),
+}
+# The papers' rules do not use the estimator, so they are remade only when named.
+OF_THE_ESTIMATOR = [name for name in PARTS if name != "rules"]
+
+
+def remake(
+    name: str, out: Path, kept: Path, seed: int, runs: int | None = None, papers: Iterable[str] = RULES
+) -> None:
+    """Make a part's missing runs in the folder `kept`, and write its table into `out`."""
+    part, others = PARTS[name], set(RULES) - set(papers)
+    cases = {case: (one, runs or usual) for case, (one, usual) in part.cases.items() if case not in others}
+    if not cases:
+        return
+    folder = kept / digest([file_checksum(path) for path in sorted(LIB.rglob("*.py"))])[:12]
+    folder.mkdir(parents=True, exist_ok=True)
+    tasks = [
+        (one_run, seed, run, folder / f"{name}-{crc32(case.encode())}-{seed}-{run}.parquet")
+        for run in range(max(count for _, count in cases.values()))
+        for case, (one_run, count) in cases.items()
+        if run < count
+    ]
+    table = part.summarise(pd.concat(parallel_map(_kept_run, tasks), ignore_index=True))
     table = table.assign(seed=seed, version=package_version())
-    path = folder / "pipeline-runs.csv"
-    if path.exists():
-        old = pd.read_csv(path, dtype={"version": str})
-        replaced = (old["paper"] == paper) & ((old["method"] == CALIBRATED) == (part == "tests"))
-        table = pd.concat([old[~replaced], table])
-    table = table.sort_values(["paper", "method", "run", "truth"])
-    table.to_csv(path, index=False, float_format="%.4g")
-    stored = pd.read_csv(path, dtype={"version": str})  # so that both tables round alike
-    rates(stored, STAMPED_KEYS).to_csv(folder / "pipelines.csv", index=False, float_format="%.4f")
-    print(f"Wrote {runs} runs of the {part} for {paper}.", flush=True)
+    if part.keys and (out / part.file).exists():
+        old, keys = pd.read_csv(out / part.file, dtype={"version": str}), list(part.keys)
+        table = pd.concat([old[~old.set_index(keys).index.isin(table.set_index(keys).index)], table])
+        table = table.sort_values([*keys, "run"], kind="stable")
+    table.to_csv(out / part.file, index=False, float_format="%.4g")
+    if part.file == "pipeline-runs.csv":
+        stored = pd.read_csv(out / part.file, dtype={"version": str})  # so that both round alike
+        rates(stored, STAMPED_KEYS).to_csv(out / "pipelines.csv", index=False, float_format="%.4f")
+    print(f"Wrote {part.file} from {len(tasks):,} runs.", flush=True)
 
 
-def update_stations(folder: Path, runs: int, seed: int) -> None:
-    """Simulate each network of stations, and write the calibrated test's rates."""
-    table = pd.concat(parallel_map(partial(stations.one_run, seed), range(runs)))
-    table = stations.summarise(table).assign(seed=seed, version=package_version())
-    table.to_csv(folder / "stations.csv", index=False, float_format="%.4f")
-    print(f"Wrote {runs} runs of each network of stations.", flush=True)
-
-
-def update_no_effect(folder: Path, study: str, runs: int, seed: int) -> None:
-    """Try one study's claims on data with no effect, and replace its rows."""
-    table = pd.concat(parallel_map(partial(no_effect.one_run, study, seed), range(runs)))
-    table = table.assign(seed=seed, version=package_version())
-    if (path := folder / "no-effect.csv").exists():
-        old = pd.read_csv(path, dtype={"version": str})
-        table = pd.concat([old[old["study"] != study], table])
-    table.sort_values(["study", "run"], kind="stable").to_csv(path, index=False)
-    print(f"Wrote {runs} runs with no effect for {study}.", flush=True)
-
-
-def update_calibration(folder: Path, runs: int, seed: int) -> None:
-    """Simulate every scenario, write the rates, and print the requirements that they miss."""
-    summary = calibration.summarise(calibration.run_many(runs, seed))
-    summary = summary.assign(seed=seed, version=package_version())
-    summary.to_csv(folder / "calibration.csv", index=False, float_format="%.4f")
-    checked = calibration.against_requirements(summary)
-    print(f"Wrote the calibration. {checked['met'].sum()} of {len(checked)} requirements are met.")
-    if not checked["met"].all():
-        print(checked[~checked["met"]].to_string(index=False, float_format="%.3f"))
-
-
-def update_pooling(folder: Path, runs: int, seed: int) -> None:
-    """Simulate sets of cities, and write the rates of the pooled results."""
-    summary = pooling.summarise(pooling.run_many(runs, seed))
-    summary = summary.assign(seed=seed, version=package_version())
-    summary.to_csv(folder / "pooling.csv", index=False, float_format="%.4g")
-    print(f"Wrote the pooling. {summary['met'].sum()} of {len(summary)} requirements are met.")
+def _kept_run(task: tuple[OneRun, int, int, Path]) -> pd.DataFrame:
+    one_run, seed, run, path = task
+    if not path.exists():
+        one_run(seed, run).to_parquet(unfinished := path.with_suffix(".part"), index=False)
+        unfinished.replace(path)
+    return pd.read_parquet(path)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Rerun the audit's simulations.")
-    parser.add_argument("--part", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--part", nargs="+", choices=list(PARTS), default=OF_THE_ESTIMATOR)
     parser.add_argument("--paper", nargs="+", choices=list(RULES), default=list(RULES))
-    parser.add_argument("--runs", type=int, help="of each pipeline; by default as many as stored")
-    parser.add_argument("--scenario-runs", type=int, default=400, help="of each scenario and truth")
+    parser.add_argument("--runs", "--scenario-runs", type=int, help="by default as many as stored")
     parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--out", type=Path, default=DATA / "audit", help="a folder")
     options = parser.parse_args()
-    if min(options.scenario_runs, options.runs or 1) < 1 or options.runs == 0 or options.seed < 0:
-        parser.error("--runs and --scenario-runs must be at least 1, and --seed at least 0")
+    if (options.runs is not None and options.runs < 1) or options.seed < 0:
+        parser.error("--runs must be at least 1, and --seed at least 0")
     options.out.mkdir(parents=True, exist_ok=True)
-    for part in options.part:
-        if part == "calibration":
-            update_calibration(options.out, options.scenario_runs, options.seed)
-        elif part == "pooling":
-            update_pooling(options.out, options.scenario_runs, options.seed)
-        elif part == "stations":
-            update_stations(options.out, options.runs or STATION_RUNS, options.seed)
-        elif part == "no-effect":
-            for study in filter(NO_EFFECT_RUNS.get, options.paper):
-                runs = options.runs or NO_EFFECT_RUNS[study]
-                update_no_effect(options.out, study, runs, options.seed)
-        else:
-            for paper in options.paper:
-                runs = options.runs or RUNS[paper]
-                update_pipelines(options.out, paper, part, runs, options.seed)
+    for name in options.part:
+        remake(name, options.out, Path("build/simulations"), options.seed, options.runs, options.paper)
 
 
 if __name__ == "__main__":

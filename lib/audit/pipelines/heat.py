@@ -73,4 +73,4 @@ def calibrated_test(data: Planted) -> Iterator[Answer]:
     default = defaults_of("heat")
     for name in data.truths:
         X = held_fixed(data.X, name, default.max_correlation, default.max_vif)
-        yield answer_of_test(name, break_test(X, data.y, name, data.xy, seed=data.seed))
+        yield answer_of_test(name, break_test(X, data.y, name, data.xy, data.seed, measured="all"))

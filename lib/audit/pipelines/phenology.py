@@ -9,7 +9,7 @@ from lib.audit.answers import Answer, answer_of_test, true_crossing
 from lib.audit.planted import YEARS, Planted
 from lib.models import grouped
 from lib.parameters import defaults_of
-from lib.thresholds import break_test
+from lib.thresholds import MixedModel
 from lib.thresholds.rules.crossings import (
     CrossingRule,
     Dependence,
@@ -23,7 +23,7 @@ POOLED_MODEL, OWN_MODEL = "zero crossing", "zero crossing, the city's own model"
 
 def modelled(data: Planted) -> np.ndarray:
     """The cells of the paper's model: those with a trend."""
-    return mann_kendall(data.y, YEARS)["p"].to_numpy() < defaults_of("phenology").marginal_p
+    return mann_kendall(data.y, YEARS, measured="all")["p"].to_numpy() < defaults_of("phenology").marginal_p
 
 
 def crossing_rule() -> CrossingRule:
@@ -60,7 +60,7 @@ def paper_rule(data: Planted) -> Iterator[Answer]:
     """The screened zero crossing under two scopes, and the paper's interval for the pooled one."""
     defaults, rule, kept = defaults_of("phenology"), crossing_rule(), modelled(data)
     X, city = data.X[kept], data.examined[kept]
-    slopes = mann_kendall(data.y[kept], YEARS)["slope"]
+    slopes = mann_kendall(data.y[kept], YEARS, measured="all")["slope"]
     scopes = zip((POOLED_MODEL, OWN_MODEL), (X, X[city]), strict=True)
     for (method, cells), shap in zip(
         scopes, _shap_by_scope(X, slopes, city, data.seed), strict=True
@@ -79,6 +79,7 @@ def paper_rule(data: Planted) -> Iterator[Answer]:
 def calibrated_test(data: Planted) -> Iterator[Answer]:
     """The break test on the Sen slope of every cell of the examined city."""
     X, xy = data.X[data.examined], data.xy[data.examined]
-    slopes = mann_kendall(data.y[data.examined], YEARS)["slope"]
+    slopes = mann_kendall(data.y[data.examined], YEARS, measured="all")["slope"]
+    model = MixedModel(X, slopes, xy, measured="all")
     for name in data.truths:
-        yield answer_of_test(name, break_test(X, slopes, name, xy, data.seed))
+        yield answer_of_test(name, model.test(name, data.seed))

@@ -11,7 +11,7 @@ from lib.audit.planted import PAPER_STATIONS, Planted, station_cells
 from lib.indicators.composite import PROTECTIVE, build_indices, label_cuts, rescale, unscale
 from lib.models.classifiers import ModelSettings
 from lib.parameters import defaults_of
-from lib.thresholds import break_test
+from lib.thresholds import MixedModel
 from lib.thresholds.rules.crossings import CrossingRule
 from lib.thresholds.rules.turning_points import hinges, label_shap, sampled_cells, turning_points
 
@@ -47,13 +47,14 @@ def paper_rule(data: Planted) -> Iterator[Answer]:
         yield Answer(HINGE, name, bool(fit["flat_then_rising"]), hinge, evidence=fit["delta_bic"])
 
 
-def calibrated_test(data: Planted) -> Iterator[Answer]:
+def calibrated_test(data: Planted, reach: float | None = None) -> Iterator[Answer]:
     """The break test on the hazard itself."""
+    model = MixedModel(data.X, data.y, data.xy, reach=reach, measured="all")
     for name in data.truths:
-        yield answer_of_test(name, break_test(data.X, data.y, name, data.xy, data.seed))
+        yield answer_of_test(name, model.test(name, data.seed))
 
 
 def calibrated_at_stations(data: Planted, count: int = PAPER_STATIONS) -> Iterator[Answer]:
     """The break test on the cells that hold a station, as the study runs it on such a hazard."""
     cells = station_cells(data, count)
-    return calibrated_test(replace(data, X=data.X.iloc[cells], y=data.y[cells], xy=data.xy[cells]))
+    return calibrated_test(replace(data, X=data.X.iloc[cells], y=data.y[cells], xy=data.xy[cells]), reach=0)

@@ -1,0 +1,278 @@
+"""Both effects, local slopes and scenarios against planted truths, and every switch on a size."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy import ndimage
+
+from lib.audit.real_places import Trial, marks
+from lib.errors import InputError
+from lib.inputs.simulate.fields import smooth_field
+from lib.parallel import JOBS_VARIABLE
+from lib.thresholds import MixedModel, cells, effect_curve, examine, reml, scenario, whitening
+
+SIDE = 22
+XY = 100.0 * np.indices((SIDE, SIDE)).reshape(2, -1).T + [3e5, 4e6]
+RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]]) / 8
+
+
+def holds(estimate, value):
+    return estimate.low <= value <= estimate.high
+
+
+def around(x):
+    """The mean of the eight neighbours that exist."""
+    total, weight = (ndimage.convolve(np.reshape(v, (SIDE, SIDE)), RING, mode="constant") for v in (x, 0 * x + 1))
+    return (total / weight).ravel()
+
+
+def town(seed=0, noise=0.15):
+    rng = np.random.default_rng(seed)
+    patchy = [smooth_field((SIDE, SIDE), 2, rng).ravel() + rng.normal(size=SIDE**2) for _ in "ab"]
+    X = pd.DataFrame({"canopy": 30 + 8 * patchy[0], "paved": 50 + 8 * (patchy[1] - patchy[0] / 2)})
+    return X, 30 + noise * (smooth_field((SIDE, SIDE), 5, rng).ravel() + rng.normal(size=SIDE**2))
+
+
+def plain(count=400, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"canopy": rng.uniform(0, 60, count), "paved": rng.uniform(10, 90, count)})
+    y = 31 - 0.05 * X.canopy + 0.03 * X.paved + rng.normal(0, 0.5, count)
+    return X, y, rng.uniform(0, 15_000, (count, 2)) + np.array([3e5, 4.6e6])
+
+
+def test_a_cell_alone_and_an_area_have_their_own_slopes():
+    X, rest = town()
+    y = rest - 0.02 * X.canopy - 0.04 * around(X.canopy) + 0.03 * around(X.paved)
+    report = examine(X, y, XY)
+    canopy, paved = report.curves.values()
+    assert holds(canopy.slope, -0.02) and holds(canopy.area_slope, -0.06)
+    assert holds(paved.slope, 0) and holds(paved.area_slope, 0.03)
+    assert canopy.area_slope.high < canopy.slope.low
+    assert (canopy.reach, canopy.held_fixed) == (pytest.approx(400), ("paved",))
+    assert report.table.area_slope[0] == canopy.area_slope.value
+    assert "within 400 m" in report.methods
+    declared = effect_curve(X, y, "canopy", XY, reach=0)
+    assert declared.area_slope == declared.slope
+    assert effect_curve(X, y, "canopy", None).area_slope is None
+
+
+def test_a_scenario_counts_cells_near_the_change_and_its_sources_add_up():
+    X, rest = town()
+
+    def planted(X):
+        return -0.02 * X.canopy - 0.04 * around(X.canopy) + 0.03 * X.paved
+
+    park = (np.abs(XY - XY.mean(axis=0)) < 300).all(axis=1)
+    new = X.assign(canopy=X.canopy + 8 * park, paved=X.paved - 5 * park)
+    y = (rest + planted(X)).mask(X.index == np.flatnonzero(park)[0])  # under a cloud
+    plan, true = scenario(X, y, XY, new), planted(new) - planted(X)
+    near = ~park & (true != 0)
+    inside = true.between(plan.cells.low, plan.cells.high)
+    assert inside[park].mean() > 0.9 and (plan.cells.change[near] < 0).all()
+    far = (np.abs(XY - XY.mean(axis=0)) > 700).any(axis=1)
+    assert (plan.cells.change[far] == 0).all() and plan.cells.supported[far].all()
+    people = np.random.default_rng(0).lognormal(size=len(X))
+    for weights in (None, park, near, people):
+        assert holds(plan.mean(weights), np.average(true, weights=weights))
+    sources = plan.by_source(people).change
+    assert sources.sum() == pytest.approx(plan.mean(people).value * people.sum())
+    assert (sources[~park] == 0).all()
+
+
+def test_a_free_predictor_moves_with_the_plan_and_is_named_when_it_matters():
+    X, rest = town()
+    X["ndvi"] = 0.01 * X.canopy + np.random.default_rng(1).normal(0, 0.05, len(X))
+    y = rest - 0.01 * X.canopy - 3 * X.ndvi
+    more = {"canopy": X.canopy + 5}
+    assert holds(scenario(X, y, XY, more).mean(), -0.05)
+    assert holds(scenario(X, y, XY, more, free="ndvi").mean(), -0.2)
+    freed = examine(X, y, XY, features="canopy").set_free.loc["canopy"]
+    assert freed.moved_by == "ndvi" and freed.free_least == pytest.approx(-0.04, abs=0.004)
+    assert freed.free_most == pytest.approx(-0.01, abs=0.004)
+
+
+def test_a_scenarios_mistakes_are_named():
+    X, y, xy = plain()
+    for arguments, message in [
+        ({"changed": {"Canopy": 3}}, "nearest valid choice is 'canopy'"),
+        ({"changed": {"canopy": X.canopy.where(X.paved > 50)}}, "repeat the old one"),
+        ({"changed": X.canopy}, "columns of X"),
+        ({"changed": {"canopy": 3}, "free": ["canopy"]}, "both changed and free"),
+        ({"changed": {"canopy": 3}, "reach": -1}, "0 or more"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            scenario(X, y, xy, **arguments)
+    beyond = scenario(X, y, xy, {"canopy": X.canopy + 30}).cells
+    assert not beyond.supported[X.canopy > 31].any() and beyond.supported[X.canopy < 15].all()
+
+
+def test_local_slopes_follow_a_planted_gradient_and_average_to_the_slope():
+    X, rest = town()
+    true = -0.04 + 0.03 * (XY[:, 0] - XY[:, 0].mean()) / 1000
+    curve = effect_curve(X, rest + true * (X.canopy - 30), "canopy", XY)
+    local = curve.local.table
+    assert curve.local.p_value < 0.001 and np.corrcoef(local.slope, true)[0, 1] > 0.9
+    assert ((local.low < true) & (true < local.high)).mean() > 0.9
+    assert local.slope.mean() == pytest.approx(curve.slope.value)
+
+
+def test_one_slope_everywhere_is_seldom_said_to_vary():
+    towns = map(town, range(20))
+    p = [effect_curve(X, y - 0.04 * X.canopy, "canopy", XY).local.p_value for X, y in towns]
+    assert sum(value <= 0.05 for value in p) <= 3
+
+
+@pytest.mark.parametrize(("wards", "rows"), [(30, 600), (31, 600), (60, 601), (2000, 6000)])
+def test_any_number_of_levels_is_held_fixed(wards, rows):
+    rng = np.random.default_rng(0)
+    ward, level = np.arange(rows) % wards, rng.normal(0, 1, wards)
+    canopy = 30 + 8 * level[ward] + rng.normal(0, 2, rows)
+    y = 30 + level[ward] - 0.05 * canopy + rng.normal(0, 0.4, rows)
+    xy = 2000 * (np.column_stack(np.divmod(ward, int(wards**0.5))) + rng.random((rows, 2)))
+    X = pd.DataFrame({"canopy": canopy, "ward": pd.Categorical(ward)})
+    within = pd.DataFrame({"x": canopy, "y": y}).groupby(ward).transform(lambda v: v - v.mean())
+    expected = sm.OLS(within.y, within.x).fit().params.x
+    for places in (xy, None):
+        slope = effect_curve(X, y, "canopy", places).slope
+        assert slope.value == pytest.approx(expected, abs=0.01) and slope.high < 0
+
+
+@pytest.mark.parametrize("rows", [4000, 4001, 9000])
+def test_the_sample_of_a_long_table_ignores_the_response(rows, monkeypatch):
+    monkeypatch.setattr(cells, "MAX_FITTED", 4000)
+    X, y, _ = plain(rows)
+    for response in (y.round(), 1.0 * (y > 31)):
+        report = examine(X, response, features="canopy")
+        expected = sm.OLS(response, sm.add_constant(X)).fit().params.canopy
+        assert report.table.slope[0] == pytest.approx(expected, rel=0.06)
+        assert ("of which a random 4,000 were fitted" in report.methods) == (rows > 4000)
+    assert examine(X, y.round(), features="canopy").table.verdict[0] == "no evidence"
+
+
+def test_nearest_neighbours_give_the_exact_fit(monkeypatch):
+    X, rest = town(noise=0.4)
+    y = rest - 0.02 * X.canopy - 0.04 * around(X.canopy)
+    exact = effect_curve(X, y, "canopy", XY)
+    monkeypatch.setattr(whitening, "EXACT_UP_TO", 200)
+    near = effect_curve(X, y, "canopy", XY)
+    for first, second in [(exact.slope, near.slope), (exact.area_slope, near.area_slope)]:
+        assert first != second
+        assert second == pytest.approx(first, abs=(first.high - first.low) / 5)
+
+
+@pytest.mark.parametrize("count", [60, 61])
+def test_few_or_many_clusters_give_the_variances_of_a_mixed_model(count):
+    rng = np.random.default_rng(0)
+    X, group = pd.DataFrame({"x": rng.normal(size=500)}), np.arange(500) % count
+    y = X.x + rng.normal(0, 0.8, count)[group] + rng.normal(0, 0.5, 500)
+    fit = MixedModel(X, y, None, group).regression
+    found = fit.unit**2 * np.array([fit.covariance.variances[0], fit.variances["cluster", "0"]])
+    mixed = sm.MixedLM(y, sm.add_constant(X), group).fit(reml=True)
+    assert found == pytest.approx([mixed.scale, mixed.cov_re.iloc[0, 0]], rel=0.1)
+
+
+def test_a_fit_that_does_not_converge_gives_no_number(monkeypatch):
+    monkeypatch.setattr(reml, "MOST_STEPS", 1)
+    curve = effect_curve(*plain()[:2], "canopy", None)
+    assert np.isnan(curve.slope.value) and "converge" in curve.test.reason
+
+
+def test_ten_fold_slips_make_no_bend():
+    found = []
+    for seed in range(15):
+        X, y, xy = plain(seed=seed)
+        X.loc[:3, "canopy"] *= 10
+        curve = effect_curve(X, y, "canopy", xy, measured="all")
+        found.append([curve.test.verdict == "no evidence", holds(curve.slope, -0.05)])
+    assert np.sum(found, axis=0).min() >= 13
+
+
+@pytest.mark.parametrize("decimals", [0, 2, 4, 15])
+def test_rounded_shares_of_a_whole_have_no_slopes(decimals):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(100 * rng.dirichlet([2, 2, 2], 400), columns=["tree", "built", "grass"])
+    X["height"] = rng.uniform(0, 30, 400)
+    y = 30 - 0.05 * X.tree + 0.1 * X.height + rng.normal(0, 0.3, 400)
+    table = examine(X.round(decimals), y).table
+    assert table.slope[:3].isna().all() and table.reason[:3].str.contains("determine").all()
+    assert table.slope[3] == pytest.approx(0.1, abs=0.01)
+    dropped = examine(X.round(decimals).drop(columns="grass"), y).table
+    assert dropped.slope[0] == pytest.approx(-0.05, abs=0.005)
+
+
+def test_the_response_is_noticed_among_the_predictors_in_any_form():
+    X, y, xy = plain()
+    for copy in (y, (1.8 * y + 32).round(1)):
+        for response in (y, y.to_frame(), y.to_numpy()):
+            with pytest.raises(InputError, match="also a column of X, as 't'"):
+                effect_curve(X.assign(t=copy), response, "canopy", xy)
+
+
+def test_every_public_function_stops_at_a_code_and_its_advice_works():
+    X, y, xy = plain()
+    coded = X.assign(canopy=X.canopy.mask(X.index < 4, -9999))
+    for call in (
+        lambda X, y, **more: examine(X, y, xy, **more),
+        lambda X, y, **more: examine(X, y, cities=X.index % 2, **more),
+        lambda X, y, **more: effect_curve(X, y, "paved", xy, **more),
+        lambda X, y, **more: scenario(X, y, xy, {"paved": 50}, **more),
+    ):
+        for table, response in [(coded, y), (X, y.mask(y.index < 4, -9999))]:
+            with pytest.raises(InputError, match=r"-9999.*measured=\[-9999\]"):
+                call(table, response)
+    assert effect_curve(coded, y, "paved", xy, measured=[-9999]).test.cells == 400
+    assert holds(effect_curve(coded.replace(-9999, np.nan), y, "canopy", xy).slope, -0.05)
+
+
+def test_the_advice_on_degrees_works():
+    X, y, xy = plain()
+    places = gpd.GeoSeries.from_xy(*xy.T, crs=32633).to_crs(4326)
+    with pytest.raises(InputError, match=r"GeoSeries.from_xy\(lon, lat, crs=4326\)"):
+        effect_curve(X, y, "canopy", places.get_coordinates())
+    for form in (places, gpd.points_from_xy(places.x, places.y, crs=4326)):
+        assert holds(effect_curve(X, y, "canopy", form).slope, -0.05)
+
+
+def test_years_that_cities_share_are_one_piece_of_evidence_each(monkeypatch):
+    monkeypatch.setenv(JOBS_VARIABLE, "1")
+    city, year, _ = np.indices((8, 12, 4)).reshape(3, -1)
+    held, widths = [], []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        warmth = rng.normal(size=12)[year] + rng.normal(0, 0.2, (8, 12))[city, year]
+        y = -3 * warmth + rng.normal(0, 2, 12)[year] + rng.normal(0, 1, len(year))
+        table = examine(pd.DataFrame({"warmth": warmth}), y, cities=city, clusters=year).table
+        held.append(holds(table.iloc[-1], -3))
+        widths.append((table.high - table.low).pipe(lambda w: w.iloc[-1] / w.iloc[:-1].mean()))
+    assert sum(held) >= 17 and np.median(widths) > 0.75
+
+
+@pytest.fixture(scope="module")
+def real_cities(shared):
+    madrid = pd.read_csv(shared / "samples" / "madrid-centre-layers" / "cells.csv")
+    seoul = gpd.read_file(next((shared / "mirror" / "LiliLIN0324").rglob("*.shp")))
+    return {"Seoul": (seoul[["BCR", "NDVI", "SVF", "EV"]], seoul.ext_2016, seoul.centroid)}
+
+
+@pytest.mark.parametrize("city", ["Seoul"])
+def test_turning_or_reprojecting_a_real_map_or_shuffling_it_moves_no_answer(real_cities, city):
+    X, y, places = real_cities[city]
+    first, rows = effect_curve(X, y, X.columns[0], places), X.sample(frac=1, random_state=0).index
+    turned = [places.rotate(angle, origin=places.union_all().centroid) for angle in (1, 45)]
+    forms = [(X, form) for form in (*turned, places.to_crs(4326), places.get_coordinates())]
+    for table, form in [*forms, (X.loc[rows], places.loc[rows])]:
+        curve = effect_curve(table, y.loc[table.index], X.columns[0], form)
+        for found, expected in [(curve.slope, first.slope), (curve.area_slope, first.area_slope)]:
+            assert found == pytest.approx(expected, abs=(expected.high - expected.low) / 10)
+
+
+def test_intervals_hold_on_seouls_predictors(real_cities):
+    X, _, places = real_cities["Seoul"]
+    xy, rng = places.get_coordinates().to_numpy(), np.random.default_rng(0)
+    runs = []
+    for trial in [Trial(spill=0.5), Trial(drift=0.3)] * 15:
+        rows = np.linalg.norm(xy - rng.choice(xy), axis=1).argsort()[:250]
+        runs.append(marks(X.iloc[rows].reset_index(drop=True), xy[rows], trial, rng))
+    assert pd.DataFrame(runs)[["slope", "area_slope", "cell", "district", "city"]].mean().min() > 0.85
