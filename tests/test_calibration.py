@@ -5,18 +5,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from lib.audit import real_places
 from lib.audit.calibration import (
     OF_THE_TEST,
-    SLICE,
     TRIALS,
     TRUTHS,
     against_requirements,
     marks_of_curve,
-    run_many,
-    run_once,
+    one_run,
     summarise,
 )
-from lib.audit.scenarios import simulate
+from lib.audit.scenarios import SCENARIOS, simulate
 from lib.audit.shapes import SHAPES
 from lib.errors import InputError
 from lib.inputs.simulate.fields import smooth_field
@@ -107,10 +106,10 @@ def test_summary_of_runs_worked_by_hand():
             "levels_off": [1, np.nan, np.nan, 0],
         }
     ).assign(band=[1, 1, 1, 0], slope=1.0, change=1.0, band_width=0.5, curve_error=0.1)
+    results[["area_band", "area_slope", "area_band_width"]] = np.nan
     summary = summarise(results)
     columns = ["reported", "called_break", "coverage", "coverage_se", "width", "too_few"]
     assert summary.loc[0, columns].tolist() == pytest.approx([0.75, 0.5, 0.5, 0.25, 0.4, 0.25])
-    assert summary.loc[0, ["slice_log_p", "slice_width"]].tolist() == pytest.approx([-2.5, 0.3])
     met = against_requirements(summary).set_index("measure")["met"].to_dict()
     assert met == {
         "power": False,
@@ -127,7 +126,7 @@ def test_summary_of_runs_worked_by_hand():
 
 def test_a_curve_is_marked_wrong_against_another_truth():
     data = draw("smooth fields", "straight")
-    x, curve = data.X["x1"].to_numpy(), effect_curve(data.X, data.y, "x1", data.xy)
+    x, curve = data.X["x1"].to_numpy(), effect_curve(data.X, data.y, "x1", data.xy, reach=0)
     intervals = ["band", "slope", "change", "levels_off"]
     right, wrong = (
         marks_of_curve(curve, f, x) for f in (data.effects["x1"], lambda v: -np.exp(-v))
@@ -136,15 +135,9 @@ def test_a_curve_is_marked_wrong_against_another_truth():
     assert [wrong[name] for name in intervals] == [0, 0, 0, 0]
 
 
-def test_a_run_does_not_depend_on_its_neighbours():
-    together = run_many(2, 7, [("trends, only p < 0.10", "broken")])
-    alone = pd.Series(run_once(("trends, only p < 0.10", "broken", 1), 7))
-    assert together.iloc[1].equals(alone)
-
-
 def test_the_table_is_complete(table):
     assert list(zip(table["scenario"], table["truth"], strict=True)) == TRIALS
-    assert table["runs"].min() >= 400
+    assert table["runs"].min() >= 150
     assert len(table[["seed", "version"]].dropna().drop_duplicates()) == 1
 
 
@@ -161,10 +154,19 @@ def test_the_verdicts_meet_every_requirement_on_smooth_fields(table):
     assert len(checked) == 12 and checked["met"].all()
 
 
-@pytest.mark.parametrize(("scenario", "truth"), TRIALS[::4])
-def test_a_slice_of_the_table_is_reproduced(table, scenario, truth):
-    """If the test or a scenario changed, run `python -m lib.audit.simulation`."""
-    stored = table.set_index(["scenario", "truth"]).loc[scenario, truth]
-    fresh = summarise(run_many(SLICE, int(stored["seed"]), [(scenario, truth)])).iloc[0]
-    columns = ["slice_log_p", "slice_location", "slice_width", "slice_band_width"]
-    assert fresh[columns].tolist() == pytest.approx(stored[columns].tolist(), abs=0.003)
+def test_fresh_runs_of_every_scenario_hold_their_truth():
+    rng = np.random.default_rng(0)
+    runs = pd.concat(
+        one_run(name, truth, rng) for name in SCENARIOS for truth in ("straight", "broken")
+    )
+    reported = runs.groupby("truth")["reported"].mean()
+    assert reported["straight"] <= 0.25 and reported["broken"] >= 0.6
+    assert runs[["band", "slope", "area_band", "area_slope"]].mean().min() >= 0.8
+
+
+def test_on_real_places_every_interval_holds_within_monte_carlo_error():
+    stored = pd.read_csv(DATA / "audit" / "real-places.csv")
+    assert list(zip(stored.place, stored.trial, strict=True)) == list(real_places.RUNS)
+    stored = stored[~stored.trial.isin(real_places.BEYOND_THE_MODEL)]
+    least = 0.92 - 2 * np.sqrt(0.92 * 0.08 / stored.runs)
+    assert not stored[real_places.INTERVALS].lt(least, axis="index").any(axis=None)

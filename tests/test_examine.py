@@ -120,7 +120,7 @@ def test_mistakes_are_named():
         ({"X": X.to_numpy()}, "DataFrame"),
         ({"X": X.assign(share=X["canopy"] / 100)}, "'canopy' and 'share' say the same"),
         ({"X": X.assign(name=[f"cell {row}" for row in X.index])}, "label in every row"),
-        ({"X": X[X.columns[::-1]], "model": unnamed}, "in the same order"),
+        ({"X": X[X.columns[::-1]], "model": unnamed}, "same order|pass the whole pipeline"),
         ({"y": y + 20, "model": counts}, "no link"),
         ({"clusters": "year"}, "a label for each row"),
         ({"model": XGBClassifier(n_estimators=2).fit(X, y > 0)}, "regressor"),

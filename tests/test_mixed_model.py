@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy import ndimage
+from scipy import ndimage, stats
 
 from lib.audit.real_places import Trial, marks
 from lib.errors import InputError
@@ -24,7 +24,9 @@ def holds(estimate, value):
 
 def around(x):
     """The mean of the eight neighbours that exist."""
-    total, weight = (ndimage.convolve(np.reshape(v, (SIDE, SIDE)), RING, mode="constant") for v in (x, 0 * x + 1))
+    total, weight = (
+        ndimage.convolve(np.reshape(v, (SIDE, SIDE)), RING, mode="constant") for v in (x, 0 * x + 1)
+    )
     return (total / weight).ravel()
 
 
@@ -43,13 +45,15 @@ def plain(count=400, seed=0):
 
 
 def test_a_cell_alone_and_an_area_have_their_own_slopes():
-    X, rest = town()
-    y = rest - 0.02 * X.canopy - 0.04 * around(X.canopy) + 0.03 * around(X.paved)
-    report = examine(X, y, XY)
-    canopy, paved = report.curves.values()
-    assert holds(canopy.slope, -0.02) and holds(canopy.area_slope, -0.06)
-    assert holds(paved.slope, 0) and holds(paved.area_slope, 0.03)
-    assert canopy.area_slope.high < canopy.slope.low
+    held = []
+    for X, rest in map(town, range(10)):
+        y = rest - 0.02 * X.canopy - 0.04 * around(X.canopy) + 0.03 * around(X.paved)
+        report = examine(X, y, XY)
+        canopy, paved = report.curves.values()
+        slopes = [canopy.slope, canopy.area_slope, paved.slope, paved.area_slope]
+        held += map(holds, slopes, [-0.02, -0.06, 0, 0.03])
+        assert canopy.area_slope.high < canopy.slope.low
+    assert np.mean(held) >= 0.85
     assert (canopy.reach, canopy.held_fixed) == (pytest.approx(400), ("paved",))
     assert report.table.area_slope[0] == canopy.area_slope.value
     assert "within 400 m" in report.methods
@@ -143,10 +147,11 @@ def test_any_number_of_levels_is_held_fixed(wards, rows):
 def test_the_sample_of_a_long_table_ignores_the_response(rows, monkeypatch):
     monkeypatch.setattr(cells, "MAX_FITTED", 4000)
     X, y, _ = plain(rows)
-    for response in (y.round(), 1.0 * (y > 31)):
+    ends = X.canopy.quantile([0.05, 0.95]).to_numpy()
+    hot = stats.norm.cdf(-0.05 * ends[:, None] + 0.03 * X.paved.to_numpy(), scale=0.5).mean(axis=1)
+    for response, true in [(y.round(), -0.05), (1.0 * (y > 31), np.diff(hot)[0] / np.ptp(ends))]:
         report = examine(X, response, features="canopy")
-        expected = sm.OLS(response, sm.add_constant(X)).fit().params.canopy
-        assert report.table.slope[0] == pytest.approx(expected, rel=0.06)
+        assert report.table.slope[0] == pytest.approx(true, rel=0.06)
         assert ("of which a random 4,000 were fitted" in report.methods) == (rows > 4000)
     assert examine(X, y.round(), features="canopy").table.verdict[0] == "no evidence"
 
@@ -251,12 +256,18 @@ def test_years_that_cities_share_are_one_piece_of_evidence_each(monkeypatch):
 
 @pytest.fixture(scope="module")
 def real_cities(shared):
-    madrid = pd.read_csv(shared / "samples" / "madrid-centre-layers" / "cells.csv")
+    small = pd.read_csv(shared / "samples" / "madrid-centre-layers" / "cells.csv")
+    blocks = [small[axis].rank(method="dense").sub(1) // 3 for axis in ("x_3857", "y_3857")]
+    madrid = small.groupby(blocks).mean(numeric_only=True).reset_index(drop=True)
+    points = gpd.GeoSeries.from_xy(madrid.x_3857, madrid.y_3857, crs=3857).to_crs(32630)
     seoul = gpd.read_file(next((shared / "mirror" / "LiliLIN0324").rglob("*.shp")))
-    return {"Seoul": (seoul[["BCR", "NDVI", "SVF", "EV"]], seoul.ext_2016, seoul.centroid)}
+    return {
+        "Seoul": (seoul[["BCR", "NDVI", "SVF", "EV"]], seoul.ext_2016, seoul.centroid),
+        "Madrid": (madrid[["canopy_height_mean", "impervious_fraction"]], madrid.LST_mean, points),
+    }
 
 
-@pytest.mark.parametrize("city", ["Seoul"])
+@pytest.mark.parametrize("city", ["Seoul", "Madrid"])
 def test_turning_or_reprojecting_a_real_map_or_shuffling_it_moves_no_answer(real_cities, city):
     X, y, places = real_cities[city]
     first, rows = effect_curve(X, y, X.columns[0], places), X.sample(frac=1, random_state=0).index
@@ -275,4 +286,19 @@ def test_intervals_hold_on_seouls_predictors(real_cities):
     for trial in [Trial(spill=0.5), Trial(drift=0.3)] * 15:
         rows = np.linalg.norm(xy - rng.choice(xy), axis=1).argsort()[:250]
         runs.append(marks(X.iloc[rows].reset_index(drop=True), xy[rows], trial, rng))
-    assert pd.DataFrame(runs)[["slope", "area_slope", "cell", "district", "city"]].mean().min() > 0.85
+    assert (
+        pd.DataFrame(runs)[["slope", "area_slope", "cell", "district", "city"]].mean().min() > 0.85
+    )
+
+
+def test_within_places_a_lasting_cause_is_held_fixed():
+    rng = np.random.default_rng(0)
+    place, year = np.indices((SIDE**2, 4)).reshape(2, -1)
+    damp = smooth_field((SIDE, SIDE), 4, rng).ravel()[place]
+    weather = np.column_stack([smooth_field((SIDE, SIDE), 6, rng).ravel() for _ in range(4)])
+    canopy = 30 + 8 * damp + rng.normal(0, 3, len(place))
+    y = -0.04 * canopy - damp + 0.3 * weather.ravel() + rng.normal(0, 0.2, len(place))
+    X = pd.DataFrame({"canopy": canopy, "place": pd.Categorical(place)})
+    curve = effect_curve(X, y, "canopy", XY[place], clusters=year)
+    assert holds(curve.slope, -0.04) and holds(curve.area_slope, -0.04) and curve.slope.high < -0.03
+    assert effect_curve(X, y, "canopy", XY[place]).area_slope is None

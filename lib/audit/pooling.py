@@ -9,10 +9,10 @@ from lib.parameters import defaults_of
 from lib.thresholds import (
     EffectCurve,
     Estimate,
-    common_threshold,
     MixedModel,
-    pooled_curve,
     areas_of,
+    common_threshold,
+    pooled_curve,
     pooled_slope,
 )
 from lib.thresholds.verdicts import LEVEL
@@ -69,7 +69,9 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
 
 def _curves(cities: list[planted.City], features: list[str]) -> list[dict[str, EffectCurve]]:
     models = {
-        str(number): MixedModel(cells[["canopy", "impervious"]], cells["air"], cells[["x", "y"]], measured="all")
+        str(number): MixedModel(
+            cells[["canopy", "impervious"]], cells["air"], cells[["x", "y"]], measured="all"
+        )
         for number, (cells, _) in enumerate(cities)
     }
     return [{city: model.curve(name) for city, model in models.items()} for name in features]

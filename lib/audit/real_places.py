@@ -65,7 +65,12 @@ TRIALS = {
     "error in the predictor": Trial(error=0.3),
 }
 BEYOND_THE_MODEL = list(TRIALS)[-3:]
-PART, TRACTS, WHOLE, POOLED = "300 cells of Seoul", "a US city's tracts", "all Seoul", "US cities, pooled"
+PART, TRACTS, WHOLE, POOLED = (
+    "300 cells of Seoul",
+    "a US city's tracts",
+    "all Seoul",
+    "US cities, pooled",
+)
 RUNS = {(place, trial): 150 for place in (PART, TRACTS) for trial in TRIALS}
 RUNS |= {(place, list(TRIALS)[trial]): 60 for place in (WHOLE, POOLED) for trial in (1, 4)}
 INTERVALS = ["slope", "area_slope", "local_slope", "cell", "district", "district_alone", "city"]
@@ -80,7 +85,9 @@ def one_run(place: str, trial: str, rng: np.random.Generator) -> pd.DataFrame:
     else:
         large = [city for city in cities if len(city[0]) >= 100]
         X, xy = large[rng.integers(len(large))] if place == TRACTS else seoul
-        rows = np.linalg.norm(xy - rng.choice(xy), axis=1).argsort()[: None if place == WHOLE else 300]
+        rows = np.linalg.norm(xy - rng.choice(xy), axis=1).argsort()[
+            : None if place == WHOLE else 300
+        ]
         first = rng.choice(X.columns[:2])  # building cover or NDVI; canopy or paving
         X = X.iloc[rows][[first, *X.columns.drop(first)]].reset_index(drop=True)
         found = marks(X.loc[:, X.nunique() > 1], xy[rows], TRIALS[trial], rng)
@@ -200,7 +207,9 @@ def pooled_marks(cities: list[Place], trial: Trial, rng: np.random.Generator) ->
     return _of_slopes(alone, area, SLOPE * (1 - trial.spill), SLOPE)
 
 
-def _of_slopes(alone: Estimate, area: Estimate, true_alone: float, true_area: float) -> dict[str, float]:
+def _of_slopes(
+    alone: Estimate, area: Estimate, true_alone: float, true_area: float
+) -> dict[str, float]:
     return {
         "slope": holds(alone, true_alone),
         "area_slope": holds(area, true_area),

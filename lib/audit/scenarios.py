@@ -40,7 +40,11 @@ CELL_METRES = 500.0
 YEARS = np.arange(2001, 2021)
 NO_SPILL, SPILL_OVER = "smooth fields, with reach=0", "spill-over from neighbours"
 # The slope that comes from other cells there: all of the blur but a cell's own weight in it.
-SPILLED = 2 * SLOPE * (1 - np.diag(ndimage.gaussian_filter1d(np.eye(SIDE), 1, mode="nearest")).mean() ** 2)
+SPILLED = (
+    2
+    * SLOPE
+    * (1 - np.diag(ndimage.gaussian_filter1d(np.eye(SIDE), 1, mode="nearest")).mean() ** 2)
+)
 
 
 def simulate(scenario: str, shape: str, rng: np.random.Generator) -> Planted:

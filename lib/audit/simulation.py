@@ -54,13 +54,17 @@ def seeded(name: str, one_run: Callable[..., pd.DataFrame], seed: int, run: int)
     return one_run(np.random.default_rng([seed, crc32(name.encode()), run])).assign(run=run)
 
 
-def _cases(runs: Iterable[tuple[str, Callable[..., pd.DataFrame], int]]) -> dict[str, tuple[OneRun, int]]:
+def _cases(
+    runs: Iterable[tuple[str, Callable[..., pd.DataFrame], int]],
+) -> dict[str, tuple[OneRun, int]]:
     return {name: (partial(seeded, name, one_run), count) for name, one_run, count in runs}
 
 
 def _pipelines(part: str) -> Part:
     runs = dict.fromkeys(RULES, 100) | {"phenology": 50}  # its grid search is slow
-    cases: dict[str, tuple[OneRun, int]] = {paper: (partial(pipeline_run, paper, part), runs[paper]) for paper in RULES}
+    cases: dict[str, tuple[OneRun, int]] = {
+        paper: (partial(pipeline_run, paper, part), runs[paper]) for paper in RULES
+    }
     return Part(cases, "pipeline-runs.csv", keys=("paper", "method"))
 
 
@@ -79,7 +83,9 @@ PARTS = {
         calibration.summarise,
     ),
     "real-places": Part(
-        _cases(("/".join(t), partial(real_places.one_run, *t), n) for t, n in real_places.RUNS.items()),
+        _cases(
+            ("/".join(t), partial(real_places.one_run, *t), n) for t, n in real_places.RUNS.items()
+        ),
         "real-places.csv",
         real_places.summarise,
     ),
@@ -93,11 +99,20 @@ OF_THE_ESTIMATOR = [name for name in PARTS if name != "rules"]
 
 
 def remake(
-    name: str, out: Path, kept: Path, seed: int, runs: int | None = None, papers: Iterable[str] = RULES
+    name: str,
+    out: Path,
+    kept: Path,
+    seed: int,
+    runs: int | None = None,
+    papers: Iterable[str] = RULES,
 ) -> None:
     """Make a part's missing runs in the folder `kept`, and write its table into `out`."""
     part, others = PARTS[name], set(RULES) - set(papers)
-    cases = {case: (one, runs or usual) for case, (one, usual) in part.cases.items() if case not in others}
+    cases = {
+        case: (one, runs or usual)
+        for case, (one, usual) in part.cases.items()
+        if case not in others
+    }
     if not cases:
         return
     folder = kept / digest([file_checksum(path) for path in sorted(LIB.rglob("*.py"))])[:12]
@@ -112,7 +127,9 @@ def remake(
     table = table.assign(seed=seed, version=package_version())
     if part.keys and (out / part.file).exists():
         old, keys = pd.read_csv(out / part.file, dtype={"version": str}), list(part.keys)
-        table = pd.concat([old[~old.set_index(keys).index.isin(table.set_index(keys).index)], table])
+        table = pd.concat(
+            [old[~old.set_index(keys).index.isin(table.set_index(keys).index)], table]
+        )
         table = table.sort_values([*keys, "run"], kind="stable")
     table.to_csv(out / part.file, index=False, float_format="%.4g")
     if part.file == "pipeline-runs.csv":
@@ -141,7 +158,9 @@ def main() -> None:
         parser.error("--runs must be at least 1, and --seed at least 0")
     options.out.mkdir(parents=True, exist_ok=True)
     for name in options.part:
-        remake(name, options.out, Path("build/simulations"), options.seed, options.runs, options.paper)
+        remake(
+            name, options.out, Path("build/simulations"), options.seed, options.runs, options.paper
+        )
 
 
 if __name__ == "__main__":

@@ -100,7 +100,9 @@ def arranged(table: Table, names: list[str]) -> Cells:
     xy = np.zeros((len(z), 2)) if table.xy is None else table.xy
     categories = table.categories.dropna(axis="columns", how="all")
     place = _numbered(xy @ [1, 1j])
-    clusters = {str(name): labels.factorize(sort=True)[0] for name, labels in table.clusters.items()}
+    clusters = {
+        str(name): labels.factorize(sort=True)[0] for name, labels in table.clusters.items()
+    }
 
     # The rows' own values sort them, the same in any units. A fixed shuffle does the rest.
     rows = np.flatnonzero(usable)

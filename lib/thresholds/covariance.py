@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from lib.thresholds.cells import Cells
 from lib.thresholds.places import gaussian, squared_distances
@@ -15,13 +16,14 @@ MOST_RANGES = 8
 class Fields:
     """Gaussian fields whose ranges double from a cell to the map, and add up to any smoothness.
 
-    Where places repeat, there are three sets of them: lasting, drifting, and new at each time. Slopes vary too, over the
-    `fine` ranges here and more broadly through the model's terms.
+    Where places repeat, there are three sets of them: lasting, drifting, and new at each time.
+    Slopes vary too, over the `fine` ranges here and more broadly through the model's terms.
     """
 
     cells: Cells
     ranges: np.ndarray
     fine: np.ndarray
+    lasting: bool = True  # False where a category holds each place fixed, and so takes them in
 
     @classmethod
     def of(cls, cells: Cells) -> "Fields":
@@ -33,10 +35,14 @@ class Fields:
         ranges = np.geomspace(shortest, longest, count)
         fine = ranges <= max(ranges[1], longest / 8)
         fine[0] = False
-        return cls(cells, ranges, fine)
+        place = pd.Series(cells.xy[: len(cells)] @ [1, 1j])
+        held = any(
+            place.groupby(labels).nunique().max() == 1 for labels in cells.categories.values()
+        )
+        return cls(cells, ranges, fine, lasting=not (held and cells.time.any()))
 
     def __len__(self) -> int:
-        return 2 + 3 * len(self.ranges) if self.cells.time.any() else 1 + len(self.ranges)
+        return sum(1 for _ in self.correlations(np.arange(1))) - 1
 
     def correlations(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Among some rows: the noise's, each field's, and last that of a slope's fine field.
@@ -52,7 +58,9 @@ class Fields:
             over_time = [np.exp(gap * (-2 / times)), gap == 0]
             yield (squared == 0) * over_time[0]
         for distance, fine in zip(self.ranges, self.fine, strict=True):
-            yield (field := gaussian(squared, distance))
+            field = gaussian(squared, distance)
+            if self.lasting:
+                yield field
             yield from (field * each for each in over_time)
             if fine:
                 of_slopes += field

@@ -54,7 +54,8 @@ as penalised terms.{% elif placed %}No effect was taken to spill over between pl
 endif %}
 {% if categories %}Every level of {{ categories | listing }} had a fixed effect.{% endif %}
 The errors were independent noise{% if placed %} and Gaussian spatial fields of several ranges
-{% if timed %}, lasting, drifting and new at each time{% endif %}{% endif %}, with a log variance that was
+{% if timed %}, lasting, drifting and new at each time{% endif %}{% endif %}, with a log variance
+that was
 linear in the predictors.
 {% if shocks %}Random shocks were shared {{ shocks | listing }}.{% endif %}
 {% if not placed %}No places were given, so spatial dependence was not allowed for.{% endif %}
@@ -76,7 +77,8 @@ A straight line was tested against two joined lines, averaged over the break's l
 {{ cite("fdr") }}. That control covers straight against bent only. A bend was called a break or a
 jump only where it fitted better than smooth curves.
 {% endif %}
-{% if cities > 1 %}The cities' slopes of each kind were pooled by random effects {{ cite("pooling") }}
+{% if cities > 1 %}The cities' slopes of each kind were pooled by random effects {{ cite("pooling")
+}}
 {% if shared %}, allowing for the clusters that they share{% endif %}.{% endif %}
 {% if shap %}For comparison, a fitted model's Tree SHAP values {{ cite("shap") }} were smoothed by
 LOWESS. Their zero crossings and segmented breakpoints describe that model, and are not tests.{%
@@ -142,7 +144,9 @@ def methods_paragraph(
         "predictors": list(dict.fromkeys(name for fit in ran for name in fit.predictors)),
         "categories": list(dict.fromkeys(name for fit in ran for name in fit.categories)),
         "terms": set().union(*(fit.terms for fit in ran)),
-        "shocks": list(dict.fromkeys(words[row["kind"]].format(**row) for row in shocks.to_dict("records"))),
+        "shocks": list(
+            dict.fromkeys(words[row["kind"]].format(**row) for row in shocks.to_dict("records"))
+        ),
         "shared": "cluster" in set(shocks["kind"]),
         "reach": " to ".join(dict.fromkeys(reaches[:1] + reaches[-1:])),
         "placed": any(fit.placed for fit in ran),

@@ -19,8 +19,8 @@ PENALTY_SHARE = 1 / 8
 class Posterior:
     """The terms of some predictors, refitted with finer bends and any steps that `jumps` locates.
 
-    REML's variance for a term of a few columns is a rough guess, so here each term gets a prior that
-    allows for that.
+    REML's variance for a term of a few columns is a rough guess, so here each term gets a prior
+    that allows for that.
 
     Attributes
     ----------

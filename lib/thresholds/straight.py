@@ -13,7 +13,9 @@ class Straight:
         self._others, self.has_slope, self.freedom = fit.others, has_slope, fit.freedom
         self.x = fit.regression.cells.z[: fit.regression.size, j]
         straight = np.r_[fit.positions("around"), fit.positions("line" if has_slope else "")]
-        rest = np.delete(np.arange(len(fit.penalty)), np.r_[straight, fit.positions("bends", "bends around")])
+        rest = np.delete(
+            np.arange(len(fit.penalty)), np.r_[straight, fit.positions("bends", "bends around")]
+        )
         order = np.r_[rest, straight]
         values, vectors = np.linalg.eigh(fit.penalty[order][:, order])
         penalty = np.sqrt(values.clip(0))[:, None] * vectors.T

@@ -23,7 +23,10 @@ POOLED_MODEL, OWN_MODEL = "zero crossing", "zero crossing, the city's own model"
 
 def modelled(data: Planted) -> np.ndarray:
     """The cells of the paper's model: those with a trend."""
-    return mann_kendall(data.y, YEARS, measured="all")["p"].to_numpy() < defaults_of("phenology").marginal_p
+    return (
+        mann_kendall(data.y, YEARS, measured="all")["p"].to_numpy()
+        < defaults_of("phenology").marginal_p
+    )
 
 
 def crossing_rule() -> CrossingRule:

@@ -57,4 +57,6 @@ def calibrated_test(data: Planted, reach: float | None = None) -> Iterator[Answe
 def calibrated_at_stations(data: Planted, count: int = PAPER_STATIONS) -> Iterator[Answer]:
     """The break test on the cells that hold a station, as the study runs it on such a hazard."""
     cells = station_cells(data, count)
-    return calibrated_test(replace(data, X=data.X.iloc[cells], y=data.y[cells], xy=data.xy[cells]), reach=0)
+    return calibrated_test(
+        replace(data, X=data.X.iloc[cells], y=data.y[cells], xy=data.xy[cells]), reach=0
+    )
