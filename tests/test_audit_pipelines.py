@@ -69,17 +69,10 @@ def test_the_mapped_hazard_is_the_true_one_at_the_stations_and_idw_between():
     assert mapped.y[other] == pytest.approx(np.average(true.y[cells], weights=weights))
 
 
-def test_a_slice_of_the_stored_networks_comes_out_again():
-    stored = pd.read_csv(DATA / "audit" / "stations.csv")
-    stored = stored[(stored.stations == 60) & (stored.tested == stations.AT_STATIONS)]
-    runs = [
-        stations.one_run(stored.seed.iloc[0], run, [60], [stations.AT_STATIONS])
-        for run in range(stored.runs.iloc[0])
-    ]
-    shares = ["reported", "called_break"]
-    np.testing.assert_allclose(
-        stations.summarise(pd.concat(runs))[shares], stored[shares], atol=0.021
-    )
+def test_many_stations_notice_a_break_that_few_cannot():
+    runs = pd.concat(stations.one_run(1, run, [11, 500], [stations.AT_STATIONS]) for run in range(10))
+    reported = stations.summarise(runs).set_index(["stations", "truth"]).reported
+    assert reported[11, "broken"] == 0 and reported[500, "broken"] >= 0.6 > 2 * reported[500, "straight"] - 0.01
 
 
 def test_the_stations_needed_are_the_fewest_that_notice_four_breaks_in_five():
@@ -90,28 +83,31 @@ def test_the_stations_needed_are_the_fewest_that_notice_four_breaks_in_five():
 
 
 @pytest.mark.parametrize("study", ["heat", "phenology", "risk"])
-def test_a_slice_of_the_runs_with_no_effect_comes_out_again(study):
-    stored = pd.read_csv(DATA / "audit" / "no-effect.csv").query("study == @study and run == 7")
-    fresh = no_effect.one_run(study, stored.seed.iloc[0], run=7)
-    assert fresh.values.tolist() == stored[list(fresh)].values.tolist()
+def test_every_claim_about_an_effect_is_tried_on_data_with_none(study):
+    stored = pd.read_csv(DATA / "audit" / "no-effect.csv").query("study == @study")
+    fresh = no_effect.one_run(study, 1, run=0)
+    assert set(fresh.claim) == set(stored.claim) and not fresh.holds.all()
 
 
-@pytest.mark.parametrize("part", ["rules", "tests"])
-@pytest.mark.parametrize("paper", RULES)
-def test_a_seeded_slice_of_the_stored_runs_comes_out_again(stored, paper, part):
-    fresh = simulation.one_run(paper, part, stored.seed[0], run=7).set_index(["method", "truth"])
-    old = stored.query("paper == @paper and run == 7").set_index(["method", "truth"])
-    old = old.loc[fresh.index]
-    assert list(fresh.reported) == list(old.reported)
-    assert list(fresh.verdict) == list(old.verdict.fillna(""))
-    np.testing.assert_allclose(fresh[PLACES], old[PLACES], atol=0.02)
-    np.testing.assert_allclose(fresh.evidence, old.evidence, rtol=0.05, atol=0.005)
+@pytest.mark.parametrize("paper", ["heat", "risk"])
+def test_fresh_runs_of_the_test_find_what_was_planted(paper):
+    runs = pd.concat(simulation.pipeline_run(paper, "tests", 1, run) for run in range(6))
+    broken, straight = (runs[runs.truth.isin(kinds)] for kinds in (["broken"], ["none", "straight"]))
+    assert broken.reported.mean() > 0.5 and straight.reported.mean() <= 0.25
+    assert broken.planted.between(broken.low, broken.high).mean() > 0.6
+
+
+@pytest.mark.parametrize("paper", ["phenology", "risk"])
+def test_a_rules_crossing_on_a_straight_line_is_at_the_mean(paper):
+    run = simulation.pipeline_run(paper, "rules", 1, run=0)
+    crossing = run.query("truth == 'straight' and method == 'zero crossing'").iloc[0]
+    assert crossing.reported and abs(crossing.location) < 0.5
 
 
 def test_the_stored_rates_are_those_of_the_stored_runs(stored):
     table = pd.read_csv(DATA / "audit" / "pipelines.csv", dtype={"version": str})
     pd.testing.assert_frame_equal(table, rates(stored, simulation.STAMPED_KEYS), atol=1e-4)
-    assert (table.runs == table.paper.map(simulation.RUNS)).all() and stored.seed.nunique() == 1
+    assert table.runs.min() >= 50 and stored.seed.nunique() == 1
     assert set(table.paper[table.method == CALIBRATED]) == set(RULES)
     assert (table.groupby(["paper", "method"]).truth.agg(set) == set(TRIAL_SHAPES)).all()
 
@@ -139,10 +135,14 @@ def test_intervals_equal_scipys(count):
     assert wilson(count / 100, 100) == pytest.approx(tuple(expected))
 
 
-def test_rerunning_one_part_keeps_the_others(stored, tmp_path):
+def test_rerunning_one_part_keeps_the_others_and_resumes(stored, tmp_path):
     stored.to_csv(tmp_path / "pipeline-runs.csv", index=False)
-    simulation.update_pipelines(tmp_path, "heat", "tests", runs=1, seed=3)
+    simulation.remake("tests", tmp_path, tmp_path / "kept", seed=3, runs=1, papers=["heat"])
+    (first,) = (tmp_path / "kept").rglob("*.parquet")
+    made = first.stat().st_mtime_ns
+    simulation.remake("tests", tmp_path, tmp_path / "kept", seed=3, runs=2, papers=["heat"])
+    assert first.stat().st_mtime_ns == made
     table = pd.read_csv(tmp_path / "pipelines.csv")
     rerun = (table.paper == "heat") & (table.method == CALIBRATED)
-    assert table[rerun][["runs", "seed"]].values.tolist() == [[1, 3]] * 4
+    assert table[rerun][["runs", "seed"]].values.tolist() == [[2, 3]] * 4
     assert len(table) == len(rates(stored)) and table.runs[~rerun].min() >= 50

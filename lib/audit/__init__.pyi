@@ -25,3 +25,4 @@ from .stations import (
     ON_MAP as ON_MAP,
     stations_needed as stations_needed,
 )
+from .scenarios import CELL_METRES as CELL_METRES, simulate as simulate

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from lib.draw.style import BLUE, GREEN, RED
 
 
-def draw_requirement(axis: Axes, rows: pd.DataFrame, scale: float = 1) -> None:
+def requirement_rows(axis: Axes, rows: pd.DataFrame, scale: float = 1) -> None:
     """Each scenario's values with two standard errors, and the range from `least` to `most`."""
     value, error = (scale * rows[column].to_numpy() for column in ("value", "se"))
     row, scenarios = pd.factorize(rows["scenario"])

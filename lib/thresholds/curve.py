@@ -75,7 +75,9 @@ class EffectCurve:
     held_fixed: tuple[str, ...] = ()
     local: LocalSlopes | None = field(default=None, repr=False)
     fitted: Fitted | None = field(default=None, repr=False)
-    influence: dict[str, pd.Series] = field(default_factory=dict, repr=False)  # of each cluster
+    # For pooling: the slope's error that all cities may share, and how far each cluster moved it.
+    common_error: float = field(default=0.0, repr=False)
+    influence: dict[str, pd.Series] = field(default_factory=dict, repr=False)
 
     @cached_property
     def table(self) -> pd.DataFrame:

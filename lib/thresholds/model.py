@@ -212,7 +212,10 @@ class MixedModel:
             for name, labels in self.table.clusters.items()
         }
         points = pd.DataFrame({"x": x, "adjusted": adjusted})
-        return replace(curve, spline=spline, points=points, influence=influence), average
+        common = fit.owed_to_kernels(average) / spread
+        return replace(
+            curve, spline=spline, points=points, common_error=common, influence=influence
+        ), average
 
     def posterior(self, tests: Mapping[int, BreakTest]) -> Posterior:
         """The terms of the predictors with these numbers, with a step where a test found one."""

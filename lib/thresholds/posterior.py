@@ -84,6 +84,14 @@ class Posterior:
         both = unit**2 * covariance, unit**2 * (covariance + excess)
         return Coefficients(unit * mean, *both, self.freedom), weights, residual
 
+    def owed_to_kernels(self, contrast: np.ndarray) -> float:
+        """The part of a contrast's standard error that is the prior's guess at how spill-over fades."""
+        around = self.positions("around")
+        weights = np.linalg.solve(self.information + self.penalty, contrast)[around]
+        return float(
+            self.regression.unit * np.sqrt(weights @ self.penalty[around][:, around] @ weights)
+        )
+
     def _choose_prior(self, kind: str, j: int, own: np.ndarray) -> None:
         if not len(own):
             return

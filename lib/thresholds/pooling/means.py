@@ -30,7 +30,7 @@ class Pooled:
     weights
         Each city's share in the mean.
     widening
-        How many times as wide the interval is for the clusters that the cities share.
+        How many times as wide the interval is for the errors that the cities share.
     """
 
     mean: Estimate = NOTHING
@@ -49,8 +49,9 @@ def areas_of(curves: Mapping[str, EffectCurve]) -> dict[str, EffectCurve]:
 def pooled_slope(
     curves: Mapping[str, EffectCurve], span: tuple[float, float] | None = None
 ) -> Pooled:
-    """The `random_effects` of the cities' `slopes_of`, allowing for shared clusters."""
+    """The `random_effects` of the cities' `slopes_of`, allowing for what they share."""
     slopes = slopes_of(curves, span)
+    slopes["common"] = [curves[city].common_error for city in slopes.index]
     kinds = dict.fromkeys(kind for city in slopes.index for kind in curves[city].influence)
     shared = [
         pd.DataFrame({city: curves[city].influence[kind] for city in slopes.index})
@@ -84,10 +85,12 @@ def random_effects(slopes: pd.DataFrame, influence: pd.DataFrame | None = None) 
     allows for few cities, and is never narrower than the cities' own errors imply.
 
     The estimates are independent, unless `influence` says how far each cluster (a row) moved each
-    city's (a column). A warm year that moves them all alike is one piece of evidence, not many.
+    city's (a column). A warm year that moves them all alike is one piece of evidence, not many. A
+    column `common` is a part of each standard error that may point the same way in every city.
     """
     from statsmodels.stats.meta_analysis import combine_effects  # slow to import
 
+    common = slopes.get("common", 0 * slopes["slope"])
     slopes = slopes[["slope", "low", "high"]].dropna()
     count = len(slopes)
     if count == 0:
@@ -98,13 +101,15 @@ def random_effects(slopes: pd.DataFrame, influence: pd.DataFrame | None = None) 
     with np.errstate(divide="ignore"):  # equal slopes have no I², which is not used
         fit = combine_effects(slopes["slope"].to_numpy(), errors**2, method_re="iterated")
     mean, variance = float(fit.mean_effect_re), max(fit.var_hksj_re, fit.var_eff_w_re)
-    shared, freedom, alone = 0.0, count - 1.0, variance
+    alone, parts = variance, fit.weights_rel_re * common[slopes.index].to_numpy()
+    variance += parts.sum() ** 2 - parts @ parts
+    doubt = alone**2 / (count - 1)
     if influence is not None and len(influence) > 1:
         moves = influence[slopes.index].fillna(0).to_numpy()
         moves = moves * fit.weights_rel_re * errors / np.linalg.norm(moves, axis=0).clip(1e-300)
         shared = max((moves.sum(axis=1) ** 2).sum() - (moves**2).sum(), 0)
-        variance += shared
-        freedom = variance**2 / (alone**2 / freedom + shared**2 / (len(influence) - 1))
+        variance, doubt = variance + shared, doubt + shared**2 / (len(influence) - 1)
+    freedom = variance**2 / doubt  # Satterthwaite's
 
     def around(variance: float, freedom: float) -> Estimate:
         reach = float(special.stdtrit(freedom, 1 - LEVEL / 2) * np.sqrt(variance))
