@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 
 from lib.audit import no_effect, simulation, stations
 from lib.audit.answers import CALIBRATED, true_crossing
-from lib.audit.pipelines import PLACES, RULES
+from lib.audit.pipelines import RULES
 from lib.audit.planted import TRIAL_SHAPES, YEARS, data_sets, station_cells
 from lib.audit.rates import rates, wilson
 from lib.project import DATA, JOBS_VARIABLE
@@ -70,9 +70,15 @@ def test_the_mapped_hazard_is_the_true_one_at_the_stations_and_idw_between():
 
 
 def test_many_stations_notice_a_break_that_few_cannot():
-    runs = pd.concat(stations.one_run(1, run, [11, 500], [stations.AT_STATIONS]) for run in range(10))
+    runs = pd.concat(
+        stations.one_run(1, run, [11, 500], [stations.AT_STATIONS]) for run in range(10)
+    )
     reported = stations.summarise(runs).set_index(["stations", "truth"]).reported
-    assert reported[11, "broken"] == 0 and reported[500, "broken"] >= 0.6 > 2 * reported[500, "straight"] - 0.01
+    assert (
+        reported[11, "broken"] == 0
+        and reported[500, "broken"] >= 0.6
+    assert reported[500, "straight"] <= 0.3
+    )
 
 
 def test_the_stations_needed_are_the_fewest_that_notice_four_breaks_in_five():
@@ -92,7 +98,9 @@ def test_every_claim_about_an_effect_is_tried_on_data_with_none(study):
 @pytest.mark.parametrize("paper", ["heat", "risk"])
 def test_fresh_runs_of_the_test_find_what_was_planted(paper):
     runs = pd.concat(simulation.pipeline_run(paper, "tests", 1, run) for run in range(6))
-    broken, straight = (runs[runs.truth.isin(kinds)] for kinds in (["broken"], ["none", "straight"]))
+    broken, straight = (
+        runs[runs.truth.isin(kinds)] for kinds in (["broken"], ["none", "straight"])
+    )
     assert broken.reported.mean() > 0.5 and straight.reported.mean() <= 0.25
     assert broken.planted.between(broken.low, broken.high).mean() > 0.6
 

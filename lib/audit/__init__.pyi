@@ -14,6 +14,7 @@ from .planting import NOISE as NOISE, plant as plant
 from .published import read_numbers as read_numbers
 from .rates import wilson as wilson
 from .recovery import counts as counts, marked as marked, read_truth as read_truth
+from .scenarios import CELL_METRES as CELL_METRES, simulate as simulate
 from .scorecard import (
     score_claims as score_claims,
     score_numbers as score_numbers,
@@ -25,4 +26,3 @@ from .stations import (
     ON_MAP as ON_MAP,
     stations_needed as stations_needed,
 )
-from .scenarios import CELL_METRES as CELL_METRES, simulate as simulate

@@ -85,7 +85,7 @@ class Posterior:
         return Coefficients(unit * mean, *both, self.freedom), weights, residual
 
     def owed_to_kernels(self, contrast: np.ndarray) -> float:
-        """The part of a contrast's standard error that is the prior's guess at how spill-over fades."""
+        """The part of a contrast's standard error that comes of guessing how spill-over fades."""
         around = self.positions("around")
         weights = np.linalg.solve(self.information + self.penalty, contrast)[around]
         return float(
