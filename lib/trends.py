@@ -1,4 +1,4 @@
-"""Trends in many short yearly series at once: Mann-Kendall, Theil-Sen and their corrections."""
+"""Trends in many short yearly series at once: Mann-Kendall and Theil-Sen."""
 
 from collections.abc import Collection
 from typing import Literal
@@ -11,14 +11,6 @@ from scipy.special import ndtr
 
 from lib.checks import check
 from lib.errors import InputError
-
-TREND_CLASSES = [
-    "significant advance",
-    "marginal advance",
-    "no trend",
-    "marginal delay",
-    "significant delay",
-]
 
 
 def mann_kendall(
@@ -120,30 +112,3 @@ def _select(values: np.ndarray, rank: int) -> float:
                 return pivot
             low = split
     return values[rank]
-
-
-def serial_correction(values: ArrayLike, years: ArrayLike, trends: pd.DataFrame) -> pd.DataFrame:
-    """Each detrended series' `lag1` autocorrelation, and the `p` that allows for it.
-
-    This is Yue and Wang's variance correction at lag 1. Only consecutive years count as
-    neighbours, and a negative autocorrelation leaves `p` as it was.
-    """
-    series, years = _in_time_order(values, years)
-    residual = series - np.outer(trends["slope"], years - years.mean())
-    n = np.maximum(trends["n"].to_numpy(), 1)
-    residual = np.nan_to_num(residual - (np.nansum(residual, axis=1) / n)[:, None])
-    products = (residual[:, 1:] * residual[:, :-1])[:, np.diff(years) == 1]
-    lag1 = products.sum(axis=1) / np.maximum((residual**2).sum(axis=1), 1e-12)
-    inflation = 1 + 2 * (1 - 1 / n) * np.maximum(lag1, 0)
-    p = 2 * ndtr(-np.abs(trends["z"]) / np.sqrt(inflation))
-    return pd.DataFrame({"lag1": np.where(p.isna(), np.nan, lag1), "p": p})
-
-
-def trend_classes(
-    p: ArrayLike, slope: ArrayLike, significant: float = 0.05, marginal: float = 0.10
-) -> pd.Categorical:
-    """One of `TREND_CLASSES` for each series. A slope of exactly 0 counts as no trend."""
-    p, slope = np.asarray(p), np.asarray(slope)
-    strength = np.select([p >= marginal, p >= significant], [0, 1], default=2)
-    codes = np.where(np.isnan(p), -1, 2 + strength * np.sign(np.nan_to_num(slope)))
-    return pd.Categorical.from_codes(codes.astype(int), TREND_CLASSES, ordered=True)

@@ -10,6 +10,9 @@ from pyproj import Geod
 
 from lib import draw
 from lib.models.lowess import Curve
+from tests.chapters import defined_in
+
+chapter = defined_in("25_phenology_robustness")
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +28,7 @@ def legend_of(figure):
 def test_an_outlier_is_written_at_the_edge_and_sets_no_scale():
     pairs = pd.DataFrame({"a": np.linspace(1, 2, 15), "b": [*np.linspace(1, 2, 14), 40]})
     _, axis = plt.subplots()
-    draw.mark_pairs(axis, pairs)
+    chapter.mark_pairs(axis, pairs)
     assert axis.get_xlim()[1] < 3 and [text.get_text() for text in axis.texts] == ["40"]
 
 
@@ -42,9 +45,10 @@ def test_the_atlas_has_true_scale_bars_and_keys_only_its_classes():
     boxes = [shapely.box(n, 60, n + 0.4, 60.1) for n in range(13)]
     cells = gpd.GeoDataFrame({"city": pd.Categorical(range(13))}, geometry=boxes, crs=4326)
     classes = pd.Series(pd.Categorical(["early"] * 12, ["early", "late"]))
-    figure = draw.city_class_maps(cells, classes, ["b", "r"], "No data", pd.Series(dtype=float))
+    figure, [(axis, canvas)] = draw.city_canvases(cells)
+    canvas.paint_classes(axis, classes, {"early": "b", "late": "r"}, "No data")
+    draw.legend(figure)
     assert legend_of(figure) == ["Early", "No data"]
-    (axis,) = figure.axes
     bars, shapes = axis.collections[0], axis.collections[13]
     width, bar = (np.ptp(drawn.get_paths()[0].vertices[:, 0]) for drawn in (shapes, bars))
     metres = Geod(ellps="WGS84").inv(0, 60.05, 0.4, 60.05)[2]

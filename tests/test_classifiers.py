@@ -13,7 +13,6 @@ from lib.models.classifiers import (
     ModelSettings,
     classification_scores,
     fit_classifier,
-    fold_scores,
     high_probability,
     stratified_holdout,
 )
@@ -26,7 +25,9 @@ from lib.thresholds.rules.turning_points import (
     label_shap,
     turning_points,
 )
+from tests.chapters import defined_in
 
+chapter = defined_in("34_risk_classifiers")
 SMALL = ModelSettings(40, 4, 0.2, 20, 6, test_share=0.3, seed=0, balanced_classes=False)
 
 
@@ -63,9 +64,11 @@ def test_scores_by_hand_and_by_rank_sum():
 @pytest.mark.parametrize("model", MODELS)
 def test_each_model_finds_a_signal_and_none_in_noise(model):
     X, folds = features(), [np.arange(1500) % 2 == side for side in (0, 1)]
-    assert fold_scores(model, X, X["a"] > 0.6, folds, SMALL)["auc"].min() > 0.98
+    assert chapter.fold_scores(model, X, X["a"] > 0.6, folds, SMALL)["auc"].min() > 0.98
     noise = np.random.default_rng(1).random(1500) > 0.5
-    assert fold_scores(model, X, noise, folds, SMALL)["auc"].mean() == pytest.approx(0.5, abs=0.06)
+    assert chapter.fold_scores(model, X, noise, folds, SMALL)["auc"].mean() == pytest.approx(
+        0.5, abs=0.06
+    )
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -97,7 +100,7 @@ def test_the_boosted_classifier_is_xgboosts_own():
 
 def test_a_fold_that_holds_every_high_cell_has_no_auc():
     X = features(100)
-    scores = fold_scores("logistic", X, X["a"] > 0.8, [(X["a"] > 0.8).to_numpy()], SMALL)
+    scores = chapter.fold_scores("logistic", X, X["a"] > 0.8, [(X["a"] > 0.8).to_numpy()], SMALL)
     assert scores["accuracy"].tolist() == [0] and scores["auc"].isna().all()
 
 

@@ -9,16 +9,15 @@ from scipy.stats import entropy
 
 from lib.errors import InputError
 from lib.indicators.composite import (
-    classify,
     critic_weights,
-    entropy_weights,
-    equal_weights,
     jenks_breaks,
     rescale,
     unscale,
 )
+from tests.chapters import defined_in
 
-METHODS = [critic_weights, entropy_weights, equal_weights]
+chapter = defined_in("33_risk_indices")
+METHODS = [critic_weights, chapter.entropy_weights, chapter.equal_weights]
 
 
 def answer(shared, name):
@@ -41,7 +40,7 @@ def test_jenks_equals_the_published_example(shared, offset):
     values = np.array(known["values"]) + offset
     breaks = jenks_breaks(values)
     assert breaks - offset == pytest.approx(known["breaks"][1:])
-    assert np.bincount(classify(values, breaks)).tolist() == known["counts"]
+    assert np.bincount(chapter.classify(values, breaks)).tolist() == known["counts"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -77,7 +76,9 @@ def test_too_few_values_for_the_classes():
 def test_entropy_weights_agree_with_scipy():
     scaled = rescale(random_table())
     information = 1 - entropy(scaled, base=len(scaled))
-    assert entropy_weights(scaled).tolist() == pytest.approx(information / information.sum())
+    assert chapter.entropy_weights(scaled).tolist() == pytest.approx(
+        information / information.sum()
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -94,8 +95,11 @@ def test_weights_without_conflict_or_without_variation(method):
     x = random_table()["a"]
     assert method(rescale(pd.DataFrame({"a": x, "b": 2 * x}))).tolist() == pytest.approx([0.5] * 2)
     assert method(rescale(pd.DataFrame({"a": x, "b": 1}))).tolist() == [1, 0]
+
+
+def test_no_index_is_made_where_nothing_varies():
     with pytest.raises(InputError, match="a and b: none varies"):
-        method(rescale(pd.DataFrame({"a": 0 * x, "b": 1})))
+        critic_weights(rescale(pd.DataFrame({"a": [0, 0], "b": 1})))
 
 
 def test_a_reversed_scale_and_its_inverse():

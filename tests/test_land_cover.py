@@ -6,13 +6,15 @@ import shapely
 from affine import Affine
 
 from lib.errors import InputError
-from lib.geo.districts import clipped_cells, district_of
+from lib.geo.districts import district_of
 from lib.geo.raster import Raster
 from lib.inputs.case.risk import LandClasses, LandShares
 from lib.inputs.read import land_cover
 from lib.inputs.read.land_cover import read_land_cover
 from lib.store.exports import write_geotiff
+from tests.chapters import defined_in
 
+chapter = defined_in("32_risk_land_use")
 CRS = "+proj=laea +lon_0=121 +lat_0=30 +datum=WGS84 +units=m"
 
 
@@ -35,7 +37,7 @@ def stripes(tmp_path):
 @pytest.mark.parametrize("window", [1200, 20])
 def test_exact_areas_in_whole_coastal_and_partial_cells(stripes, monkeypatch, window):
     monkeypatch.setattr(land_cover, "WINDOW_PIXELS", window)
-    cells = clipped_cells(area(200, 0, 5000, 1000), 1000)
+    cells = chapter.clipped_cells(area(200, 0, 5000, 1000), 1000)
     areas = read_land_cover(LandClasses(path=stripes, classes="clcd"), cells.geometry).areas
     expected = [[0.4, 0.4, 0, 0], [0, 0.5, 0.5, 0], [0, 0, 0.4, 0], [0] * 4, [0] * 4]
     assert areas.to_numpy() / 1e6 == pytest.approx(np.array(expected), abs=1e-6)
@@ -72,7 +74,7 @@ def test_a_raster_of_national_size_is_read_by_window(tmp_path):
         target.write(
             np.full((100, 100), 2, "uint8"), 1, window=((69_900, 70_000), (80_000, 80_100))
         )
-    cells = clipped_cells(area(0, 0, 5000, 5000), 1000)
+    cells = chapter.clipped_cells(area(0, 0, 5000, 5000), 1000)
     cover = read_land_cover(LandClasses(path=tmp_path / "big.tif", classes="clcd"), cells.geometry)
     assert cover.areas.sum().tolist() == pytest.approx([0, 9e6, 0, 0])
 
@@ -98,6 +100,6 @@ def test_share_rasters_add_up_and_leave_the_unmapped_out(tmp_path):
 def test_cells_fill_the_outline_and_know_their_district():
     shapes = [shapely.Polygon([(0, 0), (3300, 0), (0, 2700)]), shapely.box(4000, 0, 5000, 1000)]
     districts = gpd.GeoDataFrame(geometry=shapes, index=["West", "East"], crs=CRS)
-    cells = clipped_cells(districts, 1000)
+    cells = chapter.clipped_cells(districts, 1000)
     areas = cells.area.groupby(district_of(cells, districts)).sum()
     assert areas.to_dict() == pytest.approx({"West": 3300 * 2700 / 2, "East": 1e6})

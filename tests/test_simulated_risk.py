@@ -3,13 +3,10 @@ import pandas as pd
 import pytest
 import rasterio
 
-from lib.geo.districts import as_districts, clipped_cells
+from lib.geo.districts import as_districts
 from lib.geo.raster import Raster
 from lib.indicators.weather import (
     INDICATORS,
-    Limits,
-    monthly_indicators,
-    period_means,
 )
 from lib.inputs.case.risk import RiskInputs, RiskSimulation
 from lib.inputs.read.land_cover import read_land_cover
@@ -17,6 +14,10 @@ from lib.inputs.read.stations import read_network
 from lib.inputs.read.vectors import read_polygons
 from lib.inputs.simulate.risk import EFFECT_DAYS, SILENT_WHEN_DRY, generate
 from lib.thresholds import effect_curve
+from tests.chapters import defined_in
+
+land_use = defined_in("32_risk_land_use")
+chapter = defined_in("30_risk_data")
 
 
 def simulated(folder, **settings):
@@ -34,7 +35,9 @@ def plain(tmp_path_factory):
 def test_the_real_readers_recover_the_true_fields_at_the_stations(plain):
     inputs, truth = plain
     stations, days, _ = read_network(inputs.recent)
-    measured = period_means(monthly_indicators(days, Limits(), 0.8), 5)[INDICATORS]
+    measured = chapter.period_means(chapter.monthly_indicators(days, chapter.Limits(), 0.8), 5)[
+        INDICATORS
+    ]
     true = truth.at(stations[["lon", "lat"]], "EPSG:4326").T
     assert measured.loc[SILENT_WHEN_DRY].isna().tolist() == [False, True, True, False, False]
     assert measured.count().sum() == 23
@@ -44,7 +47,7 @@ def test_the_real_readers_recover_the_true_fields_at_the_stations(plain):
 
 def test_a_planted_break_lies_where_the_truth_table_says(plain, tmp_path):
     inputs, truth = simulated(tmp_path, effect="broken", location=20)
-    cells = clipped_cells(as_districts(read_polygons(inputs.boundary)), 1000)
+    cells = land_use.clipped_cells(as_districts(read_polygons(inputs.boundary)), 1000)
     assert cells.area.sum() == pytest.approx(950e6, rel=0.03)
     cells = cells[cells.area > 999_999]
     areas = read_land_cover(inputs.land_classes, cells.geometry).areas

@@ -4,11 +4,12 @@ import pandas as pd
 import pytest
 
 from lib.errors import InputError
-from lib.indicators.weather import Limits, monthly_indicators, period_means
 from lib.inputs.case.load import load_case
 from lib.inputs.case.risk import StationRecords
 from lib.inputs.read.stations import known_ids, read_network
+from tests.chapters import defined_in
 
+chapter = defined_in("30_risk_data")
 HEADER = "station,date,tmax,rain,humidity,wind\n"
 NORMALS = "station,lon,lat,HotDays35,R50mm,DrySpell,RH,Wind10\n"
 
@@ -31,8 +32,8 @@ def test_dutch_stations_equal_the_independent_table(shared):
     expected = pd.DataFrame([row.split("|") for _, row in listed], [key for key, _ in listed])
     records = load_case("observed").risk.recent
     records.daily.path = sorted((shared / "mirror").rglob("etmgeg_*.txt"))
-    months = monthly_indicators(read_network(records).days, Limits(30, 20, 10), 0.8)
-    means = period_means(months, 10)
+    months = chapter.monthly_indicators(read_network(records).days, chapter.Limits(30, 20, 10), 0.8)
+    means = chapter.period_means(months, 10)
     assert list(means.index) == list(expected.index) and len(means) == 11
     seen = means[["HotDays35_seen", "R50mm_seen", "Wind10_seen", "RH"]].round(1)
     assert seen.to_numpy() == pytest.approx(expected.to_numpy(float))

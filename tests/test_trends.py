@@ -5,8 +5,10 @@ import pytest
 from scipy import stats
 
 from lib.errors import InputError
-from lib.trends import mann_kendall, serial_correction, trend_classes
+from lib.trends import mann_kendall
+from tests.chapters import defined_in
 
+chapter = defined_in("22_phenology_trends")
 YEARS = np.arange(2001, 2024)
 
 
@@ -81,12 +83,14 @@ def test_serial_correction_equals_yue_wang_and_never_helps():
     values = np.random.default_rng(1).normal(size=(200, 24))
     values = values[:, 1:] + 0.3 * values[:, :-1]
     plain = mann_kendall(values, YEARS)
-    corrected = serial_correction(values, YEARS, plain)
+    corrected = chapter.serial_correction(values, YEARS, plain)
     peer = [pymannkendall.yue_wang_modification_test(row, lag=1).p for row in values]
     assert 0.5 < (corrected.lag1 > 0).mean() < 1
     np.testing.assert_allclose(corrected.p, np.where(corrected.lag1 > 0, peer, plain.p))
 
 
 def test_classes_at_their_limits():
-    classes = trend_classes([0.049, 0.05, 0.1, 0.099, 0.01, 0.01, np.nan], [-1, -1, -1, 1, 1, 0, 1])
+    classes = chapter.trend_classes(
+        [0.049, 0.05, 0.1, 0.099, 0.01, 0.01, np.nan], [-1, -1, -1, 1, 1, 0, 1]
+    )
     assert classes.codes.tolist() == [0, 1, 2, 3, 4, 2, -1]

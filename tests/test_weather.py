@@ -7,16 +7,14 @@ import pytest
 from lib.errors import InputError
 from lib.indicators.weather import (
     INDICATORS,
-    Limits,
-    coverage,
     daily_from_hourly,
     hour_nearest_midnight,
-    monthly_indicators,
-    period_means,
     relative_humidity,
-    yearly_indicators,
 )
 from lib.inputs.read.noaa import isd_lite_files, read_gsod, read_isd_lite
+from tests.chapters import defined_in
+
+chapter = defined_in("30_risk_data")
 
 
 def reports(step, **columns):
@@ -33,7 +31,9 @@ def one_year(**columns):
 
 
 def indicators(days, share=0.8):
-    return yearly_indicators(monthly_indicators(days, Limits(), share)).iloc[0]
+    return chapter.yearly_indicators(
+        chapter.monthly_indicators(days, chapter.Limits(), share)
+    ).iloc[0]
 
 
 def test_humidity_follows_the_tabulated_vapour_pressures():
@@ -115,17 +115,17 @@ def test_a_short_month_costs_that_month_and_not_its_year():
     second.loc["2021-07-01":"2021-07-10", "tmax"] = 36
     second = second.drop(pd.date_range("2021-06-01", "2021-06-07"))
     days = pd.concat([first, second.assign(date=second.date + pd.DateOffset(years=1))])
-    months = monthly_indicators(days, Limits(), 0.8)
-    assert period_means(months, 1).loc["a", "HotDays35"] == 2 + (30 + 10) / 2
-    assert period_means(months, 2).isna().all(axis=None)
-    assert coverage(days, months, (2021, 2022)).loc["a", "tmax years"] == 1
+    months = chapter.monthly_indicators(days, chapter.Limits(), 0.8)
+    assert chapter.period_means(months, 1).loc["a", "HotDays35"] == 2 + (30 + 10) / 2
+    assert chapter.period_means(months, 2).isna().all(axis=None)
+    assert chapter.coverage_of(days, months, (2021, 2022)).loc["a", "tmax years"] == 1
 
 
 def test_a_month_that_no_year_has_leaves_no_average_year():
     days = one_year().loc[:"2021-11-30"]
-    months = monthly_indicators(days, Limits(), 0.8)
-    assert period_means(months, 1).isna().all(axis=None)
-    assert coverage(days, months, (2021, 2021)).loc["a", "tmax years"] == 0
+    months = chapter.monthly_indicators(days, chapter.Limits(), 0.8)
+    assert chapter.period_means(months, 1).isna().all(axis=None)
+    assert chapter.coverage_of(days, months, (2021, 2021)).loc["a", "tmax years"] == 0
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,9 @@ def older_gsod(shared, tmp_path, pattern):
 
 
 def average_year(days, min_years):
-    return period_means(monthly_indicators(days, Limits(), 0.8), min_years)[INDICATORS]
+    return chapter.period_means(chapter.monthly_indicators(days, chapter.Limits(), 0.8), min_years)[
+        INDICATORS
+    ]
 
 
 def test_cape_town_is_silent_when_dry(shared, tmp_path):

@@ -5,15 +5,12 @@ from .cities import (
     FEW_CITIES as FEW_CITIES,
     city_panels as city_panels,
     city_rows as city_rows,
-    density_rows as density_rows,
-    mark_pairs as mark_pairs,
+    histograms as histograms,
     mark_zones as mark_zones,
-    resample_rows as resample_rows,
-    sign_bars as sign_bars,
-    sign_histograms as sign_histograms,
+    ridges as ridges,
     usual_range as usual_range,
 )
-from .city_maps import city_class_maps as city_class_maps, city_value_maps as city_value_maps
+from .city_maps import city_canvases as city_canvases
 from .dependence import (
     mark_break as mark_break,
     mark_thresholds as mark_thresholds,
@@ -45,16 +42,7 @@ from .maps import (
     name_districts as name_districts,
     name_points as name_points,
 )
-from .risk import (
-    CLASSIFIER_NAMES as CLASSIFIER_NAMES,
-    central_view as central_view,
-    density_bars as density_bars,
-    label_panels as label_panels,
-    probability_triangle as probability_triangle,
-    roc_curves as roc_curves,
-    score_bars as score_bars,
-    share_grid as share_grid,
-)
+from .risk import label_panels as label_panels, share_grid as share_grid
 from .style import (
     BLACK as BLACK,
     BLUE as BLUE,

@@ -1,7 +1,7 @@
 """A map of each city."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import geopandas as gpd
@@ -15,47 +15,18 @@ from matplotlib.figure import Figure
 from lib.draw.canvas import Canvas
 from lib.draw.cities import FEW_CITIES, grid_columns, shortened
 from lib.draw.maps import finish_map, place_in_words, scale_length
-from lib.draw.style import WIDTH, legend, panels
+from lib.draw.style import WIDTH, panels
 from lib.geo.cities import local_crs
 from lib.geo.coordinates import METRES_A_DEGREE
 
 ATLAS_COLUMNS, ATLAS_ROW = 7, 1.3  # a row's height, in widths of a column
 
 
-def city_value_maps(cells: gpd.GeoDataFrame, values: pd.Series, label: str, missing: str) -> Figure:
-    """One map a city, on one colour scale. `missing` names the cells that have no value."""
-    figure, canvases = _city_canvases(cells, pd.Series())
-    for axis, canvas in canvases:
-        scale = canvas.paint(axis, values, missing, clim=values.quantile([0.005, 0.995]))
-    shape: dict[str, Any] = {"location": "top", "shrink": 0.5, "aspect": 35, "pad": 0.02}
-    figure.colorbar(scale, ax=figure.axes, extend="both", label=label, **shape)
-    legend(figure, below=True)
-    return figure
-
-
-def city_class_maps(
-    cells: gpd.GeoDataFrame,
-    classes: pd.Series,
-    colours: Sequence[str],
-    missing: str,
-    shares: pd.Series,
-) -> Figure:
-    """One map a city of a categorical series, labelled with the city's value in `shares`.
-
-    `missing` names the cells that the series leaves out.
-    """
-    figure, canvases = _city_canvases(cells, shares.dropna().map("{:.0%}".format))
-    named = dict(zip(classes.cat.categories, colours, strict=True))
-    for axis, canvas in canvases:
-        canvas.paint_classes(axis, classes, named, missing)
-    legend(figure, columns=6)
-    return figure
-
-
-def _city_canvases(
-    cells: gpd.GeoDataFrame, notes: pd.Series
+def city_canvases(
+    cells: gpd.GeoDataFrame, notes: Mapping[str, str] | None = None
 ) -> tuple[Figure, list[tuple[Axes, Canvas]]]:
-    """Each city at its own scale. A few get a frame in degrees, and many their centres."""
+    """Each city at its own scale, with its note. A few get a frame, and many their centres."""
+    notes = notes or {}
     cities = dict(list(cells.geometry.groupby(cells.city, observed=True)))
     if len(cities) > FEW_CITIES:
         return _atlas(cities, notes)
@@ -75,7 +46,7 @@ def _city_canvases(
 
 
 def _atlas(
-    cities: dict[Any, gpd.GeoSeries], notes: pd.Series
+    cities: dict[Any, gpd.GeoSeries], notes: Mapping[str, str]
 ) -> tuple[Figure, list[tuple[Axes, Canvas]]]:
     """The cities moved into a grid on one Axes, which draws many times faster than one each."""
     height = math.ceil(len(cities) / ATLAS_COLUMNS) * ATLAS_ROW

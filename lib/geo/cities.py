@@ -9,8 +9,7 @@ import pandas as pd
 
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, equal_area_crs, transform_xy, utm_crs
-from lib.geo.grids import MAX_CELLS, centres, pixel_cells, square_cells, too_many_cells
-from lib.geo.raster import Raster
+from lib.geo.grids import MAX_CELLS, too_many_cells
 
 
 @dataclass(frozen=True)
@@ -40,18 +39,6 @@ def lonlat_in_metres(cells: pd.DataFrame) -> np.ndarray:
     if not len(lonlat):
         return lonlat
     return transform_xy(lonlat, WGS84, equal_area_crs(*lonlat.mean(axis=0)))
-
-
-def city_cells(outline: gpd.GeoSeries, grid: float | Raster) -> gpd.GeoDataFrame:
-    """The cells whose centre is in a city: squares of a size in metres, or a raster's pixels."""
-    if isinstance(grid, Raster):
-        cells = pixel_cells(grid, outline)
-    else:
-        cells = square_cells(outline.to_crs(local_crs(outline)), grid)
-    lon, lat = transform_xy(centres(cells), cells.crs, WGS84).T
-    names = [f"r{row:04}c{column:04}" for row, column in zip(cells.row, cells.column, strict=True)]
-    fields = {"cell": pd.array(names, "str"), "lon": lon, "lat": lat}
-    return gpd.GeoDataFrame(fields, geometry=cells.geometry.to_crs(WGS84))
 
 
 def with_city_order(cells: gpd.GeoDataFrame, cities: pd.DataFrame) -> gpd.GeoDataFrame:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import entr
 
 from lib.checks import varies
 from lib.errors import InputError
@@ -31,33 +30,15 @@ def unscale(scaled: ArrayLike, original: pd.Series, reverse: bool) -> np.ndarray
     return original.min() + share * (original.max() - original.min())
 
 
-def _varying(scaled: pd.DataFrame) -> pd.DataFrame:
-    if not varies(scaled).any():
-        raise InputError(f"{listing(scaled)}: none varies between cells, so no index can be made.")
-    return scaled.loc[:, varies(scaled)]
-
-
-def _normalised(information: pd.Series, scaled: pd.DataFrame) -> pd.Series:
-    return (information / information.sum()).reindex(scaled.columns, fill_value=0.0)
-
-
 def critic_weights(scaled: pd.DataFrame) -> pd.Series:
     """Spread times conflict with the other columns, summing to 1. A constant column gets 0."""
-    varying = _varying(scaled)
+    varying = scaled.loc[:, varies(scaled)]
+    if varying.empty:
+        raise InputError(f"{listing(scaled)}: none varies between cells, so no index can be made.")
     conflict = (1 - varying.corr()).sum()
     # A lone column, or columns that all agree, have no conflict: the spread alone decides.
-    return _normalised(varying.std() * (conflict if conflict.max() > 1e-9 else 1), scaled)
-
-
-def entropy_weights(scaled: pd.DataFrame) -> pd.Series:
-    """One minus each column's relative entropy over the rows, summing to 1."""
-    varying = _varying(scaled)
-    return _normalised(1 - entr(varying / varying.sum()).sum() / np.log(len(varying)), scaled)
-
-
-def equal_weights(scaled: pd.DataFrame) -> pd.Series:
-    """The same weight for each column that varies."""
-    return _normalised(pd.Series(1.0, _varying(scaled).columns), scaled)
+    information = varying.std() * (conflict if conflict.max() > 1e-9 else 1)
+    return (information / information.sum()).reindex(scaled.columns, fill_value=0.0)
 
 
 class Composite(NamedTuple):
@@ -130,11 +111,6 @@ def _class_ends(ranked: np.ndarray, classes: int) -> list[int]:
     for number in range(classes - 1, 0, -1):
         ends.insert(0, ends[0] - held[number, ends[0]])
     return ends
-
-
-def classify(values: ArrayLike, breaks: ArrayLike) -> np.ndarray:
-    """Each value's class, counted from 0. A value on a break belongs to the class below."""
-    return np.searchsorted(np.asarray(breaks)[:-1], np.asarray(values, dtype=float))
 
 
 def top_classes_cut(values: ArrayLike, classes: int, top: int) -> float:

@@ -18,7 +18,6 @@ from .classifiers import (
     ModelSettings as ModelSettings,
     classification_scores as classification_scores,
     fit_classifier as fit_classifier,
-    fold_scores as fold_scores,
     high_probability as high_probability,
     refuse_one_class as refuse_one_class,
     stratified_holdout as stratified_holdout,

@@ -1,8 +1,6 @@
 """Three classifiers of a yes-or-no label, and their scores on held-out cells."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,7 +15,6 @@ from xgboost import Booster
 
 from lib.errors import InputError
 from lib.models.boosting import fit_booster, predict
-from lib.parallel import parallel_map
 
 MODELS = ("logistic", "random_forest", "xgboost")
 MIN_CLASS_CELLS = 10
@@ -111,30 +108,3 @@ def classification_scores(label: ArrayLike, probability: ArrayLike) -> dict[str,
         "f1": f1_score(label, called, zero_division=0),
         "auc": roc_auc_score(label, probability) if 0 < label.sum() < len(label) else np.nan,
     }
-
-
-def held_out_probability(
-    model: str, X: pd.DataFrame, label: np.ndarray, settings: ModelSettings, test: np.ndarray
-) -> np.ndarray:
-    """The cells of a mask, as predicted by a model trained on all the others."""
-    if label[~test].all() or not label[~test].any():
-        return np.full(test.sum(), float(label[~test].mean()))
-    return high_probability(fit_classifier(model, X[~test], label[~test], settings), X[test])
-
-
-def fold_scores(
-    model: str,
-    X: pd.DataFrame,
-    label: ArrayLike,
-    folds: Sequence[np.ndarray],
-    settings: ModelSettings,
-) -> pd.DataFrame:
-    """The scores of each fold, held out in turn.
-
-    They are not pooled: holding out a high region lowers the training share, which would rank
-    that whole fold too low and push a pooled AUC under one half.
-    """
-    label = np.asarray(label, dtype=bool)
-    predict_fold = partial(held_out_probability, model, X, label, settings)
-    predictions = parallel_map(predict_fold, folds, threads=True)
-    return pd.DataFrame(map(classification_scores, (label[test] for test in folds), predictions))

@@ -6,13 +6,14 @@ import pytest
 import shapely
 
 from lib.errors import InputError
-from lib.indicators.weather import Limits, monthly_indicators, period_means
 from lib.inputs.case.load import load_case
 from lib.inputs.read.rasters import read_raster
 from lib.inputs.read.stations import read_network
 from lib.inputs.read.vectors import read_polygons
+from tests.chapters import defined_in
 from tests.sources import services, world
 
+chapter = defined_in("30_risk_data")
 NINGBO = (121.55, 29.87)
 
 
@@ -65,7 +66,7 @@ def test_the_genuine_mixes_of_flags_and_gaps_give_an_average_year(server, risk):
     rows = [(station, 99999, *NINGBO, 20000101, 20250101) for station in ids.values()]
     services.noaa(server, services.history_of(rows))
     days = read_network(risk(baseline="{source: gsod, years: [2021, 2023]}").baseline).days
-    means = period_means(monthly_indicators(days, Limits(), 0.8), 2)
+    means = chapter.period_means(chapter.monthly_indicators(days, chapter.Limits(), 0.8), 2)
     assert means.HotDays35.notna().all()
     assert means.DrySpell[list(ids.values())].notna().tolist() == [True, True, False]
 
