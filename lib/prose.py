@@ -55,15 +55,6 @@ def glossed(codes: Iterable[str], meanings: Mapping[str, str]) -> str:
     return " ".join(f"{code}: {text.rstrip('.')}." for code, text in known.items())
 
 
-def with_minus(value: float, style: str) -> str:
-    """A formatted number, with a true minus sign in place of the hyphen.
-
-    >>> with_minus(-0.126, "+.2f")
-    '−0.13'
-    """
-    return format(value, style).replace("-", "−")
-
-
 def capitalised(label: str) -> str:
     """A phrase with a capital, for an axis. Names such as 'pH' or 'tree_pct' stay as they are."""
     first, space, _ = label.partition(" ")
@@ -73,18 +64,6 @@ def capitalised(label: str) -> str:
 def in_sentence(label: str) -> str:
     """A phrase without its capital, for the middle of a sentence. 'UTCI' stays as it is."""
     return label[0].lower() + label[1:] if label[1:2].islower() else label
-
-
-def significant_digits(value: float, zeros: bool = False) -> str:
-    """Three significant figures, with no exponent for a large number: '0.0412' or '1,071'.
-
-    `zeros` keeps those at the end, for numbers that stand side by side.
-
-    >>> significant_digits(2.2), significant_digits(2.2, zeros=True)
-    ('2.2', '2.20')
-    """
-    small = "#.3g" if zeros else ".3g"
-    return with_minus(value, ",.0f" if abs(value) >= 100 else small).rstrip(".")
 
 
 def number(value: float, decimals: int | None = None, sign: str = "") -> str:
@@ -99,7 +78,8 @@ def number(value: float, decimals: int | None = None, sign: str = "") -> str:
         decimals = max(0, 2 - math.floor(math.log10(abs(value) or 1)))
         text = number(value, decimals, sign)
         return text.rstrip("0").rstrip(".") if decimals else text
-    return with_minus(value, f"{sign if round(value, decimals) else ''}z,.{decimals}f")
+    sign = sign if round(value, decimals) else ""
+    return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
 
 
 def signed(value: float, decimals: int | None = None) -> str:
@@ -124,11 +104,6 @@ def percent(share: float, decimals: int = 0) -> str:
 def p_value(p: float) -> str:
     """'p = 0.032' or 'p < 0.001'."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
-
-
-def interval_in_words(low: float, high: float) -> str:
-    """'0.031 to 0.052', or a dash where there is no interval."""
-    return "–" if math.isnan(low) else f"{significant_digits(low)} to {significant_digits(high)}"
 
 
 def round_step(start: float, end: float) -> float:
@@ -273,12 +248,6 @@ def verdict(test: Any, unit: str = "") -> str:
     code = test if isinstance(test, str) else test.verdict
     place = "" if isinstance(test, str) else f" at {with_unit(test.location, unit)}"
     return SHAPES_IN_WORDS.get(code, f"a {code}{place}")
-
-
-def untested(verdicts: Iterable[str]) -> str:
-    """A sentence to append, so that "could not test" is never read as "found nothing"."""
-    count = sum(verdict == "too few" for verdict in verdicts)
-    return f" For {count} of them the data are too few to test." if count else ""
 
 
 def _slot(value: Any) -> str:

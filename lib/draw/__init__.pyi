@@ -17,12 +17,7 @@ from .dependence import (
     shap_dependence as shap_dependence,
 )
 from .diagram import flow_chart as flow_chart
-from .effects import (
-    effect as effect,
-    shap_curve as shap_curve,
-    shape_in_words as shape_in_words,
-    view_bulk as view_bulk,
-)
+from .effects import effect as effect, shape_in_words as shape_in_words, view_bulk as view_bulk
 from .forest import (
     forest_height as forest_height,
     forest_limits as forest_limits,

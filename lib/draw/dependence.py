@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from lib import prose
-from lib.draw.style import BLACK, BLUE, GREEN, GREY, RED, legend
+from lib.draw.style import BLACK, BLUE, GREEN, GREY, RED
 from lib.models.lowess import Curve
-from lib.prose import significant_digits
 
 
 def shap_dependence(
@@ -42,7 +41,7 @@ def mark_thresholds(
     if left <= mean <= right:
         axis.axvline(mean, color=BLACK, linewidth=0.8, linestyle=":", label=mean_label)
         return
-    words = f"mean {significant_digits(mean)}"
+    words = f"mean {prose.number(mean)}"
     if mean < left:
         edge, side, text = 0.02, "left", f"← {words}"
     else:
@@ -58,14 +57,5 @@ def mark_break(axis: Axes, verdict: Any) -> None:
         axis.axvline(verdict.location, color=GREEN, linewidth=1)
 
 
-# Old names, until every notebook has moved.
-draw_dependence, verdict_in_words = shap_dependence, prose.verdict
-
-
-def dependence_legend(
-    figure: Any, rule: str, extra: Any = (), mean: str = "Predictor's mean"
-) -> None:
-    for line in (line for axis in figure.axes for line in axis.lines):
-        names = {"Threshold": rule, "Predictor's mean": mean}
-        line.set_label(names.get(line.get_label(), line.get_label()))
-    legend(figure)
+# An old name, until notebook 41 has moved.
+verdict_in_words = prose.verdict
