@@ -62,6 +62,7 @@ def test_the_ranges_are_those_of_the_saved_panel(observed_run):
         ("24_phenology_thresholds", "Against the planted slopes"),
         ("25_phenology_robustness", "Against a planted truth"),
         ("26_phenology_scopes", "plants one response in every city"),
+        ("27_phenology_sensitivity", "Choose that number before"),
     ],
 )
 def test_a_passage_appears_only_where_its_step_happened(quick_run, observed_run, chapter, passage):
@@ -70,6 +71,13 @@ def test_a_passage_appears_only_where_its_step_happened(quick_run, observed_run,
         for out in (quick_run, observed_run)
     )
     assert passage in simulated and passage not in observed
+
+
+def test_only_yearly_climate_is_said_to_have_a_cost(quick_run, observed_run):
+    monthly, yearly = (
+        page_text(out, "27_phenology_sensitivity") for out in (quick_run, observed_run)
+    )
+    assert "That has a" in yearly and "That has a" not in monthly
 
 
 def test_planted_responses_come_back_through_the_files(quick_run):

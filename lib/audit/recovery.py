@@ -22,7 +22,7 @@ MARKS = ["rule_reports", "rule_covers", "test_finds_bend", "test_finds_break", "
 
 def read_truth(path: Path) -> pd.DataFrame:
     """A case's truth file by group and feature: each `shape`, and where a break is `planted`."""
-    sizes = ["slope", "drift", "crossing", "crossing_alone"]
+    sizes = ["slope", "drift", "crossing", "crossing_alone", "sensitivity"]
     truth = read_table(
         TableLayer(path=path),
         text=[*KEYS, "shape"],

@@ -13,7 +13,11 @@ from .proposals import laid_out as laid_out
 from .read.cell_table import read_amounts as read_amounts, read_cell_table as read_cell_table
 from .read.cities import read_cities as read_cities
 from .read.city_table import read_city_table as read_city_table
-from .read.climate import annual_climate as annual_climate, climate_samplers as climate_samplers
+from .read.climate import (
+    annual_climate as annual_climate,
+    climate_samplers as climate_samplers,
+    preseason_climate as preseason_climate,
+)
 from .read.footprints import read_footprints as read_footprints
 from .read.indicators import MIN_CELLS as MIN_CELLS, read_indicator_table as read_indicator_table
 from .read.known_columns import kind_of_raster as kind_of_raster

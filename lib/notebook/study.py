@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections import ChainMap
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -87,6 +88,10 @@ class Study:
                 f"No earlier notebook handed on {kind.__name__}. Run the {self.name} study again."
             )
         return record
+
+    def parameter(self, name: str) -> Any:
+        """The value in this run of an earlier notebook's parameter, even if that was left out."""
+        return ChainMap(*(stage.record()["parameters"] for stage in self.earlier))[name]
 
     def reference(self, name: str) -> Path:
         """A file of the project's `data` folder."""

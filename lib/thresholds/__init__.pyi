@@ -50,3 +50,8 @@ from .verdicts import (
     BreakTest as BreakTest,
     verdict_table as verdict_table,
 )
+from .yearly import (
+    city_years as city_years,
+    departures as departures,
+    yearly_slopes as yearly_slopes,
+)

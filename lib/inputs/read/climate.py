@@ -1,4 +1,4 @@
-"""Turn monthly or yearly climate rasters into one value a year."""
+"""Turn monthly or yearly climate rasters into one value a year, of all its months or some."""
 
 import numpy as np
 import pandas as pd
@@ -58,6 +58,29 @@ def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str
             "Give the layer `units: mm/day`, `units: in` or, for a desert, `units: mm`."
         )
     return climate
+
+
+def preseason_climate(
+    samplers: dict[str, Sampler], lonlat: np.ndarray, years: range, months: range
+) -> dict[str, pd.DataFrame]:
+    """`tem` and `pre` over some `months` of each year, as points × years. A gap gives NaN.
+
+    Month 1 is January, and month 0 the December before.
+    """
+    wanted = [
+        (year + (month - 1) // 12, (month - 1) % 12 + 1) for year in years for month in months
+    ]
+    steps = {
+        name: _without_masks(sampler, lonlat, name).reindex(columns=wanted).to_numpy(float)
+        for name, sampler in samplers.items()
+    }
+    tem = steps["tem"] if "tem" in steps else (steps["tmax"] + steps["tmin"]) / 2
+    shape = len(lonlat), len(years), len(months)
+    window = {
+        "tem": tem.reshape(shape).mean(axis=2),
+        "pre": steps["pre"].reshape(shape).sum(axis=2),
+    }
+    return {name: pd.DataFrame(values, columns=years) for name, values in window.items()}
 
 
 def _without_masks(sampler: Sampler, lonlat: np.ndarray, name: str) -> pd.DataFrame:

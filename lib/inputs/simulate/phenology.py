@@ -2,7 +2,8 @@
 
 Only the cities' names, places and zones are real. The trend in green-up falls with the warming
 rate and flattens beyond a break, and falls with wetting in a straight line. Vapour pressure
-deficit has no effect of its own.
+deficit has no effect of its own. From year to year, green-up comes earlier after a warm first half
+of the year, and does not depend on rain.
 """
 
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 import shapely
 import xarray as xr
+from scipy.signal import lfilter
 
 from lib.geo.coordinates import WGS84, equal_area_crs, transform_xy
 from lib.geo.raster import Raster, blank_raster
@@ -29,6 +31,10 @@ YEARS = np.arange(2001, 2024)
 CELLS, CELL_AREA = 115_000, 500**2
 WARMING_BREAK, WARMING_EFFECT = 0.04, -40  # °C a year; days a year for each °C a year
 WETTING_EFFECT = -0.08  # days a year for each mm a year
+SENSITIVITY = -2.0  # days for each °C by which January to June depart from their trend
+# Standard deviations from year to year of a city's temperature, that of those months, and green-up.
+YEAR_SD, SPRING_SD, GREENUP_SD = 0.35, 0.8, 2
+MEMORY = 0.15  # of one year's green-up that carries over to the next
 # The paper's model takes the cells whose trend passes this test, on dates within this spring.
 MODELLED_P, SPRING = 0.1, (30, 150)
 
@@ -52,11 +58,10 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
     ):
         outline = _outline(city.lon, city.lat, radius, city_rng)
         outlines.append(outline.to_crs(WGS84)[0])
-        slopes = _write_climate(
-            folder / f"terraclimate_{city.Index:02}.nc", outline, city.lat, city_rng
-        )
+        climate, slopes = _climate(outline, city.lat, city_rng)
         path = folder / f"mcd12q2_{city.Index:02}.tif"
-        pixels[city.city] = _write_greenup(path, outline, city.lat, slopes, city_rng)
+        pixels[city.city], late = _write_greenup(path, outline, city.lat, slopes, city_rng)
+        _write_climate(folder / f"terraclimate_{city.Index:02}.nc", climate, late, city_rng)
     gpd.GeoSeries(outlines, crs=WGS84).to_file(folder / "outlines.gpkg")
     _truth(pixels).to_csv(folder / "truth.csv", index=False)
 
@@ -88,10 +93,10 @@ def _grid_around(
     return grid, shapely.contains_xy(around[0], *grid.centres())
 
 
-def _write_climate(
-    path: Path, outline: gpd.GeoSeries, lat: float, rng: np.random.Generator
-) -> Raster:
-    """Monthly, packed NetCDF. Returns the Sen slopes of temperature and rain that it holds."""
+def _climate(
+    outline: gpd.GeoSeries, lat: float, rng: np.random.Generator
+) -> tuple[xr.Dataset, Raster]:
+    """Monthly climate, and the Sen slopes of its yearly temperature and rain."""
     grid, near = _grid_around(outline, 6000, CLIMATE_PIXEL, WGS84)
     first, second = (smooth_field(grid.shape, 1.5, rng) for _ in range(2))
     warming = rng.normal(0.04, 0.012) + 0.012 * first
@@ -104,7 +109,7 @@ def _write_climate(
         shared = rng.normal(0, spread, elapsed.shape)
         return shared + rng.normal(0, spread / 8, (len(YEARS), 1, *grid.shape))
 
-    anomaly = warming * elapsed + weather(0.35)
+    anomaly = warming * elapsed + weather(YEAR_SD)
     tem = 38 - 0.7 * lat + 0.35 * lat * season + anomaly
     rain = np.maximum(2400 - 42 * lat + wetting * elapsed + weather(60), 0)
     monthly = {
@@ -122,17 +127,35 @@ def _write_climate(
         months = np.where(near, values, np.nan).reshape(-1, *grid.shape)
         data[name] = ("time", "lat", "lon"), months, {"units": unit}
         data[name].encoding = {"dtype": "int16", "scale_factor": scale, "_FillValue": -32768}
-    data.time.encoding = {"units": "days since 1900-01-01"}
-    path.write_bytes(data.to_netcdf(engine="netcdf4"))  # on Windows, netCDF needs an ASCII path
     yearly = (values.reshape(len(YEARS), -1).T for values in (tem.mean(axis=1), rain))
     slopes = [mann_kendall(values, YEARS, "all").slope.to_numpy() for values in yearly]
-    return grid.holding(np.reshape(slopes, (2, *grid.shape)))
+    return data, grid.holding(np.reshape(slopes, (2, *grid.shape)))
+
+
+def _write_climate(
+    path: Path, data: xr.Dataset, late: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Packed NetCDF, whose springs explain how `late` the city's green-up was in each year.
+
+    Of two jointly normal variables, either may be drawn given the other. July to December give
+    back what January to June gain, so no yearly mean moves and the planted trends stay exact.
+    """
+    variance = GREENUP_SD**2 / (1 - MEMORY**2)
+    weight = SENSITIVITY * SPRING_SD**2 / variance
+    spring = rng.normal(weight * late, np.sqrt(SPRING_SD**2 - YEAR_SD**2 - weight**2 * variance))
+    for name in ("tmax", "tmin"):
+        data[name].values += np.outer(spring.round(2), [1] * 6 + [-1] * 6).reshape(-1, 1, 1)
+    data.time.encoding = {"units": "days since 1900-01-01"}
+    path.write_bytes(data.to_netcdf(engine="netcdf4"))  # on Windows, netCDF needs an ASCII path
 
 
 def _write_greenup(
     path: Path, outline: gpd.GeoSeries, lat: float, slopes: Raster, rng: np.random.Generator
-) -> pd.DataFrame:
-    """A stack as Earth Engine exports it. Returns the city's rates, and which are `modelled`."""
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """A stack as Earth Engine exports it.
+
+    Returns the city's rates and which are `modelled`, and the days by which each year is late.
+    """
     grid, near = _grid_around(outline, 1000, MODIS_PIXEL, SINUSOIDAL)
     xy = np.column_stack([axis[near] for axis in grid.centres()])
     warming, wetting = slopes.at(xy, grid.crs)
@@ -146,9 +169,8 @@ def _write_greenup(
     trend = WARMING_EFFECT * (flattening(warming, WARMING_BREAK) - WARMING_BREAK)
     trend += WETTING_EFFECT * wetting - 0.5 + 0.25 * field(5) + rng.normal(0, 0.2, len(xy))
     usual = 45 + 1.5 * lat + rng.normal(0, 5) + 5 * field(6)
-    noise = 5 * rng.standard_normal(shape) + rng.normal(0, 2, (len(YEARS), 1))
-    for year in range(1, len(YEARS)):
-        noise[year] += 0.15 * noise[year - 1]
+    own, shared = 5 * rng.standard_normal(shape), rng.normal(0, GREENUP_SD, (len(YEARS), 1))
+    noise, late = (lfilter([1], [1, -MEMORY], x, axis=0) for x in (own + shared, shared[:, 0]))
     day = usual + np.outer(YEARS - YEARS.mean(), trend) + noise
 
     overall, greenup_grade = (rng.choice(4, shape, p=[0.86, 0.1, 0.02, 0.02]) for _ in range(2))
@@ -173,11 +195,11 @@ def _write_greenup(
     kept &= np.isfinite(dates).mean(axis=0) >= 0.7
     modelled = mann_kendall(dates.T[kept], YEARS, "all").p.to_numpy() < MODELLED_P
     rates = {"tem_slope": warming[kept], "pre_slope": wetting[kept]}
-    return pd.DataFrame({**rates, "modelled": modelled})
+    return pd.DataFrame({**rates, "modelled": modelled}), late
 
 
 def _truth(cities: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """Each city's shape, average `slope`, and the places where its centred effect is zero.
+    """Each city's shape, `slope` and `sensitivity`, and where its centred effect is zero.
 
     The effect is centred on the modelled cells of all cities for `crossing`, and on the city's
     own for `crossing_alone`. With few cells on one side of the break, the shape is `edge`.
@@ -195,6 +217,7 @@ def _truth(cities: dict[str, pd.DataFrame]) -> pd.DataFrame:
             row: dict[str, Any] = {"group": city, "feature": feature, "shape": shape}
             row["location"] = limit if fewer > 0 else np.nan
             row["slope"] = effect * rise / (end - start) if end > start else np.nan
+            row["sensitivity"] = SENSITIVITY if feature == "tem_slope" else 0
             samples = {"crossing": everywhere, "crossing_alone": pixels}
             for name, sample in samples.items():
                 # Below the break the effect is a line, so it meets its mean at the mean capped x.

@@ -27,6 +27,7 @@ from .phenology import (
     PhenologyModels as PhenologyModels,
     PhenologyRobustness as PhenologyRobustness,
     PhenologyScopes as PhenologyScopes,
+    PhenologySensitivity as PhenologySensitivity,
     PhenologyThresholds as PhenologyThresholds,
     PhenologyTrends as PhenologyTrends,
 )

@@ -141,3 +141,13 @@ class PhenologyScopes:
     lowest_threshold: dict[str, float] = fact()
     highest_threshold: dict[str, float] = fact()
     crossing_mean_correlation: dict[str, float] = fact()  # by driver, with one model a city
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhenologySensitivity:
+    """Notebook 27: the mean of the cities' slopes from year to year, with `low` and `high`."""
+
+    days_per_warm_degree: dict[str, float] = fact()
+    days_per_wet_mm: dict[str, float] = fact()
+    years: int = fact()
+    weather: str = fact()  # the months that it is of
