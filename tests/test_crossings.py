@@ -15,6 +15,7 @@ from lib.thresholds.rules.crossings import (
     why_no_curve,
     zero_crossings,
 )
+from tests.chapters import defined_in
 
 
 @pytest.mark.parametrize("iterations", [0, 3])
@@ -93,7 +94,8 @@ def test_unsupported_crossing_loses_unless_all_are():
 def test_an_interval_has_a_direction_only_where_its_cells_and_its_curve_agree():
     x, shap = [0, 2, 5, *[8] * 9, 30], [-1, -2, 1, *[-1] * 9, 4]
     plot = Dependence.of(x, shap)
-    found = plot.sensitive_intervals([6.5, 4], Curve(plot.x, plot.shap))
+    sensitive_intervals = defined_in("24_phenology_thresholds").sensitive_intervals
+    found = sensitive_intervals(plot, [6.5, 4], Curve(plot.x, plot.shap))
     np.testing.assert_allclose(found, [[0, 4, -1.5, -1], [4, 6.5, 1, 1], [6.5, 30, -0.5, 0]])
 
 

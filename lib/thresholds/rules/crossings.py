@@ -1,7 +1,6 @@
 """Thresholds as the places where a smoothed SHAP curve crosses zero."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ from lib.models.lowess import Curve, lowess
 from lib.parameters import released_defaults
 
 CURVE_POINTS = 200
-COHERENT = 0.75  # share of an interval over which the curve must stay on one side of zero
 _DEFAULTS = released_defaults("24_phenology_thresholds")
 
 
@@ -141,21 +139,6 @@ class Dependence:
         )
         draws = draws * self.counts if by_point else draws
         return np.array([Dependence(self.x, self.shap, drawn).threshold(rule) for drawn in draws])
-
-    def sensitive_intervals(self, thresholds: list[float], curve: Curve) -> pd.DataFrame:
-        """The ranges that the thresholds delimit: `start`, `end` and their cells' `mean_shap`.
-
-        `direction` is the sign of that mean, or 0 where much of the curve says the opposite.
-        """
-        cuts = sorted(thresholds)
-        part, parts = np.searchsorted(cuts, self.x), len(cuts) + 1
-        cells = pd.Series(np.bincount(part, self.counts, parts))
-        ranges = pd.DataFrame(pairwise([self.x[0], *cuts, self.x[-1]]), columns=["start", "end"])
-        ranges["mean_shap"] = np.bincount(part, self.counts * self.shap, parts) / cells
-        signs = np.sign(ranges["mean_shap"].fillna(0).to_numpy())
-        along = np.interp(np.linspace(ranges["start"], ranges["end"], CURVE_POINTS), *curve)
-        coherent = (np.sign(along) == signs).mean(axis=0) >= COHERENT
-        return ranges.assign(direction=np.where(coherent, signs, 0))
 
 
 def dependence_plots(
