@@ -298,11 +298,8 @@ def test_each_method_is_marked_against_its_own_target(quick_run):
     card = pd.read_csv(quick_run / "tables" / "scorecard.csv").query("section == 'planted truth'")
     of_rule = card[(card.study == "phenology") & card.claim.str.contains("SHAP rule")]
     assert list(of_rule.published) == ["change of sign"]
-    assert dict(card[card.published.str.startswith("slope")][["study", "published"]].values) == {
-        "heat": "slope of a cell alone",
-        "phenology": "slope over an area",
-        "risk": "slope of a cell alone",
-    }
+    alone, area = (card.study[card.published.str.endswith(end)] for end in ("alone", "area"))
+    assert set(alone) == {"heat", "risk"} and set(area) == set(STUDIES)
 
 
 def test_studies_whose_notebooks_were_left_out_test_nothing(tmp_path):

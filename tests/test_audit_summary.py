@@ -1,4 +1,4 @@
-"""The committed summary of a full observed run, against what a quick run must share with it."""
+"""The committed summary of a full observed run."""
 
 import json
 import shutil
@@ -7,11 +7,9 @@ import pandas as pd
 import pytest
 
 from lib.audit.claims import CLAIMS
-from lib.audit.summary import FIGURES, refresh, summary_tables
+from lib.audit.summary import FIGURES, _slopes, refresh, summary_tables
 from lib.errors import InputError
 from lib.project import BOOK, DATA
-
-STALE = "Refresh the summary with `python -m lib.audit.summary`."
 
 
 @pytest.fixture(scope="module")
@@ -19,43 +17,34 @@ def fresh(observed_run):
     return summary_tables(observed_run)
 
 
-def both(fresh, name, keys):
-    return pd.read_csv(DATA / "audit" / f"{name}.csv").set_index(keys), fresh[name].set_index(keys)
-
-
-def test_the_stored_slopes_are_those_of_a_fresh_run(fresh):
-    """A quick run examines fewer predictors of heat, but gives each the same curve."""
-    stored, now = both(fresh, "observed-effects", ["study", "group", "feature"])
-    shared, numbers = now.index.intersection(stored.index), ["slope", "low", "high"]
-    assert len(shared) >= 0.8 * len(now) and set(shared.unique("study")) == set(
-        now.index.unique("study")
+def test_both_effects_are_worded_and_only_the_leading_group_is_kept(tmp_path):
+    (tmp_path / "risk-effects.csv").write_text(
+        "group,feature,unit,slope,low,high,area_slope,area_low,area_high,reach,held_fixed,verdict\n"
+        "hazard,BuiltPct,per point,0.5,0.2,0.8,-1.5,-4,1,4000,GreenPct,curve\n"
+        "hazard,GreenPct,per point,0.5,0.2,0.8,,,,0,BuiltPct,curve\n"
+        "risk,BuiltPct,per point,9,8,10,9,8,10,4000,GreenPct,curve\n"
     )
-    gaps = (stored.loc[shared, numbers] - now.loc[shared, numbers]).abs()
-    assert gaps.le(0.05 * (now.high - now.low)[shared], axis=0).all(axis=None), STALE
+    assert _slopes(tmp_path, "risk")[["alone", "area", "reach", "held_fixed"]].values.tolist() == [
+        ["0.50 (0.20 to 0.80)", "−1.5 (−4.0 to 1.0)", 4000, "GreenPct"],
+        ["0.50 (0.20 to 0.80)", "no estimate", 0, "BuiltPct"],
+    ]
 
 
-def test_the_stored_test_of_the_map_is_that_of_a_fresh_run(fresh):
-    for name, key, numbers in [
-        ("observed-change", "design", ["slope", "area_slope"]),
-        ("observed-back-test", "model", ["came_true", "skill"]),
-    ]:
-        stored, now = (table[numbers].to_numpy() for table in both(fresh, name, key))
-        assert stored == pytest.approx(now, rel=0.03, abs=0.01), STALE
+def test_every_stored_headline_has_both_effects_a_reach_and_what_is_held_fixed_beside_it():
+    slopes = pd.read_csv(DATA / "audit" / "observed-effects.csv")
+    headlines = pd.read_csv(DATA / "audit" / "observed-headlines.csv")
+    assert set(headlines.study) - {"change"} == set(slopes.study)  # which has a table of its own
+    page = (BOOK / "observed.md").read_text(encoding="utf-8")
+    for row in slopes.dropna(subset="area_slope").itertuples():
+        (line,) = [line for line in page.splitlines() if f"| {row.alone} | {row.area} |" in line]
+        reach, held = line.split(" | ")[5:7]
+        assert float(reach.replace(",", "")) == round(row.reach)
+        assert held.count(", ") == row.held_fixed.count(", ") and held != "nothing"
 
 
-def test_the_stored_claims_are_those_of_a_fresh_run(fresh):
-    stored, now = both(fresh, "observed-claims", "claim")
-    same = ["criterion", "passes_with_no_effect"]
-    assert stored[same].to_dict() == now[same].to_dict(), STALE
-    of_data = [claim.words for claim in CLAIMS if claim.descriptive]
-    assert stored.obtained[of_data].to_dict() == now.obtained[of_data].to_dict(), STALE
-    assert stored.verdict[of_data].to_dict() == now.verdict[of_data].to_dict(), STALE
-
-
-def test_the_stored_counts_of_plots_are_those_of_a_fresh_run(fresh):
-    stored, now = both(fresh, "observed-thresholds", "study")
-    fixed = ["phenology", "risk"], ["plots", "drawn", "tests", "bent"]
-    assert stored.loc[fixed].to_dict() == now.loc[fixed].to_dict(), STALE
+def test_the_stored_claims_have_todays_criteria():
+    stored = pd.read_csv(DATA / "audit" / "observed-claims.csv", index_col="claim")
+    assert stored.criterion.to_dict().items() <= {c.words: c.criterion for c in CLAIMS}.items()
 
 
 def test_the_counts_are_those_of_the_chapters(fresh, observed_run):

@@ -14,10 +14,11 @@ from PIL import Image
 from lib.errors import InputError
 from lib.inputs.case.load import load_case
 from lib.project import BOOK, DATA, STUDIES
-from lib.prose import ALL_CITIES, estimate_in_words
+from lib.prose import ALL_CITIES, estimate
 from lib.store.exports import write_csv
 from lib.store.output import Output
 from lib.store.stage import stages_in
+from lib.thresholds.effects import ALONE, AREA
 
 FIGURES = [
     "audit-idea",  # for the front page of every book, also one without the audit
@@ -65,11 +66,13 @@ def _slopes(tables: Path, study: str) -> pd.DataFrame:
     table = pd.read_csv(tables / f"{study}-effects.csv")
     if study in SHOWN_GROUP:
         table = table[table["group"] == SHOWN_GROUP[study]]
-    estimates = table[["slope", "low", "high"]].to_numpy()
+    kept = ["group", "feature", "unit", *ALONE, *AREA, "reach", "held_fixed", "verdict"]
     # Without the plus, which would make a spreadsheet take the words for a formula.
-    words = [estimate_in_words(*row).removeprefix("+") for row in estimates]
-    table = table.assign(study=study, words=words)
-    return table[["study", "group", "feature", "unit", "slope", "low", "high", "words", "verdict"]]
+    words = {
+        name: [estimate(row).removeprefix("+") for row in table[columns].to_numpy()]
+        for name, columns in {"alone": ALONE, "area": AREA}.items()
+    }
+    return table[kept].assign(study=study, **words)
 
 
 def refresh(out: Path, tables: Path = DATA / "audit", figures: Path = BOOK / "observed") -> None:
