@@ -16,7 +16,8 @@ WORKERS = """import inspect
 from lib.parallel import parallel_map
 from lib.prose import listing
 homes = parallel_map(lambda _: inspect.getfile(listing), range(4))
-study.say(f"Workers share the notebook's lib: {set(homes) == {inspect.getfile(listing)}}")"""
+shared = set(homes) == {inspect.getfile(listing)}
+study.write("Workers share the notebook's lib: {{ shared }}")"""
 
 
 @pytest.fixture(scope="module")

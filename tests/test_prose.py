@@ -99,8 +99,6 @@ def test_slots_name_variables_of_their_notebook_in_branches_that_no_run_takes_to
         elif isinstance(node, ast.alias | ast.FunctionDef):
             known.add(getattr(node, "asname", None) or node.name)
     for text in texts_of(code):
-        if "study.say(" in ast.unparse(code):
-            continue  # it still joins strings
         assert isinstance(text, ast.Constant), "a user's text would be run as a template"
         parsed = prose.TEMPLATES.parse(text.value)
         assert jinja2.meta.find_undeclared_variables(parsed) <= known

@@ -55,7 +55,3 @@ def mark_break(axis: Axes, verdict: Any) -> None:
         label = "Break or jump, 95% interval"
         axis.axvspan(verdict.low, verdict.high, color=GREEN, alpha=0.3, lw=0, zorder=0, label=label)
         axis.axvline(verdict.location, color=GREEN, linewidth=1)
-
-
-# An old name, until notebook 41 has moved.
-verdict_in_words = prose.verdict

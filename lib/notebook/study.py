@@ -108,7 +108,7 @@ class Study:
         self._check()
         with self.stage.announcements.open("a", encoding="utf-8") as file:
             print(text, file=file)
-        self.say(text)
+        show.paragraphs((text,))
 
     def _tell(self, progress: str) -> None:
         """Progress is for whoever waits, and stays off the book's pages."""
@@ -126,10 +126,6 @@ class Study:
     def fill(self, text: str) -> str:
         """What `write` would show, as one string: for a caption, or a reason to skip."""
         return " ".join(fill(text, self.variables))
-
-    def say(self, *paragraphs: str) -> None:
-        """Show sentences built from the run's values."""
-        show.paragraphs(paragraphs)
 
     def figure(self, figure: Figure, name: str, caption: str, alt: str, label: str = "") -> None:
         """Save a figure as PNG and PDF, and show it. `label` replaces the case's kind of data."""
