@@ -1,12 +1,15 @@
-"""The effect curve with its test: beside R's mgcv on the same planted data, and at scale.
+"""The mixed model: a whole table beside R's mgcv on the same planted data, and at scale.
 
 `against_mgcv` needs Rscript with mgcv, such as Debian's r-cran-mgcv. Times are CPU seconds.
 """
 
 import subprocess
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,34 +17,40 @@ import pandas as pd
 from lib.audit.planting import Planted, square_grid
 from lib.audit.scenarios import FEATURE, simulate
 from lib.inputs.simulate.fields import flattening, smooth_field
-from lib.thresholds import effect_curve
+from lib.thresholds import effect_curve, examine, scenario
 
-RUNS = 50
+RUNS = 10
 TRUTHS = ["straight", "broken", "S-curve"]
 # Side of the grid, predictors, and side of the blocks of cells that share their values.
 SIZES = [(21, 25, 1), (70, 10, 1), (142, 10, 1), (308, 3, 1), (1000, 2, 8)]
 
 
-def timed_curve(X: pd.DataFrame, y: np.ndarray, xy: np.ndarray) -> pd.DataFrame:
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     start = time.process_time()
-    table = effect_curve(X, y, FEATURE, xy).table
-    return table.assign(seconds=time.process_time() - start)
+    return work(), time.process_time() - start
 
 
-def marks(table: pd.DataFrame, data: Planted) -> dict[str, float]:
+def whole_table(data: Planted, reach: float | None) -> pd.DataFrame:
+    """Every predictor's curve, band and test, of which the first's band is returned."""
+    curves = examine(data.X, data.y, data.xy, reach=reach).curves
+    return {name: curve.table for name, curve in curves.items()}[FEATURE]
+
+
+def marks(table: pd.DataFrame, seconds: float, data: Planted) -> dict[str, float]:
     effect = data.effects[FEATURE]
     truth = effect(table["x"].to_numpy()) - effect(data.X[FEATURE].to_numpy()).mean()
     return {
         "band holds": ((table["low"] <= truth) & (truth <= table["high"])).all(),
         "width": (table["high"] - table["low"]).mean(),
         "error": np.sqrt(np.mean((table["effect"] - truth) ** 2)),
-        "seconds": table["seconds"].iloc[0],
+        "seconds": seconds,
     }
 
 
 def against_mgcv() -> None:
     rng = np.random.default_rng(5)
     data_sets = [simulate("smooth fields", truth, rng) for truth in TRUTHS for _ in range(RUNS)]
+    whole_table(data_sets[0], None)  # so that imports are not timed
     rows = []
     with TemporaryDirectory() as folder:
         for number, data in enumerate(data_sets):
@@ -49,12 +58,13 @@ def against_mgcv() -> None:
             cells.to_csv(Path(folder, f"{number}.cells"), index=False)
         subprocess.run(["Rscript", Path(__file__).with_name("mgcv.R"), folder], check=True)
         for number, data in enumerate(data_sets):
-            tables = {"effect_curve": timed_curve(data.X, data.y, data.xy)}
+            fits = {"examine": timed(partial(whole_table, data, None))}
+            fits["examine, reach=0"] = timed(partial(whole_table, data, 0))
             for method in ("bam", "discrete"):
-                tables[method] = pd.read_csv(Path(folder, f"{number}.cells.{method}"))
-            about = {"truth": data.truths[FEATURE].shape}
-            rows += [about | {"method": name} | marks(tables[name], data) for name in tables]
-    print(pd.DataFrame(rows).groupby(["method", "truth"], sort=False).mean().round(3).sort_index())
+                table = pd.read_csv(Path(folder, f"{number}.cells.{method}"))
+                fits[method] = table, table["seconds"].iloc[0]
+            rows += [{"method": name} | marks(*fit, data) for name, fit in fits.items()]
+    print(pd.DataFrame(rows).groupby("method", sort=False).mean().round(3))
 
 
 def at_scale() -> None:
@@ -64,8 +74,13 @@ def at_scale() -> None:
         columns = [np.kron(field, np.ones((block, block))).ravel() for field in coarse]
         X = pd.DataFrame({f"x{number}": column for number, column in enumerate(columns, 1)})
         noise = smooth_field((side, side), 4, rng).ravel() + rng.standard_normal(side**2)
-        y = 0.6 * flattening(columns[0], 0) + 0.35 * noise
-        seconds = timed_curve(X, y, square_grid(side, 500))["seconds"].iloc[0]
-        rows.append((len(y), predictors, block**2, seconds))
-    table = pd.DataFrame(rows, columns=["cells", "predictors", "cells per value", "seconds"])
-    print(table.to_string(index=False, float_format="%.2f"))
+        table = X, 0.6 * flattening(columns[0], 0) + 0.35 * noise
+        xy = square_grid(side, 500)
+        calls = [
+            partial(effect_curve, *table, FEATURE, xy),
+            partial(examine, *table, xy),
+            partial(scenario, *table, xy, {FEATURE: X[FEATURE] + 0.1}),
+        ]
+        rows.append((len(X), predictors, block**2, *(timed(call)[1] for call in calls)))
+    names = ["cells", "predictors", "cells per value", "effect_curve", "examine", "scenario"]
+    print(pd.DataFrame(rows, columns=names).to_string(index=False, float_format="%.2f"))

@@ -74,11 +74,8 @@ def test_many_stations_notice_a_break_that_few_cannot():
         stations.one_run(1, run, [11, 500], [stations.AT_STATIONS]) for run in range(10)
     )
     reported = stations.summarise(runs).set_index(["stations", "truth"]).reported
-    assert (
-        reported[11, "broken"] == 0
-        and reported[500, "broken"] >= 0.6
+    assert reported[11, "broken"] == 0 and reported[500, "broken"] >= 0.6
     assert reported[500, "straight"] <= 0.3
-    )
 
 
 def test_the_stations_needed_are_the_fewest_that_notice_four_breaks_in_five():

@@ -77,7 +77,7 @@ A straight line was tested against two joined lines, averaged over the break's l
 {{ cite("fdr") }}. That control covers straight against bent only. A bend was called a break or a
 jump only where it fitted better than smooth curves.
 {% endif %}
-{% if cities > 1 %}The cities' slopes of each kind were pooled by random effects 
+{% if cities > 1 %}The cities' slopes of each kind were pooled by random effects
 {{ cite("pooling") }}
 {% if "around" in terms %}, taking the error from the kernels' prior as common to all{% endif %}
 {% if shared %}, allowing for the clusters that they share{% endif %}.{% endif %}
