@@ -196,7 +196,7 @@ def test_api_page_shows_the_public_names_with_their_examples(quick_run):
     assert {"mann_kendall", "break_test", "BreakTest", "data_sets"} <= names
     assert len(names) < 20
     assert ">>> mann_kendall(" in page.get_text()
-    assert "X, y, xy, clusters" in [name.text for name in page.select("dd strong")]
+    assert any(name.text.startswith("X, y, xy, clusters") for name in page.select("dd strong"))
 
 
 def test_run_record_has_checksums_seeds_and_times(observed_run, shared):

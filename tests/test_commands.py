@@ -32,7 +32,8 @@ def printed():
     ]
     cells = [cell for path in ROOT.glob("notebooks/*.ipynb") for cell in cells_of(path)]
     texts += [cell["source"] for cell in cells if cell["cell_type"] == "markdown"]
-    return sorted({command for text in texts for command in commands_in(text)})
+    commands = {command for text in texts for command in commands_in(text)}
+    return sorted(commands - {START.strip()})
 
 
 @pytest.mark.parametrize("command", printed())

@@ -50,7 +50,7 @@ function showSearch(pages) {
     const sought = (word) => terms.includes(stem(word));
     const wordsIn = (line) => (line.match(WORD) ?? []).filter(sought);
     const strength = (line) => new Set(wordsIn(line).map(stem)).size;
-    const [line = ""] = lines.filter((text) => text !== heading).sort((a, b) => strength(b) - strength(a));
+    const [line = heading] = lines.filter((text) => text !== heading).sort((a, b) => strength(b) - strength(a));
     // book.js filters a paged table by `rows`, or the row might be on a later page.
     const rows = kind === "table" ? `?rows=${encodeURIComponent(wordsIn(line).join(" "))}` : "";
     const link = Object.assign(element("a", heading), { href: `${page}.html${rows}#${anchor}` });
