@@ -218,6 +218,14 @@ def split_unit(label: str) -> tuple[str, str]:
     return (label[: match.start()], match[1]) if match else (label, "")
 
 
+def slope_unit(unit: str, meaning: str) -> str:
+    """'°C per m', for a response in `unit` and a meaning that ends in '(m)'."""
+    _, per = split_unit(meaning)
+    if per.startswith("per "):
+        per = f"(1 {per})"
+    return f"{unit} per {'point' if per == '%' else per or 'unit'}"
+
+
 def named(label: str) -> str:
     """A label for the middle of a sentence: 'Tree canopy (%)' becomes 'tree canopy'."""
     return in_sentence(split_unit(label)[0])

@@ -59,6 +59,23 @@ def test_the_front_page_says_what_its_data_can_show(case, studies, data, scored)
     assert ("**Urban heat, Seoul.**" in page) != (case == "observed")  # stored, unless just run
 
 
+def test_a_users_front_page_opens_with_their_place_question_and_answer(tmp_path):
+    (tmp_path / "case.yml").write_text(
+        "title: Mine\nbased_on: observed\nheat: {place: Ulm}\n"
+        "phenology: false\nrisk: false\neffects: null\nchange: null"
+    )
+    heat = [
+        {"page": number, "number": number, "headline": text, "facts": {"hot_cells": 9}}
+        for number, text in {"12": "Models.", "16": "Trees cool.", "18": "Slopes."}.items()
+    ]
+    run = {"quick": False, "failed": {}, "unreachable": {}}
+    case = load_case(str(tmp_path / "case.yml"))
+    page = render(BOOK / "index.md.jinja", case=case, run=run, pages={"heat": heat})
+    assert page.strip().startswith("# Ulm\n\n**What would make it cooler?** Trees cool.")
+    top = page.partition("\n## ")[0]
+    assert "`brief.html`" in top and "Tianjin" not in top and "audit-idea" not in page
+
+
 def test_a_case_that_is_partly_simulated_says_which_part():
     case = load_case("observed").model_copy(update={"risk": load_case("simulated").risk})
     assert "except for climate risk, where the data are simulated" in front_page(

@@ -15,7 +15,6 @@ from .landscape import (
     merge_classes as merge_classes,
     pixels_in as pixels_in,
 )
-from .levers import slope_unit as slope_unit
 from .seasons import (
     always_zero as always_zero,
     default_seasons as default_seasons,

@@ -19,6 +19,7 @@ from lib.project import (
     package_version,
     repository,
 )
+from lib.prose import verdict
 from lib.run.book import reference
 
 
@@ -57,6 +58,7 @@ def render(template: Path, **context: Any) -> str:
         papers=PAPER_STUDIES,
         parameters=all_parameters,
         rows=_rows,
+        verdict=verdict,
         reference=reference,
         notebooks={path.stem[:2]: path.stem for study in STUDIES for path in notebooks_of(study)},
         title_of=title_of,
