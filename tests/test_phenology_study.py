@@ -94,7 +94,7 @@ def test_planted_slopes_lie_in_their_intervals(quick_run):
     assert len(slopes) == 66 and slopes.held.mean() >= 0.9
     together = slopes.loc["All cities"]
     assert together.area_slope.to_numpy() == pytest.approx(together.planted.to_numpy(), rel=0.1)
-    assert together.held.all()
+    assert slopes.held[["All cities", "Mean of the cities"]].all()
 
 
 @pytest.mark.slow
