@@ -67,11 +67,13 @@ def test_conda_asks_for_the_projects_own_bounds(root):
 @pytest.mark.parametrize("kind", ["NETCDF4", "NETCDF3_CLASSIC", "NETCDF3_64BIT"])
 def test_netcdf_is_read_under_a_path_that_its_library_cannot_open(tmp_path, kind):
     """A name that is not UTF-8 fails here as one that is not ASCII does on Windows."""
-    xr.Dataset({"rain": ("x", np.arange(500.0))}).to_netcdf(tmp_path / "a.nc", format=kind)
+    xr.Dataset({"rain": ("x", np.arange(5.0))}, attrs={"note": "x" * 400}).to_netcdf(
+        tmp_path / "a.nc", format=kind
+    )
     path = (tmp_path / "a.nc").rename(tmp_path / os.fsdecode(b"S\xe3o.nc"))
     with netcdf.opened(path) as data:
-        assert data.rain.values.tolist() == list(range(500))
-    for size in (path.stat().st_size - 80, 20, 0):
-        os.truncate(path, size)
+        assert data.rain.values.tolist() == list(range(5))
+    for content in (b"", b"<html>"):
+        path.write_bytes(content)
         with pytest.raises(InputError, match="cannot be read as NetCDF"):
             netcdf.opened(path)

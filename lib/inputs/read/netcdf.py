@@ -2,6 +2,7 @@
 
 import mmap
 from pathlib import Path
+from typing import Any
 
 import cftime
 import netCDF4
@@ -36,13 +37,13 @@ def opened(path: Path) -> xr.Dataset:
     """
     try:
         with path.open("rb") as file:
-            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        if content[:4] in (b"CDF\x01", b"CDF\x02"):  # netCDF would read a lost tail as zeros
-            return xr.open_dataset(path, decode_cf=False, engine="scipy")
+            content: Any = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if content[:3] == b"CDF" and len(content) < 2**20:
+            content = content[:] + bytes(2**16)  # netCDF reads in blocks, past the end
         store = xr.backends.NetCDF4DataStore(netCDF4.Dataset("file", memory=content))
         return xr.open_dataset(store, decode_cf=False)
-    except (OSError, ValueError, TypeError, IndexError) as error:
-        cause = getattr(error, "strerror", "it is cut short")
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", "it is empty")
         raise InputError(f"{path.name} cannot be read as NetCDF: {cause}") from None
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from scipy.io import netcdf_file
+
 from lib.errors import InputError
 from lib.indicators.seasons import Month
 from lib.inputs.case.layers import RasterSeries
@@ -61,10 +63,12 @@ def size(job: Job, settings: TerraClimate | TerraClimateEt) -> float:
 
 
 def _check(variable: str, months: list[Month], path: Path) -> None:
-    """The service cuts a period short in silence."""
+    """The service cuts a period short in silence, and NetCDF 3 reads a lost tail as zeros."""
     try:
         netcdf.opened(path).close()
-    except InputError:
+        if path.read_bytes()[:4] in (b"CDF\x01", b"CDF\x02"):
+            netcdf_file(path, mmap=False).close()  # reads every value
+    except (InputError, ValueError, TypeError, IndexError):
         raise TransientError("a broken reply") from None
     periods, _ = netcdf.describe(path, RasterSeries(path=[path], band=1, variable=variable))
     if absent := sorted(set(months) - set(periods)):
