@@ -310,6 +310,19 @@ def test_an_edit_reruns_one_notebook_and_a_lever_may_take_three_steps(city):
     assert set(table(out, "scenarios").scenario) == {"My plan"}
 
 
+def test_a_plan_that_treats_no_cell_says_why(city):
+    cells, first, run = city
+    out, greenest = first.with_name("out"), cells.loc[cells.Trees.idxmax()]
+    yard = shapely.Point(greenest.X, greenest.Y).buffer(SIDE / 3)
+    gpd.GeoSeries([yard], crs=CRS).to_file(first.with_name("yard.gpkg"))
+    unheard_of = {"add": {"Trees": 10}, "where": "yard.gpkg"}
+    result = run({"Yard": unheard_of, "Paving": {"add": {"Paved": 5}, "cost": 1, "budget": 100}})
+    assert result.returncode == 0, result.stderr
+    page = (out / "brief.html").read_text("utf-8").partition("<script")[0]
+    assert "cannot speak for any cell" in page and "is expected to gain" in page
+    assert not re.search(r"\bnan\b", page) and not table(out, "scenarios").treated.any()
+
+
 @pytest.fixture
 def visit():
     """Open a brief from disk, offline. It may log no error, and ask for nothing."""
