@@ -25,9 +25,18 @@ def installed(tmp_path_factory):
     """Runs the command as installed from a book's archive, on this environment's dependencies."""
     target = tmp_path_factory.mktemp("installed") / "site-packages"
     write_project(archive := target.with_name("project.zip"), solutions=True)
-    options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", target]
+    options = [
+        "--quiet",
+        "--no-cache-dir",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+        target,
+    ]
     subprocess.run([sys.executable, "-m", "pip", "install", *options, archive], check=True)
     assert (target / "lib" / "bundled" / "notebooks").is_dir()
+    assert (target / "urban_thresholds.py").exists()  # or the checkout's would stand in for it
 
     def run(folder, *arguments):
         command = [target / "bin" / "urban-thresholds", *arguments]

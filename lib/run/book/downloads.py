@@ -30,7 +30,7 @@ parameters, the inputs and their credits. Each table holds this kind of data:
 # Listed closely, because a checkout may hold its user's own data too.
 _PROJECT = """
 CITATION.cff LICENSE README.md bootstrap.py environment.yml pyproject.toml requirements.lock
-run_all.py urban_thresholds.py book/**/*.md book/**/*.jinja book/_*.yml book/_*/* book/observed/*
+run_all.py book/**/*.md book/**/*.jinja book/_*.yml book/_*/* book/observed/*
 book/brief/* data/defaults.json data/audit/* data/published/* data/reference/*
 data/cases/simulated.yml data/cases/observed.yml data/cases/papers.yml
 """.split()  # noqa: SIM905
@@ -161,6 +161,7 @@ def _as_table(path: Path) -> pd.DataFrame:
 def write_project(target: Path, solutions: bool) -> None:
     """An archive that runs like a checkout, and that pip can install."""
     code = [path for kind in ("py", "pyi", "mplstyle") for path in LIB.rglob(f"*.{kind}")]
+    code.append(LIB.with_name("urban_thresholds.py"))
     files = {path: LIB.parent for path in code if not path.is_relative_to(LIB / "bundled")}
     files |= {path: ROOT for pattern in _PROJECT for path in ROOT.glob(pattern) if path.is_file()}
     with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
