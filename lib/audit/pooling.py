@@ -90,5 +90,5 @@ def _band_holds(band: pd.DataFrame, truth: np.ndarray) -> tuple[bool, float]:
 def _told_apart(rng: np.random.Generator) -> tuple[bool, float]:
     thresholds = rng.normal(planted.THRESHOLD, THRESHOLD_SPREAD, CITIES)
     cities = [planted.simulate_city(CELLS, rng, threshold) for threshold in thresholds]
-    test = common_threshold(*_curves(cities, ["canopy"]))
+    test = common_threshold(_curves(cities, ["canopy"])[0])
     return test.verdict == "differs", test.p_value

@@ -62,3 +62,9 @@ def planted_panel(
         sos += slopes[[name]].to_numpy().repeat(CELLS, axis=0) * values
     sos[rng.random(sos.shape) < 0.15] = np.nan
     return {name: pd.DataFrame(x) for name, x in {"sos": sos, **weather}.items()}, slopes
+
+
+def summarise(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each measure's `rate`, by `years`, `shared` and `feature`."""
+    groups = runs.groupby(["measure", "years", "shared", "feature"])["share"]
+    return groups.agg(runs="size", rate="mean").reset_index()

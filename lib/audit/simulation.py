@@ -14,7 +14,7 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from lib.audit import calibration, no_effect, pooling, real_places, stations
+from lib.audit import calibration, no_effect, pooling, real_places, sensitivity, stations
 from lib.audit.pipelines import RULES, TESTS, beside_truth
 from lib.audit.planted import data_sets
 from lib.audit.rates import rates
@@ -90,6 +90,9 @@ PARTS = {
         real_places.summarise,
     ),
     "pooling": Part(_cases([("cities", pooling.one_run, 200)]), "pooling.csv", pooling.summarise),
+    "sensitivity": Part(
+        _cases([("years", sensitivity.one_run, 200)]), "sensitivity.csv", sensitivity.summarise
+    ),
 }
 # The papers' rules do not use the estimator, so they are remade only when named.
 OF_THE_ESTIMATOR = [name for name in PARTS if name != "rules"]

@@ -49,6 +49,7 @@ class Cells:
     xy: np.ndarray
     spacing: float
     time: np.ndarray
+    undated: bool  # most rows share their place, and no cluster says which are of one time
     unit: np.ndarray
     categories: dict[str, np.ndarray]
     shocks: list[Shock]
@@ -65,11 +66,6 @@ class Cells:
     def extent(self) -> float:
         """The side of a square that is as spread out as the cells."""
         return float(np.sqrt(6 * (self.xy[: len(self)] ** 2).sum(axis=1).mean()))
-
-    @property
-    def undated(self) -> bool:
-        """Whether places repeat, and no cluster says which rows are of one time."""
-        return any(shock.kind == "place" for shock in self.shocks) and not self.time.any()
 
     def within_categories(self, columns: np.ndarray) -> np.ndarray:
         """What is left of columns of the fitted rows once each level has a mean of its own."""
@@ -115,8 +111,9 @@ def arranged(table: Table, names: list[str]) -> Cells:
     fitted, order = rows[:MAX_FITTED], np.r_[rows, np.flatnonzero(placed & ~usable)]
 
     shocks = [Shock("cluster", name, labels[fitted]) for name, labels in clusters.items()]
-    time = np.zeros(len(order))
-    if _repeats(place[rows]) and np.ptp(place[rows]):
+    time: np.ndarray = np.zeros(len(order))
+    repeated = np.ptp(place[rows]) > 0 and np.median(np.bincount(place[rows])[place[rows]]) >= 2
+    if repeated:
         shocks.append(Shock("place", "", place[fitted]))
         # Clusters that split the rows of a place, as years do, say which rows are of one time.
         for labels in (labels[order] for labels in clusters.values()):
@@ -137,8 +134,9 @@ def arranged(table: Table, names: list[str]) -> Cells:
         xy=turned(xy[order]) if np.ptp(place[rows]) else np.zeros((len(order), 2)),
         spacing=spacing(xy[order]),
         time=time,
+        undated=bool(repeated and not time.any()),
         unit=_numbered(np.sort(shuffled)[:MAX_FITTED]),
-        categories={name: labels for name, labels in held.items() if labels.any()},
+        categories=_finest(held),
         shocks=_distinct(shocks),
     )
 
@@ -159,6 +157,16 @@ def _units(groupings: list[np.ndarray]) -> np.ndarray:
     rows = len(groupings[0])
     small = [g for g in groupings if _repeats(g) and rows <= SMALL_GROUP * (g.max() + 1)]
     return max(small, key=np.max, default=np.arange(rows))
+
+
+def _finest(categories: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Without those that a finer one already holds fixed, as wards do their boroughs."""
+    kept: dict[str, np.ndarray] = {}
+    for name, labels in sorted(categories.items(), key=lambda item: -item[1].max()):
+        finer = [np.zeros(len(labels)), *kept.values()]
+        if all(_numbered(other + 1j * labels).max() > other.max() for other in finer):
+            kept[name] = labels
+    return kept
 
 
 def _distinct(shocks: list[Shock]) -> list[Shock]:

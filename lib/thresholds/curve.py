@@ -48,7 +48,7 @@ class EffectCurve:
     test
         The break test, from the same fit.
     span
-        The 5th and 95th percentiles of the predictor, or its ends where those two are equal.
+        The 5th and 95th percentiles of the predictor, or its ends if hardly a cell lies between.
     ends
         The least and greatest value of the predictor.
     points
@@ -103,7 +103,7 @@ class EffectCurve:
         return Estimate(*(part.reshape(shape)[()] for part in (value, low, high)))
 
     def mean_change(self, a: ArrayLike, b: ArrayLike, weights: Any = None) -> Estimate:
-        """The weighted mean of many changes, such as those of a district's cells."""
+        """The weighted mean of many changes along the curve. For a plan's, use `scenario`."""
         start, end = np.broadcast_arrays(np.ravel(a).astype(float), np.ravel(b).astype(float))
         if self.spline is None or not len(start):
             return NOTHING

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from lib.parallel import parallel_map
+from lib.thresholds.cells import complete_rows
 from lib.thresholds.estimates import NOTHING
 from lib.thresholds.model import MixedModel
 from lib.thresholds.table import Table
@@ -46,7 +47,8 @@ def range_when_freed(freed: pd.DataFrame, effects: pd.DataFrame) -> pd.DataFrame
 
 def _slopes(table: Table, reach: float, tests: dict[str, BreakTest], freed: str) -> list[tuple]:
     X = pd.concat([table.numbers, table.categories.astype("category")], axis="columns")
-    model = MixedModel(X.drop(columns=freed), table.y, table.xy, table.clusters, reach, "all")
+    y = np.where(complete_rows(table)[1], table.y, np.nan)  # the same rows, whatever is left out
+    model = MixedModel(X.drop(columns=freed), y, table.xy, table.clusters, reach, "all")
     curves = {name: model.curve(name, test=test) for name, test in tests.items() if name != freed}
     return [
         (name, freed, each.slope.value, (each.area_slope or NOTHING).value)

@@ -34,13 +34,16 @@ REFERENCES = {
 }
 
 _PARAGRAPH = """
-We modelled {{ response }} against {{ len(predictors) | counted("predictor") }}
+{% if not fitted %}No model of {{ response }} could be fitted to {{ complete | counted("complete
+row") }}
+{% else %}We modelled {{ response }} against {{ len(predictors) | counted("predictor") }}
 ({{ predictors | listing(most=30) }}), on {{ complete | counted("complete row") }} of
-{{ given | number(0) }}{% if fitted < complete %}, of which a random {{ fitted | number(0) }} were
-fitted{% endif %} {{ cite("book") }}.
+{{ given | number(0) }}{% if 0 < fitted < complete %}, of which a random {{ fitted | number(0) }}
+were
+fitted{% endif %}{% endif %} {{ cite("book") }}.
 {% if cities > 1 %}Each of {{ cities }} cities had a mixed model of its own.{%
 endif %}
-{% if small %}Too small to fit, and left out: {{ small | listing }}.{% endif %}
+{% if small %}Without any slope, and left out: {{ small | listing }}.{% endif %}
 {% if fitted %}
 The mixed model gave each numeric predictor a straight line
 {% if "bends" in terms %} and penalised bends {{ cite("splines") }}{% endif %}.
@@ -49,19 +52,21 @@ and slope of their own.{% endif %}
 {% if "around" in terms %}Distance-weighted means of each predictor
 {% if "bends around" in terms %} and of its bends{% endif %} within {{ reach }} m of a cell entered
 as penalised terms.{% elif placed %}No effect was taken to spill over between places.{% endif %}
-{% if "product" in terms %}Every pair of predictors had a penalised product.{% endif %}
+{% if "product" in terms %}Every pair of numeric predictors had a penalised product.
+{% endif %}
 {% if "local" in terms %}Each slope varied over the map as a Gaussian field {{ cite("slopes") }}.{%
 endif %}
 {% if categories %}Every level of {{ categories | listing }} had a fixed effect.{% endif %}
 The errors were independent noise{% if placed %} and Gaussian spatial fields of several ranges
-{% if timed %}, lasting, drifting and new at each time{% endif %}{% endif %}, with a log variance
+{% if timed %}, which also changed over time{% endif %}{% endif %}, with a log variance
 that was
 linear in the predictors.
 {% if shocks %}Random shocks were shared {{ shocks | listing }}.{% endif %}
-{% if not placed %}No places were given, so spatial dependence was not allowed for.{% endif %}
+{% if not placed %}No places were given, or only one, so spatial dependence was not allowed for.{%
+endif %}
 Variances were fitted by restricted maximum likelihood {{ cite("reml") }} under weak priors, to
 convergence.
-{% if large %}Above {{ exact }} rows that likelihood was taken over blocks of rows
+{% if large %}Above {{ exact }} rows that likelihood was taken over a sample of blocks of rows
 {% if placed %}, and each cell was conditioned on {{ neighbours }} neighbours {{ cite("vecchia")
 }}{% endif %}.
 {% endif %}
@@ -69,13 +74,14 @@ For each examined predictor, the bends were refitted with up to {{ knots }} knot
 its terms were averaged over, and the bends' penalty was cut to {{ share | percent(1) }} so that
 smoothing hides no corner. Standard errors were the larger of the model's and a sandwich estimate,
 with Satterthwaite's degrees of freedom. Bands are simultaneous 95% bands.
-A slope is the mean change per unit between the predictor's 5th and 95th percentiles, with the other
+A slope is the mean change per unit between the predictor's 5th and 95th percentiles (or its ends,
+if hardly a row lies between), with the other
 predictors held fixed{% if "around" in terms %}: for a cell alone, or for an area, which is the cell
 and all within {{ reach }} m{% endif %}.
 A straight line was tested against two joined lines, averaged over the break's location
 {{ cite("search") }}, at a false discovery rate of {{ level | percent }} across {{ family }}
 {{ cite("fdr") }}. That control covers straight against bent only. A bend was called a break or a
-jump only where it fitted better than smooth curves.
+jump only where it fitted better than smooth curves, and a jump's curve had a step there.
 {% endif %}
 {% if cities > 1 %}The cities' slopes of each kind were pooled by random effects
 {{ cite("pooling") }}

@@ -21,7 +21,7 @@ from lib.thresholds.local import LocalSlopes
 from lib.thresholds.places import REACH
 from lib.thresholds.posterior import Posterior
 from lib.thresholds.regression import NotConverged, Regression
-from lib.thresholds.shapes import candidate_locations
+from lib.thresholds.shapes import CELLS_A_SIDE, candidate_locations
 from lib.thresholds.spline import Spline
 from lib.thresholds.straight import Straight
 from lib.thresholds.table import Measured, checked_table
@@ -30,7 +30,7 @@ from lib.thresholds.verdicts import BreakTest
 
 MIN_SPARE_ROWS = 20
 SHOWN_POINTS = 2000
-DETERMINED = "the other predictors determine it; drop one"
+DETERMINED = "the other predictors determine it; drop one of them"
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -89,8 +89,9 @@ class MixedModel:
 
     def _fit(self, reach: float | None) -> str:
         numbers, y = self.table.numbers[self._usable], self.table.y[self._usable]
-        levels = (self.table.categories[self._usable].nunique() - 1).clip(0).sum()
-        needed = 1 + int((numbers.max() > numbers.min()).sum() + levels) + MIN_SPARE_ROWS
+        levels = self.table.categories[self._usable].nunique() - 1
+        self._categories = list(levels.index[levels > 0])
+        needed = 1 + int((numbers.max() > numbers.min()).sum() + max([0, *levels])) + MIN_SPARE_ROWS
         if self.rows < needed:
             return f"{self.rows} rows; with these predictors the test needs {needed}"
         if not np.ptp(y):
@@ -100,6 +101,11 @@ class MixedModel:
             return "no predictor varies"
         cells = arranged(self.table, [name for name in numbers if name not in self.left_out])
         self.has_area = cells.placed and not cells.undated
+        if reach and cells.undated:
+            raise InputError(
+                "Most rows share their place with others, so `reach` needs to know which are of one "
+                "time. Pass that, such as the year, as `clusters`."
+            )
         if self.has_area:
             self.reach = REACH * cells.spacing if reach is None else float(reach)
         z = cells.z[: len(cells)]
@@ -159,9 +165,11 @@ class MixedModel:
         fit = self.posterior({j: test})
         ends, (low, high) = (float(x.min()), float(x.max())), map(float, x.quantile([0.05, 0.95]))
         held = [name for name in self.predictors if name != feature]
+        # Where nearly all cells have one value, the percentiles would span next to no data.
+        spanned = ((low < x) & (x < high)).sum() >= CELLS_A_SIDE
         curve = EffectCurve(
             test,
-            (low, high) if low < high else ends,
+            (low, high) if spanned else ends,
             ends,
             reach=self.reach,
             held_fixed=tuple(held),
@@ -232,7 +240,7 @@ class MixedModel:
     @property
     def predictors(self) -> list[str]:
         """Those that are fitted: the numeric ones, and then the categories."""
-        return [] if self.failure else [*self.cells.names, *self.cells.categories]
+        return [] if self.failure else [*self.cells.names, *self._categories]
 
     @property
     def fitted(self) -> Fitted:
@@ -245,7 +253,7 @@ class MixedModel:
             complete=self.rows,
             fitted=len(cells),
             predictors=tuple(self.predictors),
-            categories=tuple(cells.categories),
+            categories=tuple(self._categories),
             terms=frozenset(term.kind for term in self.regression.terms),
             shocks=tuple((shock.kind, str(shock.of), shock.levels) for shock in cells.shocks),
             reach=self.reach,

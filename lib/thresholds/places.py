@@ -27,7 +27,10 @@ def turned(xy: np.ndarray) -> np.ndarray:
     """The places around their middle, turned and mirrored so that the first rows fix the axes."""
     points = (xy - xy.mean(axis=0)) @ [1, 1j]
     direction = points[np.argmax(points != points[0])] - points[0]
-    points = points * np.exp(-1j * (np.angle(direction) + 1))  # askew, or a grid's rows would tie
+    points = points / direction * abs(direction)
+    aside = (points - points[0]).imag
+    points = points.conj() if aside[np.argmax(abs(aside) > abs(aside).max() / 3)] < 0 else points
+    points = points * np.exp(1j)  # askew, or a grid's rows would tie
     return np.column_stack([points.real, points.imag])
 
 

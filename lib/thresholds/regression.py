@@ -42,7 +42,8 @@ class Regression:
         uniform = [
             term.of
             for term, around in columns.items()
-            if term.kind == "around" and np.allclose(around, cells.z[rows, term.of], atol=1e-8)
+            if term.kind == "around"
+            and np.allclose(around, term.shape.at(cells.z[rows, term.of[0]]), atol=1e-8)
         ]
         columns = {t: c for t, c in columns.items() if not (t.kind in AROUND and t.of in uniform)}
         lines = [column for term, column in columns.items() if term.kind == "line"]
@@ -94,14 +95,12 @@ class Regression:
         blocks = [Block(fields, rows, z, self.waves, labelled) for rows in fitting_blocks(cells)]
         rows = np.concatenate([block.rows for block in blocks])
 
-        # Each predictor has a variance for each kind of term. A product has those of its two.
         penalised = {t: c[rows] for t, c in columns.items() if t.kind not in ("line", "local")}
-        keys: list[list[tuple]] = [[(term.kind, j) for j in term.of] for term in penalised]
-        keys += [[shock[:2]] for shock in few]
         parts = [*penalised.values(), *(np.eye(shock.levels)[shock.labels[rows]] for shock in few)]
-        names = list(dict.fromkeys(key for some in keys for key in some))
-        marks = np.array([[name in some for name in names] for some in keys], float)
-        variance_of = marks.reshape(len(keys), len(names)).repeat([c.shape[1] for c in parts], 0)
+        keys = [*map(_variance_of, penalised), *(shock[:2] for shock in few)]
+        names = list(dict.fromkeys(keys))
+        variance_of = np.eye(len(names))[list(map(names.index, keys))]
+        variance_of = variance_of.repeat([part.shape[1] for part in parts], axis=0)
         lines = [c[rows] for term, c in columns.items() if term.kind == "line"]
         fixed = np.column_stack([np.ones(len(rows)), *lines])
         problem = Problem(blocks, y[rows], fixed, np.hstack([fixed[:, :0], *parts]), variance_of)
@@ -139,7 +138,7 @@ class Regression:
 
     def variance(self, term: Term) -> float:
         """Of each of a penalised term's coefficients."""
-        return sum(self.variances[term.kind, j] for j in term.of)
+        return self.variances[_variance_of(term)]
 
     def _fit_levels(self, z: np.ndarray) -> None:
         """Categories are held fixed, and shocks are shrunk. Their many columns stay sparse."""
@@ -185,6 +184,11 @@ class Regression:
         """Blocks of rows may misjudge the noise of all, and every variance with it."""
         self.unit, self.y = self.unit * noise, self.y / noise
         self.response_spread /= noise
+
+
+def _variance_of(term: Term) -> tuple:
+    """Each predictor has a variance for each kind of term, but all the products share one."""
+    return term.kind, None if term.kind == "product" else term.of[0]
 
 
 class Nuisance:

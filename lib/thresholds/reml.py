@@ -71,7 +71,7 @@ class Block:
 class Problem(NamedTuple):
     """The rows of all the blocks in turn. `y` has a variance near 1 beyond the `fixed` columns.
 
-    A `penalised` column's variance is the sum of those that its row of `variance_of` marks.
+    Each row of `variance_of` marks which variance a `penalised` column has.
     """
 
     blocks: list[Block]
@@ -193,12 +193,10 @@ class Likelihood:
             traces += 2 * block.traces(half)
             half *= covariance
             of_trend += (half.sum(axis=0) + half.sum(axis=1)) @ block.z
-        shares = problem.variance_of * self.of_columns
-        shares /= shares.sum(axis=1, keepdims=True)
-        by_column = (self.terms * (residual @ self.terms)) @ shares
+        by_column = (self.terms * (residual @ self.terms)) @ problem.variance_of
         effects = np.hstack([np.vstack(by_block), by_column, np.vstack(by_trend)])
         learnt = 1 - (self.root**2).sum(axis=0)[problem.fixed.shape[1] :]
-        expected = np.r_[self.of_blocks * traces, learnt @ shares, of_trend]
+        expected = np.r_[self.of_blocks * traces, learnt @ problem.variance_of, of_trend]
         return residual @ effects, expected, effects
 
     def _whiten(self, columns: np.ndarray) -> np.ndarray:

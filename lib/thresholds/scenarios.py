@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from lib.checks import USUAL_CODES, looks_like_codes
 from lib.errors import InputError, nearest_choice
 from lib.thresholds.curve import across_jump
 from lib.thresholds.estimates import NOTHING, Estimate
@@ -42,7 +43,8 @@ def scenario(
     changed
         Some of the columns of `X` as they would be, in a DataFrame or a dict.
     free
-        Predictors that move with the plan, such as NDVI with trees. They are not held fixed.
+        Predictors that move with the plan, such as NDVI with trees. They are left out of the
+        model, as if `X` had no such columns.
 
     Examples
     --------
@@ -55,7 +57,7 @@ def scenario(
     >>> bool(everywhere.low < -0.05 * (30 - X.canopy).clip(lower=0).mean() < everywhere.high)
     True
     """
-    free = [free] if isinstance(free, str) else list(free or [])
+    free = [] if free is None else [free] if isinstance(free, str | int) else list(free)
     for name in free:
         if name not in X:
             raise InputError(
@@ -212,6 +214,10 @@ def _new_values(model: MixedModel, changed: Any) -> pd.DataFrame:
             raise InputError(
                 f"The new '{name}' needs a value in each of the {len(old)} rows. Where nothing "
                 "changes, repeat the old one."
+            )
+        if (codes := np.setdiff1d(np.intersect1d(new, USUAL_CODES), old[name])).size:
+            raise looks_like_codes(
+                codes, f"The new '{name}'", "Where nothing changes, repeat the old value."
             )
         columns[name] = new
     return pd.DataFrame(columns, old.index)

@@ -41,6 +41,12 @@ def line() -> Shape:
     return Shape(_NONE, _NONE, np.array([[0.0], [1.0]]))
 
 
+def fenced_line(x: np.ndarray) -> Shape:
+    """The predictor, level beyond its `fences`, so that a slip does not swamp a mean of it."""
+    ends = np.array(fences(x))
+    return Shape(_NONE, ends, np.array([[ends[0]], [0], [1], [-1]]))
+
+
 def jump(location: float) -> Shape:
     """A step of 1."""
     return Shape(np.array([location]), _NONE, np.array([[0.0], [0.0], [1.0]]))

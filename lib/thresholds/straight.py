@@ -46,7 +46,7 @@ class Straight:
         left = self.beyond_others(columns)
         left -= self.lines @ (self.lines.T @ left)
         lengths = np.linalg.norm(left, axis=0)
-        lengths[lengths < 1e-6 * np.linalg.norm(columns, axis=0)] = 0
+        lengths[lengths < 1e-4 * np.linalg.norm(columns, axis=0)] = 0
         return left / np.where(lengths > 0, lengths, np.inf), lengths
 
     def variance_along(self, directions: np.ndarray, fitted: np.ndarray) -> np.ndarray:

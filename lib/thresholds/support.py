@@ -18,7 +18,8 @@ def why_unsupported(X: pd.DataFrame, changed: pd.DataFrame) -> pd.Series:
     """
     known = X.dropna(axis="columns", how="all").notna().all(axis=1).to_numpy()
     old = X[known].reset_index(drop=True)
-    new = old.assign(**{name: values.to_numpy()[known] for name, values in changed.items()})
+    new = old.copy()
+    new[list(changed)] = changed.to_numpy()[known]
     reasons = np.full(len(old), "", object)
     for name in changed:
         moved = (new[name] != old[name]).to_numpy()

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from lib.thresholds.cells import Cells
 from lib.thresholds.places import Surroundings, Waves
-from lib.thresholds.shapes import Shape, bends, far_values, fences, line
+from lib.thresholds.shapes import Shape, bends, far_values, fenced_line, fences, line
 
 Kind = Literal["line", "bends", "jump", "far", "around", "bends around", "local", "product"]
 OWN = ("line", "bends", "jump", "far")
@@ -46,7 +46,7 @@ class Terms:
                 "line": line() if lines[j] else None,
                 "bends": bent,
                 "far": far_values(x),
-                "around": line() if reach else None,
+                "around": fenced_line(x) if reach else None,
                 "bends around": bent.broadest(x, BENDS_AROUND) if reach and bent else None,
                 "local": line() if cells.placed else None,
             }
@@ -76,11 +76,10 @@ class Terms:
                 columns.append(tamed[:, of[:1]] * tamed[:, of[1:]])
             elif kind == "local":
                 columns.append(tamed[:, of] * waves)
-            elif kind == "around":
-                columns.append(np.hstack([kernel @ z[:, of] for kernel in kernels]))
-            elif kind == "bends around":
+            elif kind in AROUND:
                 values = shape.at(z[:, of[0]])
-                columns.append(sum(kernel @ values for kernel in kernels) / len(kernels))
+                means = [kernel @ values for kernel in kernels]
+                columns.append(np.hstack(means) if kind == "around" else np.mean(means, axis=0))
             else:
                 columns.append(shape.at(z[rows, of[0]]))
         return columns
