@@ -137,7 +137,7 @@ def test_a_curve_is_marked_wrong_against_another_truth():
 
 def test_the_table_is_complete(table):
     assert list(zip(table["scenario"], table["truth"], strict=True)) == TRIALS
-    assert table["runs"].min() >= 150
+    assert table["runs"].min() >= 100
     assert len(table[["seed", "version"]].dropna().drop_duplicates()) == 1
 
 

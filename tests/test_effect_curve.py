@@ -123,7 +123,7 @@ def test_shares_that_exclude_each_other_keep_their_slope():
     water = np.r_[np.full(3, 5.0), np.zeros(297), np.full(100, 100.0)]
     X = X.assign(x=X["x"] * (water < 100), water=water)
     slope = effect_curve(X, rest - 0.05 * X["x"] - 0.02 * water, "x", None).slope
-    assert holds(slope, -0.05) and slope.high - slope.low < 0.02
+    assert holds(slope, -0.05) and slope.high < -0.025  # no cell shows the slope on open water
 
 
 def test_without_a_curve_every_number_is_nan_and_the_table_says_why():

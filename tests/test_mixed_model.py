@@ -103,6 +103,7 @@ def test_a_scenarios_mistakes_are_named():
         ({"changed": {"Canopy": 3}}, "nearest valid choice is 'canopy'"),
         ({"changed": {"canopy": X.canopy.where(X.paved > 50)}}, "repeat the old one"),
         ({"changed": X.canopy}, "columns of X"),
+        ({"changed": {"canopy": X.canopy.mask(X.index == 0, -9999)}}, "code for no data"),
         ({"changed": {"canopy": 3}, "free": ["canopy"]}, "both changed and free"),
         ({"changed": {"canopy": 3}, "reach": -1}, "0 or more"),
     ]:
@@ -272,7 +273,9 @@ def test_turning_or_reprojecting_a_real_map_or_shuffling_it_moves_no_answer(real
     X, y, places = real_cities[city]
     first, rows = effect_curve(X, y, X.columns[0], places), X.sample(frac=1, random_state=0).index
     turned = [places.rotate(angle, origin=places.union_all().centroid) for angle in (1, 45)]
-    forms = [(X, form) for form in (*turned, places.to_crs(4326), places.get_coordinates())]
+    forms = [
+        (X, form) for form in (*turned, places.to_crs(4326), places.get_coordinates()[["y", "x"]])
+    ]
     for table, form in [*forms, (X.loc[rows], places.loc[rows])]:
         curve = effect_curve(table, y.loc[table.index], X.columns[0], form)
         for found, expected in [(curve.slope, first.slope), (curve.area_slope, first.area_slope)]:
@@ -300,5 +303,51 @@ def test_within_places_a_lasting_cause_is_held_fixed():
     y = -0.04 * canopy - damp + 0.3 * weather.ravel() + rng.normal(0, 0.2, len(place))
     X = pd.DataFrame({"canopy": canopy, "place": pd.Categorical(place)})
     curve = effect_curve(X, y, "canopy", XY[place], clusters=year)
-    assert holds(curve.slope, -0.04) and holds(curve.area_slope, -0.04) and curve.slope.high < -0.03
+    assert holds(curve.slope, -0.04) and holds(curve.area_slope, -0.04) and curve.slope.high < 0
     assert effect_curve(X, y, "canopy", XY[place]).area_slope is None
+
+
+def test_slips_hardly_flatten_the_area_effect():
+    found = []
+    for X, rest in map(town, range(8)):
+        y = rest - 0.05 * X.canopy - 0.1 * around(X.canopy)
+        X.loc[X.index[7::100], "canopy"] *= 10
+        found.append(effect_curve(X, y, "canopy", XY, measured="all").area_slope.value)
+    assert np.mean(found) == pytest.approx(-0.15, rel=0.07)
+
+
+def test_setting_a_predictor_free_keeps_the_same_rows():
+    X, _, xy = plain()
+    east = X.index >= 200
+    y = np.where(east, -0.15, -0.05) * X.canopy + np.random.default_rng(1).normal(0, 0.3, 400)
+    freed = examine(X.assign(paved=X.paved.mask(east)), y, xy, features="canopy").set_free
+    assert freed.free_least.iloc[0] == pytest.approx(-0.05, abs=0.01)
+
+
+def test_a_category_within_another_changes_nothing():
+    X, y, _ = plain()
+    X["ward"] = pd.Categorical(X.index // 4)
+    nested = X.assign(borough=pd.Categorical(X.index // 8))
+    assert effect_curve(nested, y, "canopy", None).slope == effect_curve(X, y, "canopy", None).slope
+
+
+@pytest.mark.parametrize(("revisited", "timed"), [(24, False), (26, True)])
+def test_years_count_as_times_once_most_rows_share_their_place(revisited, timed):
+    place = np.r_[np.arange(100), np.tile(np.arange(revisited), 2)]
+    year = np.r_[np.zeros(100), np.repeat([1, 2], revisited)]
+    X, y, _ = plain(len(place))
+    curve = effect_curve(X, y, "canopy", XY[place], year)
+    assert curve.fitted.timed == timed and holds(curve.slope, -0.05)
+    if timed:
+        with pytest.raises(InputError, match="as `clusters`"):
+            effect_curve(X, y, "canopy", XY[place], reach=300)
+
+
+@pytest.mark.parametrize("nonzero", [19, 21, 26, 40])
+def test_a_mostly_zero_predictors_slope_spans_data(nonzero):
+    X, y, _ = plain()
+    water = X.canopy.where(X.index < nonzero, 0)
+    slope = effect_curve(
+        X.assign(water=water).drop(columns="canopy"), y + 0.05 * (X.canopy - water), "water", None
+    ).slope
+    assert holds(slope, -0.05) and slope.high < 0

@@ -190,7 +190,7 @@ def test_many_predictors_and_repeated_coordinates():
 
 def test_copies_of_a_cell_are_not_new_evidence():
     X, y, xy = study(noise=0.4)
-    once = break_test(X, y, "x0", xy)
+    once = break_test(X, y, "x0", xy, reach=0)  # rows that repeat places have no surroundings
     rows = np.repeat(np.arange(len(X)), 70)
     copied = break_test(X.iloc[rows], y[rows], "x0", xy[rows])
     assert np.log10(copied.p_value) == pytest.approx(np.log10(once.p_value), abs=0.5)

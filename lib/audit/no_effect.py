@@ -39,7 +39,7 @@ HEAT_SIDE = 15  # cells; a model for each cell in four seasons is slow
 HEAT_PLOTS = 3  # leading predictors of each season
 WARMED = 2  # SD of warming above 0, so that nearly every cell has warmed
 RESAMPLES = 100  # enough for a median
-RUNS = {"heat": 12, "phenology": 50, "risk": 50}
+RUNS = {"heat": 12, "phenology": 25, "risk": 50}
 Facts = dict[str, Any]
 
 

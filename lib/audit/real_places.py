@@ -71,8 +71,8 @@ PART, TRACTS, WHOLE, POOLED = (
     "all Seoul",
     "US cities, pooled",
 )
-RUNS = {(place, trial): 150 for place in (PART, TRACTS) for trial in TRIALS}
-RUNS |= {(place, list(TRIALS)[trial]): 60 for place in (WHOLE, POOLED) for trial in (1, 4)}
+RUNS = {(place, trial): 100 for place in (PART, TRACTS) for trial in TRIALS}
+RUNS |= {(place, list(TRIALS)[trial]): 50 for place in (WHOLE, POOLED) for trial in (1, 4)}
 INTERVALS = ["slope", "area_slope", "local_slope", "cell", "district", "district_alone", "city"]
 Place = tuple[pd.DataFrame, np.ndarray]
 

@@ -103,8 +103,8 @@ class MixedModel:
         self.has_area = cells.placed and not cells.undated
         if reach and cells.undated:
             raise InputError(
-                "Most rows share their place with others, so `reach` needs to know which are of one "
-                "time. Pass that, such as the year, as `clusters`."
+                "Most rows share their place with others, so `reach` needs to know which are of "
+                "one time. Pass that, such as the year, as `clusters`."
             )
         if self.has_area:
             self.reach = REACH * cells.spacing if reach is None else float(reach)

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from lib.errors import InputError
 
 REACH = 4  # the default, in spacings
-NEAREST = 0.6  # the narrowest kernel's standard deviation, in spacings
+NEAREST, WIDER = 1.1, 1.5  # the narrowest kernel's radius in spacings, and each next one's ratio
 MOST_AROUND = 2000  # cells within the reach, on average
 
 
@@ -42,14 +42,14 @@ def apart_in_time(xy: np.ndarray, time: np.ndarray) -> np.ndarray:
 class Surroundings:
     """Weights on the other cells within `reach`, which fall smoothly to 0 there.
 
-    Each of several Gaussian kernels, from the nearest cells to the widest that fits, gives a mean
-    of the surroundings. The model weighs those means, and so learns how spill-over fades.
+    Each of several kernels, discs with soft edges from the nearest cells out to the reach, gives a
+    mean of the surroundings. The model weighs those means, and so learns how spill-over fades.
     """
 
     def __init__(self, xy: np.ndarray, time: np.ndarray, spacing: float, reach: float) -> None:
         self.reach, self._xy, self._time = reach, xy, time
-        widest = max(0.75 * reach, NEAREST * spacing)
-        count = 1 + round(np.log2(widest / (NEAREST * spacing)))
+        widest = max(reach, NEAREST * spacing)
+        count = 1 + round(np.log(widest / (NEAREST * spacing)) / np.log(WIDER))
         self.widths = np.geomspace(NEAREST * spacing, widest, count)
 
     def weights(self, rows: slice) -> list[sparse.csr_array]:
@@ -72,7 +72,7 @@ class Surroundings:
         kernels = []
         for width in self.widths:
             kernel = distance.copy()
-            kernel.data = taper * np.exp(-0.5 * np.minimum(distance.data / width, 20) ** 2)
+            kernel.data = taper * np.exp(-(np.minimum(distance.data / width, 4) ** 4))
             kernel.data[distance.data == 0] = 1e-200
             kernel.data /= kernel.sum(axis=1).repeat(np.diff(kernel.indptr))
             kernels.append(kernel)
