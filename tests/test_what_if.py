@@ -403,7 +403,7 @@ def test_the_bundled_cases_have_plans_and_only_the_simulated_book_holds_its_brie
     quick_run, observed_run
 ):
     greener = table(quick_run, "scenarios").query("district.isna()").iloc[0]
-    assert (greener.response, greener.high < 0) == ("summer", True)  # as planted
+    assert (greener.response, greener.change < 0) == ("summer", True)  # as planted
     assert (quick_run / "book/brief.simulated.html").exists()
     seoul = table(observed_run, "scenarios").drop_duplicates("district").set_index("district")
     assert seoul.present["Dongdaemun-gu"] == pytest.approx(43.9, abs=0.15)
