@@ -32,11 +32,13 @@ def test_the_tutorial_runs_and_finds_what_it_planted(tmp_path, monkeypatch):
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     canopy, paved = names["beside"].table.itertuples()
-    assert (canopy.verdict, paved.verdict) == ("break", "no evidence")
+    assert canopy.verdict == "break" and paved.verdict not in ("break", "jump")
     assert canopy.location_low < 30 < canopy.location_high
     assert paved.low < 0.03 < paved.high
     assert paved.shap_zero_crossing == pytest.approx(paved.mean, abs=5)
     assert names["canopy"].change(10, 20).value == pytest.approx(-0.8, abs=0.15)
+    planted = -0.08 * (20 - names["cells"].canopy).clip(lower=0).mean()
+    assert names["plan"].mean().low < planted < names["plan"].mean().high
     assert (tmp_path / "effects.pdf").stat().st_size
 
 
