@@ -32,7 +32,7 @@ def effects_figure(
     labels: Mapping[str, str],
 ) -> Figure:
     """A panel for each feature's row of `table`, from its `EffectCurve`."""
-    with _styled(len(curves), 2 if len(curves) == 4 else 3, 2.1) as (figure, axes):
+    with _styled(len(curves), 2 if len(curves) == 4 else 3, 2.4) as (figure, axes):
         for position, (axis, name) in enumerate(zip(axes, curves, strict=True)):
             row = table.iloc[position]
             effect(axis, curves[name], shap.get(name), curves[name].area)

@@ -12,7 +12,8 @@ from lib.thresholds.verdicts import LEVEL
 from lib.thresholds.whitening import EXACT_UP_TO, NEIGHBOURS
 
 REFERENCES = {
-    "book": f"The Urban Thresholds contributors (2027). Urban Thresholds, version {package_version()}.",
+    "book": "The Urban Thresholds contributors (2027). Urban Thresholds, version "
+    f"{package_version()}.",
     "splines": "Ruppert D, Wand MP and Carroll RJ (2003). Semiparametric Regression. Cambridge "
     "University Press.",
     "slopes": "Gelfand AE, Kim HJ, Sirmans CF and Banerjee S (2003). Spatial modeling with "
