@@ -126,25 +126,6 @@ def decimals_for(width: float) -> int:
     return max(0, 1 - math.floor(math.log10(width))) if 0 < width < math.inf else 1
 
 
-def estimate_in_words(
-    value: float, low: float, high: float, unit: str = "", *, spelt_out: bool = False
-) -> str:
-    """A signed value and its interval, with as many decimals as the interval can bear.
-
-    `spelt_out` says what the interval is, for a sentence that must stand alone.
-
-    >>> estimate_in_words(0.913, 0.68, 1.14, "°C"), estimate_in_words(-12.3, -31, 6.4)
-    ('+0.91 °C (0.68 to 1.14)', '−12 (−31 to 6)')
-    """
-    if math.isnan(value):
-        return "no estimate"
-    decimals = decimals_for(max(high - low, abs(value) / 1000))
-    ends = f"{_end(low, decimals)} to {_end(high, decimals)}"
-    bracket = f"(95% interval {ends})" if spelt_out else f"({ends})"
-    lead = with_unit(signed(value, decimals), unit)
-    return lead if math.isnan(low) else f"{lead} {bracket}"
-
-
 def _end(end: float, decimals: int) -> str:
     """An end of an interval. Its side of zero decides a finding, so it is never rounded to zero."""
     if end and math.isfinite(end) and not round(end, decimals):
@@ -162,12 +143,21 @@ def _three_numbers(result: Any, times: float) -> tuple[float, float, float]:
 
 
 def estimate(result: Any, unit: str = "", times: float = 1, spelt_out: bool = False) -> str:
-    """A result and its interval, for a step of `times` units.
+    """A result for a step of `times` units, with as many decimals as its interval can bear.
+
+    `spelt_out` says what the interval is, for a sentence that must stand alone.
 
     >>> estimate((-0.0043, -0.0086, 0.00003), "°C", times=10)
     '−0.043 °C (−0.086 to 0.0003)'
     """
-    return estimate_in_words(*_three_numbers(result, times), unit, spelt_out=spelt_out)
+    value, low, high = _three_numbers(result, times)
+    if math.isnan(value):
+        return "no estimate"
+    decimals = decimals_for(max(high - low, abs(value) / 1000))
+    ends = f"{_end(low, decimals)} to {_end(high, decimals)}"
+    bracket = f"(95% interval {ends})" if spelt_out else f"({ends})"
+    lead = with_unit(signed(value, decimals), unit)
+    return lead if math.isnan(low) else f"{lead} {bracket}"
 
 
 def difference(
@@ -223,7 +213,7 @@ def slope_unit(unit: str, meaning: str) -> str:
     _, per = split_unit(meaning)
     if per.startswith("per "):
         per = f"(1 {per})"
-    return f"{unit} per {'point' if per == '%' else per or 'unit'}"
+    return f"{unit} per {'point' if per == '%' else per or 'unit'}".strip()
 
 
 def named(label: str) -> str:

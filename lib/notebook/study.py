@@ -219,10 +219,10 @@ class Study:
         """Have `conclude` show its findings here, at the top of the page."""
         self._lead = show.placeholder()
 
-    def conclude(self, *texts: str, headline: str = "") -> None:
+    def conclude(self, text: str = "", headline: str = "") -> None:
         """`write` the findings and mark the notebook as run. The front page quotes a `headline`."""
         headline = self.fill(headline)
-        paragraphs = fill("\n\n".join(texts), self.variables)
+        paragraphs = fill(text, self.variables)
         show.paragraphs((headline, *paragraphs), "finding conclusion", self._lead)
         self._finish(headline=headline)
 

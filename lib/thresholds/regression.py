@@ -66,7 +66,7 @@ class Regression:
 
     def without(self, left_out: Callable[[Term], bool]) -> "Nuisance":
         """All the terms but some."""
-        dropped = [term is not None and left_out(term) for term in self._term_of]
+        dropped = np.array([*map(left_out, self.terms), False])[self._term_of]
         return Nuisance(self, linalg.qr(self._root[:, dropped], mode="economic")[0])
 
     def white(self, columns: np.ndarray) -> np.ndarray:
@@ -163,15 +163,15 @@ class Regression:
     def _fit_terms(self, columns: dict[Term, np.ndarray]) -> None:
         self.terms = list(columns)
         parts = [] if self.cells.categories else [np.ones((self.size, 1))]
-        term_of: list[Term | None] = [None] * len(parts)
-        for term, part in columns.items():
+        term_of = [-1] * len(parts)  # each column's term, by its number; the intercept has none
+        for number, (term, part) in enumerate(columns.items()):
             parts.append(part if term.kind == "line" else part * np.sqrt(self.variance(term)))
-            term_of += [term] * part.shape[1]
+            term_of += [number] * part.shape[1]
         design = self.white(np.hstack(parts))
-        penalised = np.array([term is not None and term.kind != "line" for term in term_of])
+        penalised = np.array([*(term.kind != "line" for term in columns), False])[term_of]
         kept = ~penalised | (np.einsum("ij,ij->j", design, design) > NEGLIGIBLE)
         design, penalised = design[:, kept], penalised[kept]
-        self._term_of = [term for term, keep in zip(term_of, kept, strict=True) if keep]
+        self._term_of = np.array(term_of)[kept]
         self._root = inverse_root(design.T @ design + np.diag(penalised))
         self.basis = np.vstack([times_lower(self._root, design.T).T, self._root.T[penalised]])
         self.leverage = np.einsum("ij,ij->i", self.basis, self.basis)[: self.size]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -48,11 +49,15 @@ class Whitener:
 
     def surprises(self, white: np.ndarray) -> np.ndarray:
         """From whitened residuals to each cell's error when all the other cells predict it."""
-        size = len(self.head)
-        weighted, precision = white[size:] @ self.tail, self.tail.power(2).sum(axis=0)
-        weighted[:size] += white[:size] @ self.head
-        precision[:size] += (self.head**2).sum(axis=0)
-        return weighted / precision
+        weighted = white[len(self.head) :] @ self.tail
+        weighted[: len(self.head)] += white[: len(self.head)] @ self.head
+        return weighted / self._precision
+
+    @cached_property
+    def _precision(self) -> np.ndarray:
+        precision = self.tail.power(2).sum(axis=0)
+        precision[: len(self.head)] += (self.head**2).sum(axis=0)
+        return precision
 
 
 def fitting_blocks(cells: Cells) -> list[np.ndarray]:
