@@ -32,6 +32,8 @@ FIGURES = [
 FIGURE_WIDTH = 1300  # pixels
 # The studies whose page shows the slopes of one group only.
 SHOWN_GROUP = {"phenology": ALL_CITIES, "risk": "hazard"}
+# A study is summed up by the chapter that writes its effects, or else this table.
+LEADING = {"phenology": "phenology-sensitivity"}
 
 
 def summary_tables(out: Path) -> dict[str, pd.DataFrame]:
@@ -46,7 +48,7 @@ def summary_tables(out: Path) -> dict[str, pd.DataFrame]:
             "headline": stage.record()["headline"],
         }
         for stage in stages_in(Output(out))
-        if f"tables/{stage.study}-effects.csv" in stage.files()
+        if f"tables/{LEADING.get(stage.study, stage.study + '-effects')}.csv" in stage.files()
     ]
     return {
         "observed-effects": pd.concat(
