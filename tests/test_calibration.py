@@ -168,6 +168,8 @@ def test_on_real_places_every_interval_holds_within_monte_carlo_error():
     stored = pd.read_csv(DATA / "audit" / "real-places.csv")
     assert list(zip(stored.place, stored.trial, strict=True)) == list(real_places.RUNS)
     # Only a cell's own slope varies in the model, so a spill-over that varies too falls short.
-    stored = stored[~stored.trial.isin([*real_places.BEYOND_THE_MODEL, "it varies and spills over"])]
+    stored = stored[
+        ~stored.trial.isin([*real_places.BEYOND_THE_MODEL, "it varies and spills over"])
+    ]
     least = 0.92 - 2 * np.sqrt(0.92 * 0.08 / stored.runs)
     assert not stored[real_places.INTERVALS].lt(least, axis="index").any(axis=None)

@@ -12,6 +12,7 @@ from lib.audit import sensitivity
 from lib.inputs import climate_samplers, preseason_climate
 from lib.inputs.case.phenology import Climate
 from lib.inputs.simulate.phenology import SENSITIVITY
+from lib.project import DATA
 from lib.thresholds import city_years, departures, yearly_slopes
 
 
@@ -72,6 +73,8 @@ def test_intervals_hold_the_planted_sensitivity_at_10_and_23_years():
     assert (rates["A city's interval holds its slope"] >= 0.92).all()
     assert (rates["The pooled interval holds the mean slope"] >= 0.9).all()  # of 160 cases each
     assert (rates.filter(like="bent") <= 0.1).all()
+    stored = pd.read_csv(DATA / "audit" / "sensitivity.csv")
+    assert stored[stored.measure.str.contains("holds")].rate.min() >= 0.92
 
 
 def test_a_preseason_reaches_into_the_year_before(tmp_path):

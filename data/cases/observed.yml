@@ -1,5 +1,5 @@
 # Real observations with the papers' structure, but not their places.
-title: Seoul, US cities and the Netherlands
+title: Seoul, US cities, the Netherlands and Melbourne
 
 heat:
   place: Seoul
@@ -44,6 +44,7 @@ heat:
       budget: 100000000000
   cautions:
     - The table lacks much of Seoul's north-east, so some districts are only partly covered.
+    - Greenness is a satellite index, about 0 on bare ground and higher with more leaves.
     - The plans and the price are examples, not the city's own.
 
 phenology:

@@ -65,7 +65,14 @@ def forest_plot(
     )  # fmt: skip
     if np.isfinite(pooled["new_low"]):
         ends = pooled[["new_low", "new_high"]]
-        axis.plot(ends, [foot, foot], color=ORANGE, linewidth=2.2, label="Range for a new city")
+        axis.plot(
+            ends,
+            [foot, foot],
+            color=ORANGE,
+            linewidth=2.2,
+            solid_capstyle="butt",
+            label="Range for a new city",
+        )
     corners = pooled[["low", "slope", "high", "slope"]].astype(float)
     heights = foot + every * np.array([0, 0.45, 0, -0.45])
     axis.fill(corners, heights, color=BLACK, linewidth=0.5, zorder=3, label="Mean, with interval")

@@ -86,7 +86,8 @@ jump only where it fitted better than smooth curves, and a jump's curve had a st
 {% endif %}
 {% if cities > 1 %}The cities' slopes of each kind were pooled by random effects
 {{ cite("pooling") }}
-{% if "around" in terms %}, taking the error from the kernels' prior as common to all{% endif %}
+{% if "around" in terms %}, taking the error from the prior
+on the surroundings' weights as common to all{% endif %}
 {% if shared %}, allowing for the clusters that they share{% endif %}.{% endif %}
 {% if shap %}For comparison, a fitted model's Tree SHAP values {{ cite("shap") }} were smoothed by
 LOWESS. Their zero crossings and segmented breakpoints describe that model, and are not tests.{%
