@@ -110,7 +110,7 @@ def test_every_result_is_offered_whole_or_kept_back_and_names_its_kind_of_data(o
         offered[f"{stem}.{suffix}"] = kind
         assert (out / "book" / link["href"]).read_bytes() == (out / f"{stem}.{suffix}").read_bytes()
     kind = json.loads((out / "run.json").read_text(encoding="utf-8"))["studies"]["heat"]
-    results = {*out.glob("tables/*"), *out.glob("gis/*")}
+    results = {*out.glob("tables/*"), *out.glob("gis/*"), out / "brief.html"}
     results = {path.relative_to(out).as_posix() for path in results}
     kept_back = {name.text for name in page.select("ul.files code")}
     assert set(offered) == results - kept_back and kept_back <= results

@@ -193,7 +193,8 @@ def test_copies_of_a_cell_are_not_new_evidence():
     once = break_test(X, y, "x0", xy, reach=0)  # rows that repeat places have no surroundings
     rows = np.repeat(np.arange(len(X)), 70)
     copied = break_test(X.iloc[rows], y[rows], "x0", xy[rows])
-    assert np.log10(copied.p_value) == pytest.approx(np.log10(once.p_value), abs=0.5)
+    assert copied.detectable == pytest.approx(once.detectable, rel=0.1)  # not √70 times smaller
+    assert copied.verdict == once.verdict
 
 
 def test_an_interpolated_surface_with_zero_heavy_shares():
