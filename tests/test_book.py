@@ -24,6 +24,7 @@ from lib.project import DATA, ROOT
 
 def pages(out):
     paths = [path for path in (out / "book").rglob("*.html") if "_static" not in path.parts]
+    paths = [path for path in paths if not path.name.startswith("brief.")]  # see test_what_if.py
     assert len(paths) > 20
     return paths
 
