@@ -6,8 +6,8 @@ import pytest
 from scipy import optimize, stats
 
 from lib.project import DATA
+from lib.prose import ALL_CITIES
 from lib.thresholds import (
-    ALL_CITIES,
     cities_table,
     city_curves,
     common_threshold,
