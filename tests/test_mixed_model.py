@@ -351,3 +351,12 @@ def test_a_mostly_zero_predictors_slope_spans_data(nonzero):
         X.assign(water=water).drop(columns="canopy"), y + 0.05 * (X.canopy - water), "water", None
     ).slope
     assert holds(slope, -0.05) and slope.high < 0
+
+
+def test_a_clear_break_is_found_where_varying_slopes_make_most_of_the_noise():
+    """The independent noise is then tiny and ill known, which must not cost the test its freedom."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(SIDE**2, 4))).add_prefix("x")
+    drift = smooth_field((SIDE, SIDE), 3, rng).ravel()
+    y = X.x0.clip(upper=0) + drift * X.x1 + rng.normal(0, 0.01, len(X))
+    assert effect_curve(X, y, "x0", XY).test.p_value < 1e-6

@@ -56,7 +56,11 @@ def texts_of(book):
     """Everything in a book but its pictures and scripts, unpacked. No other format may be there."""
     texts = {}
     for name, path in files_under(book).items():
-        if path.suffix == ".zip":
+        if name.startswith("urban-thresholds") and path.suffix == ".zip":
+            with ZipFile(path) as archive:  # the project's own files, and none of the run's
+                parts = [part.partition("/")[2] or part for part in archive.namelist()]
+            assert not [part for part in archive.namelist() if not (ROOT / part).exists()], parts
+        elif path.suffix == ".zip":
             with ZipFile(path) as archive:
                 texts |= {f"{name}/{part}": archive.read(part) for part in archive.namelist()}
         elif path.suffix != ".png" and not name.startswith(("_static/", "objects.inv")):

@@ -62,6 +62,13 @@ class Block:
         slopes = [self.z * (matrix @ (self.z * vector[:, None])) for matrix in self.of_slopes]
         return np.hstack([(self.shared @ vector).T, *slopes])
 
+    def quadratic_forms(self, columns: np.ndarray) -> np.ndarray:
+        """The variance that each source (a row) gives each column of weights on the cells."""
+        scaled = (self.z[:, :, None] * columns[:, None]).reshape(len(columns), -1)
+        slopes = [((each @ scaled) * scaled).sum(axis=0) for each in self.of_slopes]
+        shared = ((self.shared @ columns) * columns).sum(axis=1)
+        return np.vstack([shared, *(each.reshape(self.z.shape[1], -1) for each in slopes)])
+
     def traces(self, matrix: np.ndarray) -> np.ndarray:
         """The sum of each source's matrix times another, entry by entry."""
         slopes = [(((each * matrix) @ self.z) * self.z).sum(axis=0) for each in self.of_slopes]
@@ -171,7 +178,7 @@ class Likelihood:
         shares = np.zeros((len(self.gradient), columns.shape[1]))
         weights = self.problem.split(self._weights(self._whiten(columns)))
         for block, part in zip(self.problem.blocks, weights, strict=True):
-            shares[: len(block.shared)] += ((block.shared @ part) * part).sum(axis=1)
+            shares[: len(self.of_blocks)] += block.quadratic_forms(part)
         shares[: len(self.of_blocks)] *= self.of_blocks[:, None]
         shares /= shares.sum(axis=0).clip(1e-300)
         return 2 / (shares * np.linalg.solve(self.information, shares)).sum(axis=0).clip(1e-9)
