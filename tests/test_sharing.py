@@ -14,7 +14,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from pyproj import Transformer
 
 from lib.notebook.summaries import is_summary
-from lib.project import notebooks_of
+from lib.project import ROOT, notebooks_of
 from lib.store.output import files_under
 
 # Every way that we know for a notebook to put rows on its page or into a file.
@@ -58,8 +58,8 @@ def texts_of(book):
     for name, path in files_under(book).items():
         if name.startswith("urban-thresholds") and path.suffix == ".zip":
             with ZipFile(path) as archive:  # the project's own files, and none of the run's
-                parts = [part.partition("/")[2] or part for part in archive.namelist()]
-            assert not [part for part in archive.namelist() if not (ROOT / part).exists()], parts
+                parts = [part.partition("/")[2] for part in archive.namelist()]
+            assert parts and not [part for part in parts if not (ROOT / part).exists()]
         elif path.suffix == ".zip":
             with ZipFile(path) as archive:
                 texts |= {f"{name}/{part}": archive.read(part) for part in archive.namelist()}
