@@ -19,7 +19,7 @@ from lib.audit.scenarios import FEATURE, simulate
 from lib.inputs.simulate.fields import flattening, smooth_field
 from lib.thresholds import effect_curve, examine, scenario
 
-RUNS = 10
+RUNS = 3
 TRUTHS = ["straight", "broken", "S-curve"]
 # Side of the grid, predictors, and side of the blocks of cells that share their values.
 SIZES = [(21, 25, 1), (70, 10, 1), (142, 10, 1), (308, 3, 1), (1000, 2, 8)]
