@@ -354,7 +354,7 @@ def test_a_mostly_zero_predictors_slope_spans_data(nonzero):
 
 
 def test_a_clear_break_is_found_where_varying_slopes_make_most_of_the_noise():
-    """The independent noise is then tiny and ill known, which must not cost the test its freedom."""
+    """The independent noise is then tiny and ill known, which must not cost the test freedom."""
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(SIDE**2, 4))).add_prefix("x")
     drift = smooth_field((SIDE, SIDE), 3, rng).ravel()

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from lib.draw.style import BLUE, GREEN, RED
 
 
-def requirement_rows(axis: Axes, rows: pd.DataFrame, scale: float = 1) -> None:
+def requirement_rows(axis: Axes, rows: pd.DataFrame, scenarios: pd.Index, scale: float = 1) -> None:
     """Each scenario's values with two standard errors, and the range from `least` to `most`."""
     value, error = (scale * rows[column].to_numpy() for column in ("value", "se"))
-    row, scenarios = pd.factorize(rows["scenario"])
+    row = scenarios.get_indexer(rows["scenario"])
     within = rows.groupby("scenario")["value"]
     levels = -row - 0.7 * ((within.cumcount() + 0.5) / within.transform("size") - 0.5).to_numpy()
     met = rows["met"].to_numpy()
