@@ -194,8 +194,8 @@ def test_references_keep_the_spaces_around_code(quick_run):
 def test_api_page_shows_the_public_names_with_their_examples(quick_run):
     page = BeautifulSoup((quick_run / "book" / "manual" / "api.html").read_bytes(), "html.parser")
     names = {entry["id"].rpartition(".")[2] for entry in page.select("dl.py > dt[id]")}
-    assert {"mann_kendall", "break_test", "BreakTest", "data_sets"} <= names
-    assert len(names) < 20
+    assert {"mann_kendall", "break_test", "BreakTest", "data_sets", "scenario"} <= names
+    assert len(names) < 30
     assert ">>> mann_kendall(" in page.get_text()
     assert any(name.text.startswith("X, y, xy, clusters") for name in page.select("dd strong"))
 
