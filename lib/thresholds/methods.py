@@ -53,7 +53,8 @@ and slope of their own.{% endif %}
 {% if "around" in terms %}Distance-weighted means of each predictor
 {% if "bends around" in terms %} and of its bends{% endif %} within {{ reach }} m of a cell entered
 as penalised terms.{% elif placed %}No effect was taken to spill over between places.{% endif %}
-{% if "product" in terms %}Every pair of numeric predictors had a penalised product.
+{% if "product" in terms %}Every pair of numeric predictors had a penalised product,
+with a variance of its own if it was clearly large.
 {% endif %}
 {% if "local" in terms %}Each slope varied over the map as a Gaussian field {{ cite("slopes") }}.{%
 endif %}

@@ -3,21 +3,23 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg, sparse, special
 
 from lib.thresholds.cells import indicators, sparse_solver
 from lib.thresholds.covariance import Covariance, Fields
 from lib.thresholds.reml import (
     Block,
     Problem,
-    fit_variances,
+    converged,
     inverse_root,
+    rough_fit,
     times_lower,
 )
 from lib.thresholds.terms import AROUND, Term, Terms
 from lib.thresholds.whitening import Whitener, fitting_blocks
 
 FEW_LEVELS = 60  # a shock with no more levels reaches across blocks, so each gets a column
+RARE = 0.01  # the chance that any of the products passes for a large one
 NEGLIGIBLE = 0.02  # a column that the data could move by less of its variance is left out
 
 
@@ -110,7 +112,22 @@ class Regression:
         first += [0.01 if in_slopes else 0.1 for _, in_slopes in sources]
         first += [0.002] * len(slopes)
         first += [0.002 / count if kind == "product" else 0.01 for kind, _ in names]
-        best = fit_variances(problem, np.array(first))
+        start = rough_fit(problem, np.array(first))
+        # A large product gets its own variance. Left small, the trend of the noise would mimic it,
+        # by scaling a broad field, and would take the slopes with it.
+        terms = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+        products = np.flatnonzero([keys[number][0] == "product" for number in terms])
+        large = products[
+            start.evidence()[products] > special.chdtri(1, RARE / max(len(products), 1))
+        ]
+        if len(large):
+            variance_of[large] = 0
+            problem = problem._replace(
+                variance_of=np.hstack([variance_of, np.eye(len(terms))[:, large]])
+            )
+            names += [list(penalised)[number][:2] for number in terms[large]]
+            start = rough_fit(problem, np.r_[first, np.full(len(large), 0.1)])
+        best = converged(start)
         if best is None:
             raise NotConverged
         of_shocks = [(shock.kind + " slopes" * slopes, shock.of) for shock, slopes in sources]
@@ -138,7 +155,7 @@ class Regression:
 
     def variance(self, term: Term) -> float:
         """Of each of a penalised term's coefficients."""
-        return self.variances[_variance_of(term)]
+        return self.variances.get(term[:2]) or self.variances[_variance_of(term)]
 
     def _fit_levels(self, z: np.ndarray) -> None:
         """Categories are held fixed, and shocks are shrunk. Their many columns stay sparse."""
@@ -187,7 +204,7 @@ class Regression:
 
 
 def _variance_of(term: Term) -> tuple:
-    """Each predictor has a variance for each kind of term, but all the products share one."""
+    """Each predictor has a variance for each kind of term, but the ordinary products share one."""
     return term.kind, None if term.kind == "product" else term.of[0]
 
 

@@ -91,19 +91,30 @@ class Problem(NamedTuple):
         return np.split(values, np.cumsum([len(block.rows) for block in self.blocks])[:-1])
 
 
-def fit_variances(problem: Problem, guess: np.ndarray) -> "Likelihood | None":
-    """Climb from a guess at the blocks' variances and then the columns'. None without a top."""
+def rough_fit(problem: Problem, guess: np.ndarray) -> "Likelihood":
+    """From a guess at the blocks' variances and then the columns', by a few plain ratios.
+
+    Far from the answer, those move faster and more safely than Newton's steps.
+    """
     at = Likelihood(problem, guess, np.zeros(problem.blocks[0].z.shape[1]))
-    for step in range(MOST_STEPS):
-        # Far from the answer, a plain ratio moves faster and more safely than Newton's step.
-        move = at.ratio_step() if step < ROUGH_STEPS else at.newton_step()
-        if step >= ROUGH_STEPS and at.gradient @ move / 2 < TOLERANCE:
+    for _ in range(ROUGH_STEPS):
+        at = _higher(at, at.ratio_step())
+    return at
+
+
+def converged(at: "Likelihood") -> "Likelihood | None":
+    """The top of the likelihood, or None if Newton's steps do not reach it."""
+    for _ in range(MOST_STEPS):
+        move = at.newton_step()
+        if at.gradient @ move / 2 < TOLERANCE:
             return at
-        for share in 0.5 ** np.arange(10):
-            if (trial := at.moved(share * move)).height > at.height:
-                at = trial
-                break
+        at = _higher(at, move)
     return None
+
+
+def _higher(at: "Likelihood", move: np.ndarray) -> "Likelihood":
+    trials = (at.moved(share * move) for share in 0.5 ** np.arange(10))
+    return next((trial for trial in trials if trial.height > at.height), at)
 
 
 class Likelihood:
@@ -172,6 +183,11 @@ class Likelihood:
         damping = np.maximum(PRIOR_SHAPE - self.gradient[: len(self.variances)], PRIOR_SHAPE)
         damping = np.r_[damping, np.full(len(self.trend), TREND_PRECISION)]
         return (white.T @ white - absorbed.T @ absorbed) / 2 + np.diag(damping)
+
+    def evidence(self) -> np.ndarray:
+        """For each penalised column, the chi-square against its being as small as its variance."""
+        learnt = 1 - (self.root**2).sum(axis=0)[self.problem.fixed.shape[1] :]
+        return (self._weights(self.left)[:, 0] @ self.terms) ** 2 / learnt.clip(1e-12)
 
     def freedom(self, columns: np.ndarray) -> np.ndarray:
         """Satterthwaite's degrees of freedom for each column: how well its noise is known."""
