@@ -185,6 +185,20 @@ def test_a_fit_that_does_not_converge_gives_no_number(monkeypatch):
     assert np.isnan(curve.slope.value) and "converge" in curve.test.reason
 
 
+def test_a_large_product_of_broad_fields_leaves_their_slopes_known():
+    slopes = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame({f"x{k}": rng.normal(size=SIDE**2) for k in range(16)})
+        X["height"] = stats.zscore(smooth_field((SIDE, SIDE), 6, rng).ravel())
+        X["x0"] = stats.zscore(smooth_field((SIDE, SIDE), 6, rng).ravel() + 0.3 * X.x0)
+        y = 0.4 * X.height - 0.5 * X.x0 + 0.6 * X.height * X.x0 + rng.normal(0, 0.1, SIDE**2)
+        slopes.append(effect_curve(X, y, "height", XY, measured="all").slope)
+    assert all(holds(slope, 0.4) for slope in slopes)
+    # With one variance for all products, the intervals are wider than the slope itself.
+    assert np.mean([slope.high - slope.low for slope in slopes]) < 0.4
+
+
 def test_ten_fold_slips_make_no_bend():
     found = []
     for seed in range(15):
