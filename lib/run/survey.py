@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 from lib.errors import InputError, SourceFailed
 from lib.inputs.case.files import cache_folder
-from lib.inputs.case.source_settings import MODULES
 from lib.inputs.fetch.cache import NotCached
 from lib.inputs.fetch.pinned import located
 from lib.inputs.fetch.progress import in_bytes
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.prepare import downloads_for
-from lib.inputs.sources.gather import about, failure, job_for, module_of, run_job
-from lib.inputs.sources.job import Job, NoData, sampling
+from lib.inputs.sources.gather import failure, job_for, run_job
+from lib.inputs.sources.job import SOURCES, Job, NoData, sampling
 from lib.prose import counted
 from lib.run.plan import Plan
 
@@ -47,7 +46,7 @@ def _open_layers(plan: Plan, study: str) -> Iterator[_Layer]:
             inputs = run_job(job)
             cached = f"all, {in_bytes(job.cache.bytes_held)}"
         except NotCached:
-            held, whole = job.cache.bytes_held, module_of(settings.source).size(job, settings)
+            held, whole = job.cache.bytes_held, job.about.size(job, settings)
             ahead = max(whole - held, whole / 20)
             cached = f"part, {in_bytes(held)}" if held else "nothing"
         except SourceFailed as error:
@@ -143,7 +142,7 @@ def check_sources(plan: Plan) -> None:
         for download in downloads_for(plan.case, plan.case.inputs(study))
         if "://" in (url := located(download, next(iter(download.files)), plan.mirror))
     }
-    sources = map(about, names if names or pinned else MODULES)
+    sources = [SOURCES[name] for name in (names if names or pinned else SOURCES)]
     checks = {source.title: source.check for source in sources if source.check}
     faults = _faults(checks | pinned, set())
     _print_table([("Source", "Result"), *((title, _in_short(faults[title])) for title in faults)])

@@ -16,9 +16,9 @@ from lib.errors import InputError, SourceFailed
 from lib.inputs.case.defaults import DEFAULTS
 from lib.inputs.case.files import CACHE_VARIABLE, Section
 from lib.inputs.case.load import load_case
-from lib.inputs.case.source_settings import MODULES
 from lib.inputs.prepare import prepare_inputs
-from lib.inputs.sources.gather import about, areas_of
+from lib.inputs.sources.gather import areas_of
+from lib.inputs.sources.job import SOURCES
 from lib.parameters import checked_overrides
 from lib.run.book.reference import case_keys
 from lib.run.book.templates import render
@@ -361,8 +361,9 @@ def test_the_manuals_cases_are_valid(root, tmp_path, page):
 def test_the_manual_covers_every_source_and_key(root):
     manual = (root / "book/manual/sources.md").read_text(encoding="utf-8")
     reference = case_keys()
-    for name in MODULES:
-        assert f"`{name}`" in manual and about(name).licence in manual
+    assert len(SOURCES) == 17
+    for name, about in SOURCES.items():
+        assert f"`{name}`" in manual and about.licence in manual
         assert any(f"`source: {name}`" in purpose for _, purpose, _, _ in reference)
     listed = {key.name for *_, keys in reference for key in keys}
     blocks = [Section]

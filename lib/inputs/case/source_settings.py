@@ -1,5 +1,6 @@
 """The open sources that a case may name in place of a file, and their settings."""
 
+from itertools import chain
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import (
@@ -25,9 +26,6 @@ from lib.inputs.case.layers import (
     VectorLayer,
 )
 
-# Every source by its name, and the module of lib/inputs/sources that fetches it.
-MODULES: dict[str, str] = {}
-
 
 def _between(first: int, last: int) -> AfterValidator:
     def check(years: tuple[int, int]) -> tuple[int, int]:
@@ -49,16 +47,10 @@ class Source(Section):
     note: str = ""
     """A sentence for the book's page of deviations."""
 
-    module: ClassVar[str] = ""  # if it is not named after the source
-
     @classmethod
     def called(cls) -> tuple[str, ...]:
         """What a case writes as `source`."""
         return get_args(cls.model_fields["source"].annotation)
-
-    @classmethod
-    def __pydantic_init_subclass__(cls, **options: Any) -> None:
-        MODULES.update({name: cls.module or name.replace("-", "_") for name in cls.called()})
 
 
 class OrSource:
@@ -99,8 +91,8 @@ class OpenInputs(StudyInputs):
     @field_validator("*", mode="before")
     @classmethod
     def _no_source_elsewhere(cls, value: Any, info: ValidationInfo) -> Any:
-        served = [key for key, field in cls.model_fields.items() if sources_of(field)]
-        named = isinstance(value, dict) and str(value.get("source")) in MODULES
+        served = {key: sources_of(f) for key, f in cls.model_fields.items() if sources_of(f)}
+        named = isinstance(value, dict) and str(value.get("source")) in chain(*served.values())
         if named and info.field_name not in served:
             raise ValueError(f"sources serve only {', '.join(served)}")
         return value
@@ -289,7 +281,6 @@ class Globfp(Source):
     """Building footprints with modelled heights for 2020, from 3D-GloBFP."""
 
     source: Literal["3d-globfp"]
-    module = "globfp"
 
 
 class TerraClimate(Source):
@@ -319,7 +310,6 @@ class Mcd12q2(Source):
 class Noaa(Source):
     """Weather stations from NOAA. With `isd-lite`, rain still comes from GSOD where it can."""
 
-    module = "noaa"
     source: Literal["gsod", "isd-lite"]
     """Daily summaries, or hourly reports."""
     years: Annotated[tuple[int, int], _between(1901, 2025)]

@@ -1,7 +1,6 @@
 """Fetch all of a study's open layers, and hand back an ordinary block of local files."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import geopandas as gpd
@@ -12,30 +11,18 @@ from lib.errors import InputError, SourceFailed
 from lib.geo.coordinates import WGS84
 from lib.inputs.case.files import cache_folder, files_in
 from lib.inputs.case.load import Case
-from lib.inputs.case.source_settings import MODULES
 from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.progress import in_bytes
 from lib.inputs.fetch.web import Web
 from lib.inputs.read.cities import read_cities
 from lib.inputs.read.vectors import read_polygons
-from lib.inputs.sources.circle import circle
-from lib.inputs.sources.job import About, Job, NoData, box_km2
+from lib.inputs.sources.areas import circle
+from lib.inputs.sources.job import SOURCES, Job, NoData, box_km2
 from lib.store.fingerprints import file_checksum
 
 WIDEST_DEGREES = 6
 LARGEST_HEAT_KM2 = 20_000
 ASSUMED_RADIUS_KM = 20
-
-
-def module_of(source: str) -> Any:
-    """A source's module. It has `ABOUT`, `fetch` and, if it downloads, the `size` to expect."""
-    return import_module(f"lib.inputs.sources.{MODULES[source]}")
-
-
-def about(source: str) -> About:
-    """A source's credentials. A module that serves several sources has them by name."""
-    found = module_of(source).ABOUT
-    return found[source] if isinstance(found, dict) else found
 
 
 def areas_of(study: str, inputs: Any) -> gpd.GeoSeries:
@@ -80,12 +67,12 @@ def _can_do_without(inputs: Any, key: str) -> bool:
 
 def job_for(case: Case, study: str, key: str, inputs: Any, web: Web | None, cell_m: float) -> Job:
     """The job of one layer. Without `web`, it can use only the cache."""
-    source = inputs.wanted[key].source
-    cache = Cache(cache_folder() / "sources" / MODULES[source], web)
+    about = SOURCES[inputs.wanted[key].source]
+    cache = Cache(cache_folder() / "sources" / about.folder, web)
     needed = not (case.is_default(study, key) and _can_do_without(inputs, key))
     # A heat cell on the edge reaches out by up to its diagonal. Other studies' cells are clipped.
     extra_km = max(1.5 * cell_m / 1000 - 2, 0) if study == "heat" else 0
-    return Job(study, key, inputs, areas_of(study, inputs), cache, about(source), needed, extra_km)
+    return Job(study, key, inputs, areas_of(study, inputs), cache, about, needed, extra_km)
 
 
 def failure(job: Job, cause: object) -> SourceFailed:
@@ -96,10 +83,9 @@ def failure(job: Job, cause: object) -> SourceFailed:
 
 def run_job(job: Job) -> Any:
     """The study's block with the job's layer fetched. Every failure names the source."""
-    settings = job.inputs.wanted[job.key]
     try:
         try:
-            layers = module_of(settings.source).fetch(job, settings)
+            layers = job.about.fetch(job, job.inputs.wanted[job.key])
         except NoData:
             if job.about.check:  # a service that has moved also says "no such file"
                 job.cache.confirm_absences(job.about.check)

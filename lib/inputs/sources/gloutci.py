@@ -3,7 +3,6 @@
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import rasterio
 
@@ -15,25 +14,12 @@ from lib.inputs.fetch.web import Web
 from lib.inputs.fetch.windows import cut
 from lib.inputs.read.features import members
 from lib.inputs.sources import zenodo
-from lib.inputs.sources.job import About, Job
+from lib.inputs.sources.job import Job, Layers, source
 
 RECORD = 8310513
 FIRST, LAST = (2000, 3), (2022, 10)
 AT_ONCE = 4  # Zenodo throttles each connection, and allows a guest 60 requests a minute
 MARGIN_KM = 35  # the widest cells that the study allows still find their pixels
-
-ABOUT = About(
-    "GloUTCI-M",
-    f"Zenodo {RECORD}",
-    "CC BY 4.0",
-    "Yang et al. (2024), doi:10.5194/essd-16-2407-2024",
-    partial(zenodo.sample, RECORD),
-)
-
-
-def size(job: Job, settings: Gloutci) -> float:
-    """Bytes to expect."""
-    return 270e6 * len(job.months())
 
 
 def _cut_month(job: Job, file: zenodo.Listed, cache: Cache, target: Path) -> None:
@@ -50,7 +36,7 @@ def _cut_months(job: Job, files: list[zenodo.Listed]) -> list[Path]:
     """Several months at once, each through a connection of its own."""
     folder, web = job.cache.folder, job.cache.web
     ahead = sum(file.size for file in files if not (folder / file.cached_as).exists())
-    progress = Progress(web.tell, ABOUT.title, ahead) if web else None
+    progress = Progress(web.tell, job.about.title, ahead) if web else None
     caches = [Cache(folder, web and Web(web.tell, progress=progress)) for _ in files]
 
     def month(file: zenodo.Listed, cache: Cache) -> Path:
@@ -69,7 +55,16 @@ def _cut_months(job: Job, files: list[zenodo.Listed]) -> list[Path]:
             job.cache.join(cache)
 
 
-def fetch(job: Job, settings: Gloutci) -> dict[str, Any]:
+@source(
+    "gloutci",
+    title="GloUTCI-M",
+    version=f"Zenodo {RECORD}",
+    licence="CC BY 4.0",
+    credit="Yang et al. (2024), doi:10.5194/essd-16-2407-2024",
+    check=partial(zenodo.sample, RECORD),
+    size=lambda job, settings: 270e6 * len(job.months()),
+)
+def fetch(job: Job, settings: Gloutci) -> Layers:
     """The months that the seasons need, cut to the area."""
     months = job.months()
     if months[0] < FIRST or months[-1] > LAST:

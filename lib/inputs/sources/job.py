@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,10 @@ from lib.indicators.seasons import Month, default_seasons, months_of, twelve_mon
 from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.fetch.windows import Bounds, Elsewhere
+from lib.inputs.read.features import members
+
+Layers = dict[str, Any]  # keys of a study's block, with local files
+Fetch = Callable[["Job", Any], Layers]
 
 
 class NoData(SourceFailed):
@@ -28,18 +31,34 @@ class NoData(SourceFailed):
 
 @dataclass(frozen=True)
 class About:
-    """A source's credentials. `check` reads a little real data, by the route that a run takes."""
+    """All that is known of a source, besides its settings."""
 
+    fetch: Fetch
+    folder: str  # in the cache
     title: str
     version: str = ""
     licence: str = ""
     credit: str = ""
-    check: Callable[[Web], object] | None = None  # None if no service is involved
+    check: Callable[[Web], object] | None = None  # reads a little real data, if there is a service
+    size: Callable[["Job", Any], float] = lambda job, settings: 0  # the bytes to expect
 
     def stamp(self) -> dict[str, str]:
         """What `run.json` says beside each of the source's addresses."""
         named = {"source": self.title, "version": self.version}
         return named | {"licence": self.licence, "credit": self.credit}
+
+
+SOURCES: dict[str, About] = {}
+
+
+def source(name: str, folder: str = "", **about: Any) -> Callable[[Fetch], Fetch]:
+    """Enter a function in `SOURCES`, to fetch what a case calls `name`."""
+
+    def enter(fetch: Fetch) -> Fetch:
+        SOURCES[name] = About(fetch, folder or name.replace("-", "_"), **about)
+        return fetch
+
+    return enter
 
 
 def sampling(*files: tuple[str, str]) -> Callable[[Web], object]:
@@ -66,6 +85,10 @@ class Job:
         """The source and its layer, for messages."""
         return f"{self.about.title}, for {self.study}.{self.key}"
 
+    def restate(self, **facts: Any) -> None:
+        """Correct the source's version or licence, by the settings or by its own reply."""
+        self.about = replace(self.about, **facts)
+
     def bounds(self, margin_km: float = 2) -> Bounds:
         """The box around all areas. The default margin holds the cells on the edge."""
         return padded(self.areas.total_bounds, margin_km + self.extra_km)
@@ -91,6 +114,13 @@ class Job:
         """All those months, in order."""
         return sorted({month for months in self.seasons().values() for month in months})
 
+    def window(self, url: str, name: str, margin_km: float = 2) -> list[Path]:
+        """A GeoTIFF's part over the areas: one file, or none if it lies elsewhere."""
+        try:
+            return [self.cache.window(url, name, self.bounds(margin_km))]
+        except Elsewhere:
+            return []
+
     def tiles(
         self, degrees: int, address: Callable[[str, str], tuple[str, str]], margin_km: float = 2
     ) -> tuple[list[Path], list[shapely.Polygon]]:
@@ -103,13 +133,19 @@ class Job:
         for lat, lon in product(range(south, north + 1, degrees), range(west, east + 1, degrees)):
             corner = f"{'NS'[lat < 0]}{abs(lat):02}", f"{'EW'[lon < 0]}{abs(lon):03}"
             try:
-                with suppress(Elsewhere):
-                    paths.append(self.cache.window(*address(*corner), bounds))
+                paths += self.window(*address(*corner), margin_km)
             except Absent:
                 absent.append(shapely.box(lon, lat, lon + degrees, lat + degrees))
         if not paths:
             raise NoData("It has no tile for this place.")
         return paths, absent
+
+
+def shapefiles(archive: Path) -> list[str]:
+    """GDAL's addresses of the shapefiles in a zip archive, which must have one."""
+    if not (addresses := members(archive, [".shp"])):
+        raise InputError(f"{archive.name} holds no shapefile.")
+    return addresses
 
 
 def features_in(address: str, bounds: Bounds, layer: str | None = None) -> gpd.GeoDataFrame:

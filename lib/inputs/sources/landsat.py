@@ -13,7 +13,7 @@ from lib.errors import InputError
 from lib.inputs.case.source_settings import Landsat, LandsatTemperature
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.fetch.windows import Elsewhere
-from lib.inputs.sources.job import About, Job, NoData
+from lib.inputs.sources.job import Job, Layers, NoData, source
 from lib.inputs.sources.surface_temperature import seasonal_temperature
 from lib.prose import listing
 
@@ -34,16 +34,7 @@ def _sample(web: Web) -> None:
     web.sample(_Signer(web)(scenes[0]["files"]["qa_pixel"]), "TIFF")
 
 
-ABOUT = About(
-    "Landsat",
-    "Collection 2 Level 2",
-    "public domain",
-    "U.S. Geological Survey, doi:10.5066/P9OGBGM6, through the Planetary Computer",
-    _sample,
-)
-
-
-def size(job: Job, settings: Landsat) -> float:
+def _size(job: Job, settings: Landsat) -> float:
     """Bytes to expect: two paths, read in whole blocks."""
     scenes = 2 * settings.scenes * len(job.seasons())
     return scenes * len(ASSETS[job.key]) * job.km2(6) * 1111 * 1.5
@@ -130,7 +121,16 @@ def _clearest(
     return paths, damaged
 
 
-def fetch(job: Job, settings: Landsat) -> dict[str, Any]:
+@source(
+    "landsat",
+    title="Landsat",
+    version="Collection 2 Level 2",
+    licence="public domain",
+    credit="U.S. Geological Survey, doi:10.5066/P9OGBGM6, through the Planetary Computer",
+    check=_sample,
+    size=_size,
+)
+def fetch(job: Job, settings: Landsat) -> Layers:
     """Each season's clearest Tier 1 scenes: their reflectance files, or their temperature."""
     months = job.months()
     last_day = calendar.monthrange(*months[-1])[1]

@@ -20,7 +20,7 @@ from lib.inputs.case.source_settings import Mcd12q2
 from lib.inputs.fetch.web import Web
 from lib.inputs.read.modis import FILL, southern_springs
 from lib.inputs.read.rasters import SINUSOIDAL
-from lib.inputs.sources.job import About, Job
+from lib.inputs.sources.job import Job, Layers, source
 from lib.store.exports import write_geotiff
 
 SERVICE = "https://modis.ornl.gov/rst/api/v1/MCD12Q2"
@@ -34,15 +34,6 @@ def _sample(web: Web) -> None:
     band = f"{BANDS['greenup']}.Num_Modes_01"
     box = Box(39.13, 117.2, 1, 1)
     _subset(_address(box, band, [2020]), band, [2020], box, web)
-
-
-ABOUT = About(
-    "MODIS MCD12Q2",
-    "Collection 6.1",
-    "no restrictions",
-    "Friedl, Gray and Sulla-Menashe (2022), doi:10.5067/MODIS/MCD12Q2.061, through the ORNL DAAC",
-    _sample,
-)
 
 
 class Box(NamedTuple):
@@ -68,7 +59,7 @@ def _boxes(area: shapely.Geometry) -> Iterator[Box]:
             yield Box(round(float(lat), 5), round(float(lon), 5), *reach)
 
 
-def size(job: Job, settings: Mcd12q2) -> float:
+def _size(job: Job, settings: Mcd12q2) -> float:
     """Bytes to expect, as JSON."""
     km2 = sum(
         4 * box.kmAboveBelow * box.kmLeftRight * (2 if area.centroid.y < 0 else 1)
@@ -137,7 +128,17 @@ def _write(job: Job, box: Box, years: list[int], south: bool, target: Path) -> N
     write_geotiff(raster, target, FILL, names)
 
 
-def fetch(job: Job, settings: Mcd12q2) -> dict[str, Any]:
+@source(
+    "mcd12q2",
+    title="MODIS MCD12Q2",
+    version="Collection 6.1",
+    licence="no restrictions",
+    credit="Friedl, Gray and Sulla-Menashe (2022), doi:10.5067/MODIS/MCD12Q2.061, through "
+    "the ORNL DAAC",
+    check=_sample,
+    size=_size,
+)
+def fetch(job: Job, settings: Mcd12q2) -> Layers:
     """One stack of dates and quality for each box."""
     years, paths = list(range(settings.years[0], settings.years[1] + 1)), []
     southern = [bool(area.centroid.y < 0) for area in job.areas]

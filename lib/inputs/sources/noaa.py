@@ -4,6 +4,7 @@ import gzip
 import math
 import zlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,37 +16,18 @@ from lib.geo.coordinates import WGS84, equal_area_crs
 from lib.inputs.case.source_settings import Noaa
 from lib.inputs.fetch.web import Absent, TransientError
 from lib.inputs.read.noaa import usaf_number
-from lib.inputs.sources.job import About, Job, NoData, padded, sampling
+from lib.inputs.sources.job import Job, Layers, NoData, padded, sampling, source
 from lib.prose import counted, listing
 
 ISD = "https://noaa-isd-pds.s3.amazonaws.com"
 GSOD = "https://noaa-gsod-pds.s3.amazonaws.com"
 COLUMNS = ["USAF", "WBAN", "STATION NAME", "LAT", "LON", "BEGIN", "END"]
-_TERMS = "free to use; data from outside the US, and products of them, may not be passed on"
-
 _HISTORY = f"{ISD}/isd-history.csv", "data"
 _DAILY = f"{GSOD}/2015/58477099999.csv", "data"
 _HOURLY = f"{ISD}/isd-lite/data/2015/584770-99999-2015.gz", "gzip"
-_VERSION = "as retired in August 2025"
-ABOUT = {
-    "gsod": About(
-        "NOAA GSOD",
-        _VERSION,
-        _TERMS,
-        "Global Summary of the Day, NOAA NCEI",
-        sampling(_HISTORY, _DAILY),
-    ),
-    "isd-lite": About(
-        "NOAA ISD-Lite",
-        _VERSION,
-        _TERMS,
-        "Integrated Surface Database and Global Summary of the Day, NOAA NCEI",
-        sampling(_HISTORY, _HOURLY, _DAILY),
-    ),
-}
 
 
-def size(job: Job, settings: Noaa) -> float:
+def _size(job: Job, settings: Noaa) -> float:
     """Bytes to expect."""
     files = (len(settings.stations) or settings.count) * (settings.years[1] - settings.years[0] + 1)
     return 3e6 + files * (90e3 if settings.source == "gsod" else 160e3)
@@ -57,8 +39,7 @@ def _check_history(path: Path) -> None:
 
 
 def _check_gsod(path: Path) -> None:
-    content = path.read_bytes()
-    if b"STATION" not in content[:20]:
+    if b"STATION" not in path.read_bytes()[:20]:
         raise InputError("A GSOD file does not begin with its header.")
 
 
@@ -114,25 +95,46 @@ def _ids_by_year(rows: pd.DataFrame, years: range) -> dict[int, list[str]]:
     return by_year
 
 
+def _file(job: Job, product: str, station_id: str, year: int) -> Path:
+    if product == "gsod":
+        name = f"{year}/{station_id.replace('-', '')}.csv"
+        return job.cache.file(f"{GSOD}/{name}", f"gsod/{name}", "data", None, _check_gsod)
+    name = f"isd-lite/data/{year}/{station_id}-{year}.gz"
+    return job.cache.file(f"{ISD}/{name}", name, "gzip", None, _check_gzip)
+
+
 def _files(job: Job, ids: dict[int, list[str]], product: str) -> list[Path]:
     paths = []
     for year, candidates in ids.items():
         for station_id in candidates:
             with suppress(Absent):  # the history does not promise every year
-                if product == "gsod":
-                    name = f"{year}/{station_id.replace('-', '')}.csv"
-                    path = job.cache.file(
-                        f"{GSOD}/{name}", f"gsod/{name}", "data", None, _check_gsod
-                    )
-                else:
-                    name = f"isd-lite/data/{year}/{station_id}-{year}.gz"
-                    path = job.cache.file(f"{ISD}/{name}", name, "gzip", None, _check_gzip)
-                paths.append(path)
+                paths.append(_file(job, product, station_id, year))
                 break
     return paths
 
 
-def fetch(job: Job, settings: Noaa) -> dict[str, Any]:
+_noaa = partial(
+    source,
+    folder="noaa",
+    version="as retired in August 2025",
+    licence="free to use; data from outside the US, and products of them, may not be passed on",
+    size=_size,
+)
+
+
+@_noaa(
+    "gsod",
+    title="NOAA GSOD",
+    credit="Global Summary of the Day, NOAA NCEI",
+    check=sampling(_HISTORY, _DAILY),
+)
+@_noaa(
+    "isd-lite",
+    title="NOAA ISD-Lite",
+    credit="Integrated Surface Database and Global Summary of the Day, NOAA NCEI",
+    check=sampling(_HISTORY, _HOURLY, _DAILY),
+)
+def fetch(job: Job, settings: Noaa) -> Layers:
     """The files and positions of the listed stations, or of the nearest with enough years."""
     history, years = _history(job), range(settings.years[0], settings.years[1] + 1)
     listed = [usaf_number(station) for station in settings.stations]
@@ -151,12 +153,8 @@ def fetch(job: Job, settings: Noaa) -> dict[str, Any]:
         if len(station_files) >= needed:
             files[settings.source] += station_files
             files["gsod"] += _files(job, ids, "gsod") if settings.source != "gsod" else []
-            row = rows.iloc[0]
-            stations[station] = {
-                "lon": row.lon,
-                "lat": row.lat,
-                "name": row["STATION NAME"].title() or None,
-            }
+            lon, lat, name = rows.iloc[0][["lon", "lat", "STATION NAME"]]
+            stations[station] = {"lon": lon, "lat": lat, "name": name.title() or None}
         elif listed:
             raise InputError(f"Station {station} has no file for {years[0]} to {years[-1]}.")
         if not listed and len(stations) == settings.count:
@@ -166,13 +164,7 @@ def fetch(job: Job, settings: Noaa) -> dict[str, Any]:
             f"No station within {settings.max_km:g} km has files for half of {years[0]} to "
             f"{years[-1]}. Change `years` or `max_km`."
         )
-    _note(job, settings, [place["name"] or key for key, place in stations.items()])
-    layer = settings.model_dump(include={"years", "day_ends_utc", "held_out"})
-    layer |= {name.replace("-", "_"): paths for name, paths in files.items() if paths}
-    return {job.key: layer | {"stations": stations}}
-
-
-def _note(job: Job, settings: Noaa, names: list[str]) -> None:
+    names = [place["name"] or key for key, place in stations.items()]
     if job.key == "baseline":
         job.notes.append(
             f"The baseline is counted from the NOAA records of {counted(len(names), 'station')}: "
@@ -184,3 +176,6 @@ def _note(job: Job, settings: Noaa, names: list[str]) -> None:
             f"In the {job.key} period, rain comes from GSOD's daily totals at each station that "
             "has them, because ISD-Lite leaves out totals over 12 and 24 hours."
         )
+    layer = settings.model_dump(include={"years", "day_ends_utc", "held_out"})
+    layer |= {name.replace("-", "_"): paths for name, paths in files.items() if paths}
+    return {job.key: layer | {"stations": stations}}

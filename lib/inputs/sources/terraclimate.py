@@ -1,10 +1,8 @@
 """TerraClimate: one variable over one box at a time, from the producer's subset service."""
 
 import calendar
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlencode
 
 from scipy.io import netcdf_file
@@ -16,7 +14,7 @@ from lib.inputs.case.source_settings import TerraClimate, TerraClimateEt
 from lib.inputs.fetch.web import TransientError
 from lib.inputs.fetch.windows import Bounds
 from lib.inputs.read import netcdf
-from lib.inputs.sources.job import About, Job, padded, sampling
+from lib.inputs.sources.job import Job, Layers, padded, sampling, source
 from lib.store.fingerprints import digest
 
 SERVICE = "https://tds-proxy.nkn.uidaho.edu/thredds/ncss/grid"
@@ -39,15 +37,6 @@ def _address(variable: str, bounds: Bounds, first: Month, last: Month) -> str:
     return f"{SERVICE}/agg_terraclimate_{variable}_1950_CurrentYear_GLOBE.nc?{urlencode(question)}"
 
 
-ABOUT = About(
-    "TerraClimate",
-    "as each file states",
-    "CC0",
-    "Abatzoglou et al. (2018), doi:10.1038/sdata.2017.191",
-    sampling((_address("ppt", (117.1, 39.1, 117.2, 39.2), (2020, 1), (2020, 1)), "NetCDF")),
-)
-
-
 def _months(job: Job, settings: TerraClimate | TerraClimateEt) -> list[Month]:
     if not (isinstance(settings, TerraClimate) and settings.years):
         return job.months()
@@ -55,7 +44,7 @@ def _months(job: Job, settings: TerraClimate | TerraClimateEt) -> list[Month]:
     return [(year, month) for year in range(first, last + 1) for month in range(1, 13)]
 
 
-def size(job: Job, settings: TerraClimate | TerraClimateEt) -> float:
+def _size(job: Job, settings: TerraClimate | TerraClimateEt) -> float:
     """Bytes to expect."""
     variables = 1 if job.study == "heat" else len(CLIMATE)
     values = len(_months(job, settings)) * job.km2(MARGIN_KM) / 16
@@ -77,7 +66,16 @@ def _check(variable: str, months: list[Month], path: Path) -> None:
         )
 
 
-def fetch(job: Job, settings: TerraClimate | TerraClimateEt) -> dict[str, Any]:
+@source(
+    "terraclimate",
+    title="TerraClimate",
+    version="as each file states",
+    licence="CC0",
+    credit="Abatzoglou et al. (2018), doi:10.1038/sdata.2017.191",
+    check=sampling((_address("ppt", (117.1, 39.1, 117.2, 39.2), (2020, 1), (2020, 1)), "NetCDF")),
+    size=_size,
+)
+def fetch(job: Job, settings: TerraClimate | TerraClimateEt) -> Layers:
     """One file for each variable and city, packed as the service sends it."""
     months, layers, versions = _months(job, settings), {}, set()
     for key, variable in ({"et_monthly": "aet"} if job.study == "heat" else CLIMATE).items():
@@ -97,7 +95,7 @@ def fetch(job: Job, settings: TerraClimate | TerraClimateEt) -> dict[str, Any]:
             f"The files are of versions {' and '.join(sorted(versions))}, whose trends differ. "
             f"Delete sources/{job.cache.folder.name} in the cache and rerun."
         )
-    job.about = replace(ABOUT, version=(version := versions.pop()))
+    job.restate(version=(version := versions.pop()))
     if job.study == "heat":
         job.notes.append(
             "The paper names no source of evapotranspiration. TerraClimate's is modelled on pixels "

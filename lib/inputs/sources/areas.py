@@ -1,40 +1,46 @@
-"""geoBoundaries: one file for each country and administrative level."""
+"""A study's area: a circle around a point, or administrative units from geoBoundaries."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import shapely
+from pyproj import Geod
 
 from lib.errors import InputError, nearest_choice
-from lib.geo.coordinates import equal_area_crs
+from lib.geo.coordinates import WGS84, equal_area_crs, gcj02_to_wgs84
 from lib.inputs.case.layers import VectorLayer
-from lib.inputs.case.source_settings import GeoBoundaries
+from lib.inputs.case.source_settings import Circle, GeoBoundaries
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.read.vectors import read_polygons
-from lib.inputs.sources.job import About, Job
+from lib.inputs.sources.job import Job, Layers, source
 from lib.prose import listing
 
 API = "https://www.geoboundaries.org/api/current/gbOpen"
 
 
+def circle(lon: float, lat: float, radius_km: float) -> shapely.Polygon:
+    """All within a distance of a point, in degrees."""
+    bearings = np.arange(360.0)
+    centre = np.full(360, lon), np.full(360, lat)
+    lons, lats, _ = Geod(ellps="WGS84").fwd(*centre, bearings, np.full(360, 1000 * radius_km))
+    return shapely.Polygon(np.column_stack([lons, lats]))
+
+
+@source("circle", title="A point and a radius")
+def fetch_circle(job: Job, settings: Circle) -> Layers:
+    """The circle as a file."""
+    centre = np.array([[settings.lon, settings.lat]])
+    lon, lat = (gcj02_to_wgs84(centre) if settings.gcj02 else centre)[0]
+
+    def write(path: Path) -> None:
+        gpd.GeoSeries([circle(lon, lat, settings.radius_km)], crs=WGS84).to_file(path, layer="area")
+
+    return {job.key: {"path": job.cache.made("circle.gpkg", [lon, lat, settings.radius_km], write)}}
+
+
 def _sample(web: Web) -> None:
     web.sample(web.json(f"{API}/CHN/ADM2/")["gjDownloadURL"], "JSON")
-
-
-ABOUT = About(
-    "geoBoundaries",
-    "gbOpen, current",
-    "open, and stated for each country",
-    "Runfola et al. (2020), doi:10.1371/journal.pone.0231866",
-    _sample,
-)
-
-
-def size(job: Job, settings: GeoBoundaries) -> float:
-    """Bytes to expect."""
-    return 20e6
 
 
 def _chosen(units: gpd.GeoDataFrame, settings: GeoBoundaries) -> gpd.GeoDataFrame:
@@ -57,15 +63,24 @@ def _chosen(units: gpd.GeoDataFrame, settings: GeoBoundaries) -> gpd.GeoDataFram
     return units.loc[sorted(rows), ["name", "geometry"]]
 
 
-def fetch(job: Job, settings: GeoBoundaries) -> dict[str, Any]:
-    """The chosen units, with their names."""
+@source(
+    "geoboundaries",
+    title="geoBoundaries",
+    version="gbOpen, current",
+    licence="open, and stated for each country",
+    credit="Runfola et al. (2020), doi:10.1371/journal.pone.0231866",
+    check=_sample,
+    size=lambda job, settings: 20e6,
+)
+def fetch_units(job: Job, settings: GeoBoundaries) -> Layers:
+    """The chosen units, with their names. There is one file for each country and level."""
     level = f"{settings.country}/ADM{settings.level}"
     try:
         about = job.cache.reply(f"{API}/{level}/")
     except Absent:
         raise InputError(f"It has no {level}. Check `country` and `level`.") from None
     version = f"{about.get('boundaryID', level)}, of {about.get('boundaryYearRepresented', '?')}"
-    job.about = replace(ABOUT, version=version, licence=about.get("boundaryLicense", ABOUT.licence))
+    job.restate(version=version, licence=about.get("boundaryLicense", job.about.licence))
 
     def write(path: Path) -> None:
         file = job.cache.file(about["gjDownloadURL"], f"{level}.geojson", "JSON")
