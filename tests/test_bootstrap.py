@@ -72,7 +72,7 @@ def test_netcdf_is_read_under_a_path_that_its_library_cannot_open(tmp_path, kind
     )
     path = (tmp_path / "a.nc").rename(tmp_path / os.fsdecode(b"S\xe3o.nc"))
     with netcdf.opened(path) as data:
-        assert data.rain.values.tolist() == list(range(5))
+        assert data["rain"][:].tolist() == list(range(5))
     for content in (b"", b"<html>"):
         path.write_bytes(content)
         with pytest.raises(InputError, match="cannot be read as NetCDF"):

@@ -1,6 +1,7 @@
 """Rasters as users really save them give the right value, or a message that names the cause."""
 
 import sqlite3
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -24,7 +25,7 @@ from lib.inputs.read.known_columns import kind_of_raster, response_kind
 from lib.inputs.read.land_cover import coarseness
 from lib.inputs.read.population import read_density
 from lib.inputs.read.rasters import SINUSOIDAL, read_raster
-from lib.inputs.read.series import Sampler, list_slices, read_series
+from lib.inputs.read.series import Sampler
 from lib.inputs.read.thermal import check_temperatures, study_area
 from lib.store.fingerprints import with_sidecars
 
@@ -140,7 +141,8 @@ def test_kelvin_is_read_at_once_or_after_advice_that_works(tmp_path):
 
 def test_months_come_from_time_bounds_or_a_count_of_months(tmp_path):
     def periods(**time):
-        return [s.period for s in list_slices(RasterSeries(path=nc(tmp_path / "a.nc", 1, **time)))]
+        (file,) = Sampler.of(RasterSeries(path=nc(tmp_path / "a.nc", 1, **time))).files
+        return list(file.periods.values())
 
     ends = {"times": [31, 60], "bounds": [[0, 31], [31, 60]], "time_units": "days since 2020-01-01"}
     assert periods(**ends) == [(2020, 1), (2020, 2)]
@@ -338,9 +340,12 @@ def test_the_limit_holds_for_tiles_far_apart(tmp_path):
         for n, grid in zip("ab", corners, strict=True)
     ]
     area = gpd.GeoSeries([shapely.box(WEST, NORTH - 36_000, WEST + 61_000, NORTH)], crs=UTM)
-    for read, layer in [(read_raster, RasterLayer), (read_series, RasterSeries)]:
+    for read in (
+        partial(read_raster, RasterLayer(path=paths)),
+        Sampler.of(RasterSeries(path=paths)).read,
+    ):
         with pytest.raises(InputError, match="over the limit of 500,000,000"):
-            read(layer(path=paths), area)
+            read(area)
 
 
 def test_the_rerun_check_follows_virtual_files_and_unmerged_edits(tmp_path):
@@ -508,7 +513,7 @@ def test_a_picture_of_a_layer_is_refused(tmp_path, name, count):
     for read in (
         lambda: values_of(path, "canopy"),
         lambda: read_raster(LandCover(path=path, nodata=[0, 255], classes={"tree": 10})),
-        lambda: list_slices(RasterSeries(path=path)),
+        lambda: Sampler.of(RasterSeries(path=path)),
     ):
         with pytest.raises(InputError, match="holds colours"):
             read()
@@ -546,8 +551,8 @@ def test_one_of_several_bands_must_be_named(tmp_path):
         values_of(path)
     assert values_of(path, band=2) == pytest.approx(25 + NOISE)
     with pytest.raises(InputError, match="`band`"):
-        list_slices(RasterSeries(path=path))
-    assert [piece.index for piece in list_slices(RasterSeries(path=path, band=2))] == [2]
+        Sampler.of(RasterSeries(path=path))
+    assert list(Sampler.of(RasterSeries(path=path, band=2)).files[0].periods) == [2]
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
@@ -583,7 +588,7 @@ def test_each_band_keeps_its_own_code_scale_and_unit(tmp_path):
         right = with_code(factor * TREES, np.nan)
         np.testing.assert_allclose(values_of(path, "canopy", band=band), right, 1e-6)
     with pytest.raises(InputError, match="bands in ft and m"):
-        read_series(RasterSeries(path=path), None)
+        Sampler.of(RasterSeries(path=path)).at(transform_xy([[WEST, NORTH]], UTM, "EPSG:4326"))
 
 
 def test_a_code_in_a_tag_and_a_file_of_several_rasters(tmp_path):

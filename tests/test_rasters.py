@@ -14,7 +14,7 @@ from lib.geo.raster import Raster
 from lib.geo.zonal import zonal_mean, zonal_sum
 from lib.inputs.case.layers import RasterLayer, RasterSeries, VectorLayer
 from lib.inputs.read.rasters import read_raster
-from lib.inputs.read.series import period_in, read_series
+from lib.inputs.read.series import Sampler, period_in
 from lib.inputs.read.thermal import check_temperatures, read_months
 from lib.inputs.read.vectors import read_polygons
 from lib.store.exports import write_geotiff
@@ -105,8 +105,8 @@ def test_dates_in_names(name, period):
 def test_undated_stack_needs_its_start(tmp_path):
     path, area = save(tmp_path / "from_2001.tif", np.ones((3, 2, 2))), zone(0, 0, 2, 2)
     with pytest.raises(InputError, match="`start`"):
-        read_series(RasterSeries(path=path), area)
-    assert read_series(RasterSeries(path=path, start="2001-11"), area)[0] == [
+        Sampler.of(RasterSeries(path=path)).read(area)
+    assert Sampler.of(RasterSeries(path=path, start="2001-11")).read(area)[0] == [
         (2001, 11),
         (2001, 12),
         (2002, 1),
@@ -131,7 +131,7 @@ def test_masks_and_kelvin_are_not_temperatures(tmp_path):
 def test_two_files_that_disagree_on_one_date_are_refused(tmp_path):
     paths = [save(tmp_path / f"{name}_2001.tif", [[value]]) for name, value in [("a", 1), ("b", 2)]]
     with pytest.raises(InputError, match="different values for one place and date"):
-        read_series(RasterSeries(path=paths), zone(0, 0, 1, 1))
+        Sampler.of(RasterSeries(path=paths)).read(zone(0, 0, 1, 1))
 
 
 def test_cells_by_centre_or_overlap():

@@ -6,26 +6,27 @@ import numpy as np
 
 from lib.errors import InputError
 
-Month = tuple[int, int]  # year and month
+Period = tuple[int, int]  # year and month; month 0 is the whole year
+SEASONS = {"summer": [6, 7, 8], "autumn": [9, 10, 11], "winter": [12, 1, 2], "spring": [3, 4, 5]}
 
 
 def default_seasons(latitude: float) -> dict[str, list[int]]:
     """The meteorological seasons of a hemisphere, from summer on."""
-    first = 6 if latitude >= 0 else 12
-    names = ("summer", "autumn", "winter", "spring")
-    return {
-        name: [(first + 3 * number + step - 1) % 12 + 1 for step in range(3)]
-        for number, name in enumerate(names)
-    }
+    southern = {name: [(month + 5) % 12 + 1 for month in SEASONS[name]] for name in SEASONS}
+    return dict(SEASONS) if latitude >= 0 else southern
 
 
-def twelve_months(first: str) -> list[Month]:
+def month_of(year: int, month: int) -> Period:
+    """A month that is counted on past December, or back before January."""
+    return year + (month - 1) // 12, (month - 1) % 12 + 1
+
+
+def twelve_months(first: str) -> list[Period]:
     """A year of months from one written as 2021-03."""
-    start = int(first[:4]) * 12 + int(first[5:]) - 1
-    return [(month // 12, month % 12 + 1) for month in range(start, start + 12)]
+    return [month_of(int(first[:4]), int(first[5:]) + step) for step in range(12)]
 
 
-def months_of(season: str, months: Sequence[int], available: Sequence[Month]) -> list[Month]:
+def months_of(season: str, months: Sequence[int], available: Sequence[Period]) -> list[Period]:
     """Every complete run of a season's months. After December comes January of the next year."""
     years_on = np.cumsum(np.diff(months, prepend=0) <= 0)
     runs = [
@@ -45,7 +46,7 @@ def months_of(season: str, months: Sequence[int], available: Sequence[Month]) ->
 
 
 def seasonal_means(
-    monthly: np.ndarray, available: Sequence[Month], seasons: Mapping[str, Sequence[int]]
+    monthly: np.ndarray, available: Sequence[Period], seasons: Mapping[str, Sequence[int]]
 ) -> dict[str, np.ndarray]:
     """Each season's mean. A pixel that lacks one of its months has none."""
     return {

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
+from lib.indicators.seasons import SEASONS
 from lib.inputs.case import source_settings as open_data
 from lib.inputs.case.files import Files, Section
 from lib.inputs.case.layers import (
@@ -318,7 +319,6 @@ class HeatInputs(OpenInputs):
         return self
 
 
-SEASONS = {"summer": [6, 7, 8], "autumn": [9, 10, 11], "winter": [12, 1, 2], "spring": [3, 4, 5]}
 PREDICTOR_LAYERS = (
     "dem", "canopy", "land_cover", "landsat", "ndvi", "albedo", "et", "et_monthly", "buildings",
     "population", "predictors",

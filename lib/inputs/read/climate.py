@@ -5,9 +5,10 @@ import pandas as pd
 
 from lib.checks import QUANTITIES, Quantity
 from lib.errors import InputError
-from lib.indicators.seasons import always_zero
+from lib.indicators.seasons import always_zero, month_of
 from lib.inputs.case.phenology import Climate
 from lib.inputs.read.series import Sampler
+from lib.inputs.read.units import is_stated
 
 DESERT = 100  # mm a year; wet places stay under this in inches, and in sums of mm a day
 # Of a month or a year. Packing can leave a true 0 a little below it.
@@ -21,9 +22,9 @@ CLIMATE = {
 def annual(values: pd.DataFrame, total: bool) -> pd.DataFrame:
     """Points × years from points × (year, month). A year needs all twelve months."""
     table, years = values.to_numpy(float), {}
-    year_of, month_of = (values.columns.get_level_values(level).to_numpy() for level in (0, 1))
+    in_year, in_month = (values.columns.get_level_values(level).to_numpy() for level in (0, 1))
     for year in values.columns.unique("year"):
-        months = table[:, (year_of == year) & (month_of > 0)]
+        months = table[:, (in_year == year) & (in_month > 0)]
         if months.shape[1] == 0:  # a yearly layer
             years[year] = values[year, 0].to_numpy()
         elif months.shape[1] < 12:
@@ -36,11 +37,14 @@ def annual(values: pd.DataFrame, total: bool) -> pd.DataFrame:
 
 def climate_samplers(climate: Climate, years: range) -> dict[str, Sampler]:
     """The listed files of each variable that the case gives."""
-    return {
-        name: Sampler.of(layer, years=years, kind=CLIMATE.get(name, CLIMATE["tem"]))
-        for name, layer in climate
-        if layer
-    }
+    samplers = {}
+    for name, layer in climate:
+        if layer:
+            whole = Sampler.of(layer, kind=CLIMATE.get(name, CLIMATE["tem"]))
+            samplers[name] = whole.only(lambda period: period[0] in years)
+            if not samplers[name].files:
+                raise InputError(f"{layer.path[0].name} has no data for {years[0]} to {years[-1]}.")
+    return samplers
 
 
 def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str, pd.DataFrame]:
@@ -52,7 +56,7 @@ def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str
     if "tem" not in climate:
         climate["tem"] = (climate.pop("tmax") + climate.pop("tmin")) / 2
     rain, wettest = samplers["pre"], climate["pre"].max(axis=1)
-    if wettest.max() < DESERT and not rain.states_unit:
+    if wettest.max() < DESERT and not is_stated(rain.layer.units or rain.files[0].unit):
         raise InputError(
             f"{rain.layer.path[0].name} states no unit, and no year has over {wettest.max():.3g}. "
             "Give the layer `units: mm/day`, `units: in` or, for a desert, `units: mm`."
@@ -67,9 +71,7 @@ def preseason_climate(
 
     Month 1 is January, and month 0 the December before.
     """
-    wanted = [
-        (year + (month - 1) // 12, (month - 1) % 12 + 1) for year in years for month in months
-    ]
+    wanted = [month_of(year, month) for year in years for month in months]
     steps = {
         name: _without_masks(sampler, lonlat, name).reindex(columns=wanted).to_numpy(float)
         for name, sampler in samplers.items()

@@ -8,14 +8,13 @@ import pandas as pd
 import shapely
 
 from lib.errors import InputError
-from lib.geo.coordinates import transformer
 from lib.geo.grids import centres, tile_labels
 from lib.geo.raster import Raster, blank_raster, pixel_size
 from lib.geo.zonal import overlaps
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.case.risk import LandClasses, LandShares
+from lib.inputs.read import rasters
 from lib.inputs.read.pixel_values import UNCHECKED
-from lib.inputs.read.rasters import missed, opened, position, read_window, window_over
 from lib.prose import listing
 
 GROUPS = ["built", "green", "water", "other"]
@@ -56,12 +55,8 @@ def _added_shares(
 ) -> np.ndarray:
     shares, mapped = np.zeros((len(GROUPS), *first.shape)), np.zeros(first.shape, bool)
     for group, layer in _share_layers(source):
-        part, name = read_window(layer, area, UNCHECKED), layer.path[0].name
-        if (
-            not part
-            or part.shape != first.shape
-            or not np.allclose(part.bounds, first.bounds, 1e-9)
-        ):
+        part, name = rasters.read_window(layer, area, UNCHECKED), layer.path[0].name
+        if not (part and np.allclose(part.bounds + part.shape, first.bounds + first.shape, 1e-9)):
             raise InputError(f"{name} is not on the same grid as the other land-share rasters.")
         if (part.values.ravel()[used] < 0).any():
             raise InputError(f"{name} holds negative shares. Give its `nodata` value in the case.")
@@ -80,11 +75,11 @@ def _added_shares(
 
 def _window_side(layer: RasterLayer, cells: gpd.GeoSeries) -> float:
     """The metres that `WINDOW_PIXELS` of a layer span."""
-    with opened(layer.path[0]) as dataset:
-        grid, crs, _ = position(dataset, layer)
-    window = window_over(transformer(cells.crs, crs).transform_bounds(*cells.total_bounds), grid)
+    with rasters.opened(layer.path[0]) as dataset:
+        grid, crs, _ = rasters.position(dataset, layer)
+    window = rasters.window_over(rasters.bounds_in(cells, crs), grid)
     if not window.width:
-        raise missed(layer)
+        raise rasters.missed(layer)
     metres = np.ptp(cells.total_bounds.reshape(2, 2), axis=0).max()
     return WINDOW_PIXELS * metres / max(window.width, window.height)
 
@@ -103,7 +98,7 @@ def read_land_cover(source: LandClasses | LandShares, cells: gpd.GeoSeries) -> L
     tiles = tile_labels(centres(cells), _window_side(layer, cells))
     for tile in range(tiles.max() + 1):
         tile_cells = cells[tiles == tile]
-        if not (window := read_window(layer, tile_cells, UNCHECKED)):
+        if not (window := rasters.read_window(layer, tile_cells, UNCHECKED)):
             continue
         zones, pixel_metres = tile_cells.to_crs(window.crs), pixel_size(window)
         weights = overlaps(window, zones)
@@ -121,7 +116,7 @@ def read_land_cover(source: LandClasses | LandShares, cells: gpd.GeoSeries) -> L
         drawn = window.holding(shares.astype("float32")).at(np.c_[x[near], y[near]], cells.crs)
         picture.values[near] = np.where(drawn.sum(axis=0) > 0, drawn.argmax(axis=0), np.nan)
     if not areas.any():
-        raise missed(layer)
+        raise rasters.missed(layer)
     return LandCover(pd.DataFrame(areas, cells.index, GROUPS), picture, pixel_metres)
 
 

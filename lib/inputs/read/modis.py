@@ -1,6 +1,7 @@
 """Read green-up dates and their quality from MCD12Q2."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,11 +21,6 @@ def _day_zero(years: pd.Index) -> np.ndarray:
     """The day before each year, in days since 1970."""
     first_days = (np.array(years) - 1970).astype("datetime64[Y]").astype("datetime64[D]")
     return (first_days.astype(int) - 1).astype("float32")
-
-
-def day_of_year(days: pd.DataFrame) -> pd.DataFrame:
-    """Days since 1970 as days of each column's year. 1 January is 1, and earlier days are below."""
-    return days - _day_zero(days.columns)
 
 
 def southern_springs(cycles: np.ndarray, first_year: int) -> np.ndarray:
@@ -47,12 +43,9 @@ def southern_springs(cycles: np.ndarray, first_year: int) -> np.ndarray:
 
 def _name_in_file(layer: RasterSeries, quantity: str) -> str | None:
     """What the first file calls a quantity's first cycle: Earth Engine counts from 1."""
-    names = names_in(layer.path[0])
+    names = " ".join(names_in(layer.path[0]))
     spellings = [f"{quantity}_0", f"{quantity}_1", quantity]
-    return next(
-        (spelling for spelling in spellings if any(is_named(name, spelling) for name in names)),
-        None,
-    )
+    return next((spelling for spelling in spellings if is_named(names, spelling)), None)
 
 
 def _sampler(layer: RasterSeries, quantity: str) -> Sampler:
@@ -69,21 +62,18 @@ def _sampler(layer: RasterSeries, quantity: str) -> Sampler:
     return Sampler.of(layer.model_copy(update=settled), yearly=True, kind=kind)
 
 
-def _second_cycle(first: Sampler) -> Sampler | None:
-    """The same quantity's next cycle, where the same files hold it."""
-    layer, path = first.layer, first.layer.path[0]
-    names = names_in(path)
+def _second_cycle(first: Sampler) -> Sampler:
+    """The same quantity's next cycle where the same files hold it, or else the first again."""
+    layer, names = first.layer, names_in(first.layer.path[0])
     following = re.sub(r"(?<=_)[01]$", lambda cycle: str(int(cycle[0]) + 1), layer.variable or "")
-    change: dict[str, str | int]
-    if following != (layer.variable or ""):
-        held, change = any(is_named(name, following) for name in names), {"variable": following}
-    elif netcdf.is_netcdf(path):
-        held, change = netcdf.has_second_band(path, layer.variable), {"band": 2}
-    else:
-        held, change = len(names) == 2 and not (any(names) or layer.start), {"band": 2}
-    if not held or layer.band > 1:
-        return None
-    return Sampler.of(layer.model_copy(update=change), yearly=True, kind=first.kind)
+    if layer.band > 1:
+        return first
+    if following != (layer.variable or "") and is_named(" ".join(names), following):
+        return Sampler.of(layer.model_copy(update={"variable": following}), True, first.kind)
+    if netcdf.is_netcdf(layer.path[0]) or names == ["", ""]:
+        with suppress(InputError):  # it has no second band
+            return Sampler.of(layer.model_copy(update={"band": 2}), True, first.kind)
+    return first
 
 
 @dataclass(frozen=True)
@@ -118,51 +108,46 @@ class GreenupFiles:
         return cls(dates, quality, greenup.encoding == "days since 1970", as_filed)
 
     def days(self, lonlat: np.ndarray) -> pd.DataFrame:
-        """Green-up under each point as the day of the year: points × years."""
-        return day_of_year(self._by_spring(lonlat, self._dates(self.dates, lonlat), None))
+        """Green-up under each point as the day of the year: points × years. 1 January is 1."""
+        dates = self._by_spring(self.dates, lonlat)
+        return dates - _day_zero(dates.columns)
 
     def grades(self, lonlat: np.ndarray) -> pd.DataFrame:
         """The worse of the overall and the green-up quality: 0 best, 1 good, 2 fair, 3 poor."""
         worst = pd.DataFrame(0, range(len(lonlat)), self.dates.years, dtype="float32")
         for quantity, sampler in self.quality.items():
-            stored = self._by_spring(lonlat, _yearly(sampler, lonlat), sampler)
+            stored = self._by_spring(sampler, lonlat)
             grade = stored % 4 if quantity == "QA_Detailed" else stored  # its two lowest bits
             worst = np.maximum(worst, grade.reindex(columns=worst.columns).fillna(3))
         return worst
 
-    def _dates(self, sampler: Sampler, lonlat: np.ndarray) -> pd.DataFrame:
-        """One cycle's dates as days since 1970."""
-        stored = _yearly(sampler, lonlat)
+    def _read(self, sampler: Sampler, lonlat: np.ndarray) -> pd.DataFrame:
+        """One cycle's quality as it is stored, or its dates as days since 1970."""
+        stored = sampler.at(lonlat).droplevel("month", axis=1)
+        if sampler.kind == UNCHECKED:
+            return stored
         largest, name = stored.max(axis=None), sampler.layer.path[0].name
         if (0 < largest < 1000) if self.since_1970 else largest >= 1000:
             other = "day of year" if self.since_1970 else "days since 1970"
             raise InputError(f"{name} has values up to {largest:g}. Add `encoding: {other}`.")
         return stored if self.since_1970 else stored + _day_zero(stored.columns)
 
-    def _by_spring(
-        self, lonlat: np.ndarray, filed: pd.DataFrame, quality: Sampler | None
-    ) -> pd.DataFrame:
-        """Dates, or their `quality`, with each southern spring under the year that it began in.
+    def _by_spring(self, sampler: Sampler, lonlat: np.ndarray) -> pd.DataFrame:
+        """Dates, or their quality, with each southern spring under the year that it began in.
 
         A southern pixel that mostly greens before July, as with winter rain, stays as it is filed.
         """
+        filed = self._read(sampler, lonlat)
         if self.as_filed or (lonlat[:, 1] >= 0).all():
             return filed
-        dates = [self._dates(self.dates, lonlat)]
-        if second := _second_cycle(self.dates):
-            dates.append(self._dates(second, lonlat))
-        values = dates
-        if quality:
-            later = _second_cycle(quality)
-            values = [filed, _yearly(later, lonlat) if later else filed][: len(dates)]
+        dates, values = (
+            [self._read(cycle, lonlat) for cycle in (first, _second_cycle(first))]
+            for first in (self.dates, sampler)
+        )
         years = range(self.dates.years[0], self.dates.years[-1] + 2)
         cycles = [[cycle.reindex(columns=years).T for cycle in band] for band in (dates, values)]
         springs = southern_springs(np.array(cycles, "float32"), years[0])[1].T
         refiled = pd.DataFrame(springs, columns=years[:-1]).replace(FILL, np.nan)
-        days = day_of_year(dates[0])
+        days = dates[0] - _day_zero(dates[0].columns)
         from_july = ((days < 1) | (days > 181)).sum(axis=1) > days.count(axis=1) / 2
         return filed.mask(from_july & (lonlat[:, 1] < 0), refiled.reindex_like(filed), axis=0)
-
-
-def _yearly(sampler: Sampler, lonlat: np.ndarray) -> pd.DataFrame:
-    return sampler.at(lonlat).droplevel("month", axis=1)

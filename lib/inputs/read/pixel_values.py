@@ -8,6 +8,7 @@ import numpy as np
 
 from lib.checks import USUAL_CODES, Quantity, check, limits_of, looks_like_codes
 from lib.errors import InputError
+from lib.indicators.seasons import Period
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read import units
 from lib.inputs.read.known_columns import HOTTEST_CITY
@@ -99,7 +100,7 @@ def physical(
     origin: str,
     declared: Declared,
     kind: Kind = None,
-    periods: Sequence[units.Period] = (),
+    periods: Sequence[Period] = (),
 ) -> np.ndarray:
     """Bands of stored floats, NaN where the file marks no data, in their quantity's unit."""
     stored[np.isinf(stored) | np.isin(stored, np.array(layer.nodata, stored.dtype))] = np.nan
@@ -161,7 +162,7 @@ def _conversion(
     origin: str,
     declared: Declared,
     wanted: str,
-    periods: Sequence[units.Period],
+    periods: Sequence[Period],
     typical: float,
 ) -> tuple[Any, float]:
     """The factor and shift that remain after the scale and offset."""

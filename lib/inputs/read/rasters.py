@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -21,10 +21,10 @@ from rasterio.windows import Window
 from lib.errors import InputError
 from lib.geo.coordinates import transformer
 from lib.geo.raster import Raster
+from lib.indicators.seasons import Period
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read.features import refuse_packed
 from lib.inputs.read.pixel_values import RANGE_KEYS, Declared, Kind, declared_missing, physical
-from lib.inputs.read.units import Period
 from lib.prose import listing
 
 MAX_VALUES = 500_000_000
@@ -35,6 +35,7 @@ _PICTURE_FORMATS = ("PNG", "GIF", "BMP")
 
 Area: TypeAlias = gpd.GeoSeries | gpd.GeoDataFrame
 Bounds: TypeAlias = tuple[float, float, float, float]
+Reader: TypeAlias = Callable[[Window], np.ndarray]
 
 
 class Position(NamedTuple):
@@ -43,6 +44,11 @@ class Position(NamedTuple):
     grid: Affine
     crs: str
     shape: tuple[int, int]
+
+    def shares_rows(self, bounds: Bounds) -> bool:
+        """Whether it has rows within some bounds, or next to them."""
+        rows = [(y - self.grid.f) / self.grid.e for y in bounds[1::2]]
+        return min(rows) < self.shape[0] + 1 and max(rows) >= -1
 
 
 @contextmanager
@@ -59,7 +65,8 @@ def opened(path: Path) -> Iterator[rasterio.DatasetReader]:
         raise InputError(f"{path.name} cannot be read as a raster: {error}") from None
 
 
-def _bounds_in(area: Area, crs: Any) -> Bounds:
+def bounds_in(area: Area, crs: Any) -> Bounds:
+    """The box around an area in another system."""
     return transformer(area.crs, crs).transform_bounds(*area.total_bounds)
 
 
@@ -94,37 +101,21 @@ def within_limit(tiles: Iterable[Raster | None], origin: str) -> list[Raster]:
 
 
 def read_over(
-    place: Position,
-    area: Area | None,
-    bands: int,
-    read: Callable[[Window], np.ndarray],
-    origin: str,
+    place: Position, area: Area | None, bands: int, read: Reader, origin: str
 ) -> Raster | None:
     """What `read` gives for the parts of a file that lie over an area. None if none does.
 
     Longitudes may be counted to 360, and then an area across Greenwich has two parts.
     """
-    parts = []
-    for grid, window in _parts_over(place, None if area is None else _bounds_in(area, place.crs)):
-        check_size(bands * window.height * window.width, origin)
-        parts.append(_north_up(read(window), grid, window, place.crs))
-    return mosaic(parts, origin) if parts else None
-
-
-def meeting(places: Collection[Position], area: Area) -> list[Position]:
-    """The positions that lie over an area, found without opening their files."""
-    bounds = {crs: _bounds_in(area, crs) for crs in {place.crs for place in places}}
-    return [place for place in places if any(_parts_over(place, bounds[place.crs]))]
-
-
-def _parts_over(place: Position, bounds: Bounds | None) -> Iterator[tuple[Affine, Window]]:
-    turns = (0, -360, 360) if bounds and _system(place.crs).is_geographic else (0,)
-    whole = Window(0, 0, *place.shape[::-1])
-    for turn in turns:
+    parts, (height, width) = [], place.shape
+    bounds = None if area is None else bounds_in(area, place.crs)
+    for turn in (0, -360, 360) if bounds and _system(place.crs).is_geographic else (0,):
         grid = Affine.translation(turn, 0) @ place.grid
-        wanted = window_over(bounds, grid) if bounds else whole
-        if rasterio.windows.intersect(wanted, whole):
-            yield grid, wanted.intersection(whole)
+        wanted = window_over(bounds, grid) if bounds else Window(0, 0, width, height)
+        if (window := wanted.crop(height, width)).width and window.height:
+            check_size(bands * window.height * window.width, origin)
+            parts.append(_north_up(read(window), grid, window, place.crs))
+    return mosaic(parts, origin) if parts else None
 
 
 def _north_up(values: np.ndarray, grid: Affine, window: Window, crs: Any) -> Raster:
@@ -305,15 +296,14 @@ def mosaic(tiles: Sequence[Raster], origin: str) -> Raster:
     first = tiles[0]
     if len(tiles) == 1:
         return first
-    corners = np.vstack([_corners(tile, first) for tile in tiles])
+    boxes = [transformer(tile.crs, first.crs).transform_bounds(*tile.bounds) for tile in tiles]
+    corners = np.transpose(~first.transform @ np.reshape(boxes, (-1, 2)).T)  # columns and rows
     left, top = np.floor(corners.min(axis=0) + 0.01).astype(int)
     right, bottom = np.ceil(corners.max(axis=0) - 0.01).astype(int)
     shape = (*first.values.shape[:-2], bottom - top, right - left)
     check_size(math.prod(map(int, shape)), origin)
-    window = Window(left, top, right - left, bottom - top)
-    whole = _north_up(
-        np.full(shape, np.nan, first.values.dtype), first.transform, window, first.crs
-    )
+    grid = first.transform @ Affine.translation(left, top)
+    whole = Raster(np.full(shape, np.nan, first.values.dtype), grid, first.crs)
     for tile in tiles:
         np.copyto(whole.values, tile.warped(whole).values, where=np.isnan(whole.values))
     return whole
@@ -330,13 +320,6 @@ def common_grid(
     whole = mosaic(list(grids.values()), origin)
     check_size(layers * whole.values.size, origin)
     return whole, ((stack if len(grids) == 1 else stack.warped(whole)).values for stack in stacks)
-
-
-def _corners(tile: Raster, onto: Raster) -> np.ndarray:
-    """A tile's bounds as (column, row) of another raster."""
-    box = transformer(tile.crs, onto.crs).transform_bounds(*tile.bounds)
-    grid = onto.transform
-    return (np.reshape(box, (2, 2)) - [grid.c, grid.f]) / [grid.a, grid.e]
 
 
 def missed(layer: RasterLayer) -> InputError:
@@ -362,6 +345,6 @@ def read_raster(layer: RasterLayer, area: Area | None = None, kind: Kind = None)
 
     `kind` names the quantity, whose unit and possible range then apply.
     """
-    if (raster := read_window(layer, area, kind)) is None:
+    if not (raster := read_window(layer, area, kind)):
         raise missed(layer)
     return raster

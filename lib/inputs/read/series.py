@@ -1,10 +1,10 @@
 """Read rasters through time, from NetCDF or from dated files and bands."""
 
 import re
-from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -15,10 +15,10 @@ from rasterio.windows import Window
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84
 from lib.geo.raster import Raster
+from lib.indicators.seasons import Period, month_of
 from lib.inputs.case.layers import RasterSeries
 from lib.inputs.read import netcdf, rasters
 from lib.inputs.read.pixel_values import Kind, physical
-from lib.inputs.read.units import Period, is_stated
 
 _YEAR = r"(?<!\d)((?:19|20)\d\d)"
 _DATE_PATTERNS = [
@@ -29,14 +29,13 @@ _DATE_PATTERNS = [
 ]
 
 
-@dataclass(frozen=True)
-class Slice:
-    """One moment of one file: a band, or a step along a NetCDF variable's time axis."""
+class DatedFile(NamedTuple):
+    """One file of a series. `periods` dates its bands, or the steps of its NetCDF variable."""
 
     path: Path
-    index: int
-    period: Period
     position: rasters.Position
+    periods: dict[int, Period]
+    unit: str
 
 
 def period_in(name: str) -> Period | None:
@@ -51,7 +50,8 @@ def period_in(name: str) -> Period | None:
 def names_in(path: Path) -> list[str]:
     """The variables of a NetCDF file, or the band descriptions of another raster."""
     if netcdf.is_netcdf(path):
-        return netcdf.variables(path)
+        with netcdf.opened(path) as data:
+            return netcdf.gridded(data)
     with rasters.opened(path) as source:
         return [name or "" for name in source.descriptions]
 
@@ -61,27 +61,13 @@ def is_named(name: str, variable: str) -> bool:
     return bool(re.search(rf"(?<![A-Za-z]){re.escape(variable)}(?![A-Za-z\d])", name))
 
 
-def list_slices(layer: RasterSeries, yearly: bool | None = None) -> list[Slice]:
-    """Every dated slice of a series. `yearly` says whether the month in a date means nothing."""
-    slices = [piece for path in layer.path for piece in _slices_of(path, layer, bool(yearly))]
-    months = {piece.period[1] for piece in slices}
-    # Yearly products are stamped with one and the same month, usually January.
-    if yearly is None:
-        yearly = len(months) == 1 and len({piece.period for piece in slices}) > 1
-    if yearly:
-        slices = [replace(piece, period=(piece.period[0], 0)) for piece in slices]
-    return slices
-
-
-def _slices_of(path: Path, layer: RasterSeries, yearly: bool) -> list[Slice]:
+def _dated(path: Path, layer: RasterSeries, yearly: bool) -> DatedFile:
     if netcdf.is_netcdf(path):
-        periods, position = netcdf.describe(path, layer)
-        dated = dict(enumerate(periods))
-    else:
-        with rasters.opened(path) as source:
-            position, bands = rasters.position(source, layer), rasters.data_bands(source, layer)
-        dated = _band_periods(path, bands, layer, yearly)
-    return [Slice(path, index, period, position) for index, period in dated.items()]
+        return DatedFile(path, *netcdf.describe(path, layer))
+    with rasters.opened(path) as source:
+        position = rasters.position(source, layer)
+        periods = _band_periods(path, rasters.data_bands(source, layer), layer, yearly)
+        return DatedFile(path, position, periods, rasters.declared_unit(source, min(periods)))
 
 
 def _band_periods(
@@ -95,13 +81,10 @@ def _band_periods(
         bands = named
     if layer.start:
         year, month = int(layer.start[:4]), int(layer.start[5:] or 0)
-        steps = [
-            (year + (month - 1 + step) // 12, (month - 1 + step) % 12 + 1)
-            if month
-            else (year + step, 0)
-            for step in range(len(bands))
-        ]
-        return dict(zip(bands, steps, strict=True))
+        return {
+            band: month_of(year, month + step) if month else (year + step, 0)
+            for step, band in enumerate(bands)
+        }
     dated = {band: when for band, name in bands.items() if (when := period_in(name))}
     if len(dated) == len(bands):
         return dated
@@ -120,117 +103,94 @@ def _band_periods(
     return {min(bands) if len(bands) == 1 else layer.band: period}
 
 
-def _read_file(
-    pieces: list[Slice], layer: RasterSeries, area: rasters.Area, kind: Kind
-) -> Raster | None:
-    path, place = pieces[0].path, pieces[0].position
-    indices, periods = [piece.index for piece in pieces], [piece.period for piece in pieces]
-    if not netcdf.is_netcdf(path):
-        return rasters.read_bands(path, layer, area, kind, indices, periods)
-
-    def read(window: Window) -> np.ndarray:
-        stored, declared = netcdf.read_steps(path, indices, window, layer)
-        return physical(stored, layer, path.name, declared, kind, periods)
-
-    return rasters.read_over(place, area, len(pieces), read, path.name)
-
-
-def read_series(
-    layer: RasterSeries, area: rasters.Area, slices: list[Slice] | None = None, kind: Kind = None
-) -> tuple[list[Period], Raster]:
-    """The periods found over an area, in order, and their rasters as periods × rows × columns.
-
-    `slices`, from `list_slices`, limits the periods and spares listing them for each area.
-    """
-    by_file: dict[Path, list[Slice]] = defaultdict(list)
-    for piece in list_slices(layer) if slices is None else slices:
-        by_file[piece.path].append(piece)
-    read, size, origin = [], 0, layer.path[0].name
-    for path, pieces in by_file.items():
-        periods = [piece.period for piece in pieces]
-        if len(set(periods)) < len(periods):
-            raise InputError(
-                f"{path.name} has several bands or steps for one date. It must be monthly or "
-                "yearly; if it holds several quantities, name one with `variable`."
-            )
-        if tile := _read_file(pieces, layer, area, kind):
-            rasters.check_size(size := size + tile.values.size, origin)
-            read.append((path, periods, tile))
-    if not read:
-        raise rasters.missed(layer)
-
-    order = sorted({period for _, periods, _ in read for period in periods})
-    whole, aligned = rasters.common_grid([tile for *_, tile in read], len(order), origin)
-    stack = np.full((len(order), *whole.shape), np.nan, whole.values.dtype)
-    for (path, periods, _), values in zip(read, aligned, strict=True):
-        at = [order.index(period) for period in periods]
-        if np.any(np.abs(stack[at] - values) > 1e-3):
-            raise InputError(
-                f"{path.name} and another file give different values for one place and date. "
-                "Narrow the layer's `path` to one quantity, one cycle and one version."
-            )
-        stack[at] = np.where(np.isnan(values), stack[at], values)
-    return order, whole.holding(stack)
-
-
 @dataclass(frozen=True)
 class Sampler:
     """A series whose files are listed once and then read for one area after another."""
 
     layer: RasterSeries
-    slices: list[Slice]
+    files: list[DatedFile]
     kind: Kind = None
 
     @classmethod
-    def of(
-        cls,
-        layer: RasterSeries,
-        yearly: bool | None = None,
-        years: range | None = None,
-        kind: Kind = None,
-    ) -> "Sampler":
-        """The slices of a layer, within `years` if given."""
-        slices = [s for s in list_slices(layer, yearly) if years is None or s.period[0] in years]
-        if years and not slices:
-            raise InputError(f"{layer.path[0].name} has no data for {years[0]} to {years[-1]}.")
-        return cls(layer, slices, kind)
+    def of(cls, layer: RasterSeries, yearly: bool | None = None, kind: Kind = None) -> "Sampler":
+        """A layer's dated files. `yearly` says whether the month in a date means nothing."""
+        found = cls(layer, [_dated(path, layer, bool(yearly)) for path in layer.path], kind)
+        # Yearly products are stamped with one and the same month, usually January.
+        if yearly is None:
+            yearly = len({month for _, month in found.periods}) == 1 < len(found.periods)
+        for file in found.files if yearly else ():
+            file.periods.update({at: (year, 0) for at, (year, _) in file.periods.items()})
+        return found
 
-    @cached_property
-    def years(self) -> list[int]:
-        """The years that have a slice."""
-        return sorted({piece.period[0] for piece in self.slices})
+    def only(self, wanted: Callable[[Period], bool]) -> "Sampler":
+        """The same series without its other periods."""
+        files = [
+            file._replace(periods={at: when for at, when in file.periods.items() if wanted(when)})
+            for file in self.files
+        ]
+        return replace(self, files=[file for file in files if file.periods])
 
     @property
-    def states_unit(self) -> bool:
-        """Whether the case or the first file says what the values are in."""
-        first = self.slices[0]
-        if netcdf.is_netcdf(first.path):
-            unit = netcdf.declared_unit(first.path, self.layer)
-        else:
-            with rasters.opened(first.path) as source:
-                unit = rasters.declared_unit(source, first.index)
-        return is_stated(self.layer.units or unit)
+    def periods(self) -> set[Period]:
+        """The periods that some file has."""
+        return {period for file in self.files for period in file.periods.values()}
+
+    @property
+    def years(self) -> list[int]:
+        """Their years, in order."""
+        return sorted({year for year, _ in self.periods})
 
     def grid(self, area: rasters.Area) -> Raster:
         """The series' own pixels around an area."""
-        return self._read(area)[1]
+        return self.read(area)[1]
 
     def at(self, lonlat: np.ndarray) -> pd.DataFrame:
         """The pixel under each point: points × (year, month)."""
         area = gpd.GeoSeries([shapely.box(*lonlat.min(axis=0), *lonlat.max(axis=0))], crs=WGS84)
-        periods, stack = self._read(area)
+        periods, stack = self.read(area)
         columns = pd.MultiIndex.from_tuples(periods, names=["year", "month"])
         return pd.DataFrame(stack.at(lonlat, WGS84).T, columns=columns)
 
-    def _read(self, area: rasters.Area) -> tuple[list[Period], Raster]:
-        """Only the files that meet the area are opened: a series may have one for every city."""
-        near = rasters.meeting(self._by_position, area)
-        slices = [piece for place in near for piece in self._by_position[place]]
-        return read_series(self.layer, area, slices, self.kind)
+    def read(self, area: rasters.Area) -> tuple[list[Period], Raster]:
+        """The periods found over an area, in order, and their rasters: periods × rows × columns."""
+        read, size, origin = [], 0, self.layer.path[0].name
+        for file in self._near(area):
+            if tile := self._read_file(file, area):
+                rasters.check_size(size := size + tile.values.size, origin)
+                read.append((file, tile))
+        if not read:
+            raise rasters.missed(self.layer)
+        order = sorted({period for file, _ in read for period in file.periods.values()})
+        whole, aligned = rasters.common_grid([tile for _, tile in read], len(order), origin)
+        stack = np.full((len(order), *whole.shape), np.nan, whole.values.dtype)
+        for (file, _), values in zip(read, aligned, strict=True):
+            at = [order.index(period) for period in file.periods.values()]
+            if np.any(np.abs(stack[at] - values) > 1e-3):
+                raise InputError(
+                    f"{file.path.name} and another file give different values for one place and "
+                    "date. Narrow the layer's `path` to one quantity, one cycle and one version."
+                )
+            stack[at] = np.where(np.isnan(values), stack[at], values)
+        return order, whole.holding(stack)
 
-    @cached_property
-    def _by_position(self) -> dict[rasters.Position, list[Slice]]:
-        grouped = defaultdict(list)
-        for piece in self.slices:
-            grouped[piece.position].append(piece)
-        return grouped
+    def _near(self, area: rasters.Area) -> list[DatedFile]:
+        """The files as far north as an area, since a series may have one for every city."""
+        systems = {file.position.crs for file in self.files}
+        bounds = {crs: rasters.bounds_in(area, crs) for crs in systems}
+        return [file for file in self.files if file.position.shares_rows(bounds[file.position.crs])]
+
+    def _read_file(self, file: DatedFile, area: rasters.Area) -> Raster | None:
+        path, indices, periods = file.path, list(file.periods), list(file.periods.values())
+        if len(set(periods)) < len(periods):
+            raise InputError(
+                f"{path.name} has several bands or steps for one date. It must be monthly or "
+                "yearly; if it holds several quantities, name one with `variable`."
+            )
+        if not netcdf.is_netcdf(path):
+            return rasters.read_bands(path, self.layer, area, self.kind, indices, periods)
+
+        def read(window: Window) -> np.ndarray:
+            stored, declared = netcdf.read_steps(path, self.layer, indices, window)
+            return physical(stored, self.layer, path.name, declared, self.kind, periods)
+
+        return rasters.read_over(file.position, area, len(indices), read, path.name)

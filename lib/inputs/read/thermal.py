@@ -7,14 +7,13 @@ import shapely
 from lib.errors import InputError
 from lib.geo.coordinates import check_coordinates, metric_crs
 from lib.geo.raster import Raster
-from lib.indicators.seasons import twelve_months
+from lib.indicators.seasons import Period, twelve_months
 from lib.inputs.case.heat import HeatInputs, Thermal
 from lib.inputs.case.layers import RasterLayer, RasterSeries
 from lib.inputs.read import netcdf, rasters
 from lib.inputs.read.known_columns import TEMPERATURE_UNITS, response_kind
 from lib.inputs.read.pixel_values import check_pixels
-from lib.inputs.read.series import list_slices, read_series
-from lib.inputs.read.units import Period
+from lib.inputs.read.series import Sampler
 from lib.inputs.read.vectors import read_polygons
 
 
@@ -44,7 +43,7 @@ def _extent(layer: RasterLayer) -> gpd.GeoSeries:
     boxes = []
     for path in layer.path:
         if isinstance(layer, RasterSeries) and netcdf.is_netcdf(path):
-            grid, crs, (height, width) = netcdf.describe(path, layer)[1]
+            grid, crs, (height, width) = netcdf.describe(path, layer)[0]
         else:
             with rasters.opened(path) as source:
                 grid, crs, (height, width) = rasters.position(source, layer)
@@ -64,15 +63,15 @@ def read_months(
 
     Zeros pass, since only all the months together tell a mask that can be removed.
     """
-    slices = list_slices(layer, yearly=False)
-    if yearly := [piece for piece in slices if not piece.period[1]]:
+    any_zero = response_kind(unit)._replace(zero_gap=np.inf, near_zero=np.inf, zero_heaps=True)
+    series = Sampler.of(layer, yearly=False, kind=any_zero)
+    if yearly := series.only(lambda period: not period[1]).files:
         raise InputError(f"{yearly[0].path.name} names no month. Put one in, as in 2021-03.")
     if isinstance(layer, Thermal) and layer.first_month:
-        slices = [piece for piece in slices if piece.period in twelve_months(layer.first_month)]
-        if not slices:
+        year = twelve_months(layer.first_month)
+        if not (series := series.only(lambda period: period in year)).files:
             raise InputError(f"No thermal raster lies in the year from {layer.first_month}.")
-    any_zero = response_kind(unit)._replace(zero_gap=np.inf, near_zero=np.inf, zero_heaps=True)
-    return read_series(layer, area, slices, any_zero)
+    return series.read(area)
 
 
 def check_temperatures(values: np.ndarray, name: str, unit: str, layer: RasterLayer) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-Period = tuple[int, int]  # year and month; month 0 is the whole year
+from lib.indicators.seasons import Period
 
 # Each unit as (factor, shift) to the first of its kind, under the spellings that files use.
 _TEMPERATURES = {

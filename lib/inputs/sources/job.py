@@ -15,7 +15,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from lib.errors import InputError, SourceFailed
 from lib.geo.coordinates import METRES_A_DEGREE, WGS84, transformer
-from lib.indicators.seasons import Month, default_seasons, months_of, twelve_months
+from lib.indicators.seasons import Period, default_seasons, months_of, twelve_months
 from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.fetch.windows import Bounds, Elsewhere
@@ -97,7 +97,7 @@ class Job:
         """The size of the areas' boxes."""
         return sum(box_km2(padded(area.bounds, margin_km + self.extra_km)) for area in self.areas)
 
-    def seasons(self) -> dict[str, list[Month]]:
+    def seasons(self) -> dict[str, list[Period]]:
         """The years and months of each of the heat study's responses."""
         year = twelve_months(self.inputs.wanted[self.key].first_month)
         known = default_seasons(self.areas.iloc[0].centroid.y) | self.inputs.seasons
@@ -110,7 +110,7 @@ class Job:
                 "first month of a season.".format(*year[0])
             ) from None
 
-    def months(self) -> list[Month]:
+    def months(self) -> list[Period]:
         """All those months, in order."""
         return sorted({month for months in self.seasons().values() for month in months})
 

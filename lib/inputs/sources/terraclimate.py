@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from scipy.io import netcdf_file
 
 from lib.errors import InputError
-from lib.indicators.seasons import Month
+from lib.indicators.seasons import Period
 from lib.inputs.case.layers import RasterSeries
 from lib.inputs.case.source_settings import TerraClimate, TerraClimateEt
 from lib.inputs.fetch.web import TransientError
@@ -22,7 +22,7 @@ CLIMATE = {"tmax": "tmax", "tmin": "tmin", "pre": "ppt", "vpd": "vpd"}
 MARGIN_KM = 10  # two pixels, so that even a small area's file shows its grid
 
 
-def _address(variable: str, bounds: Bounds, first: Month, last: Month) -> str:
+def _address(variable: str, bounds: Bounds, first: Period, last: Period) -> str:
     question = {
         "var": variable,
         **dict(zip(("west", "south", "east", "north"), bounds, strict=True)),
@@ -37,7 +37,7 @@ def _address(variable: str, bounds: Bounds, first: Month, last: Month) -> str:
     return f"{SERVICE}/agg_terraclimate_{variable}_1950_CurrentYear_GLOBE.nc?{urlencode(question)}"
 
 
-def _months(job: Job, settings: TerraClimate | TerraClimateEt) -> list[Month]:
+def _months(job: Job, settings: TerraClimate | TerraClimateEt) -> list[Period]:
     if not (isinstance(settings, TerraClimate) and settings.years):
         return job.months()
     first, last = settings.years
@@ -51,7 +51,7 @@ def _size(job: Job, settings: TerraClimate | TerraClimateEt) -> float:
     return variables * (4 * values + 1e4 * len(job.areas))
 
 
-def _check(variable: str, months: list[Month], path: Path) -> None:
+def _check(variable: str, months: list[Period], path: Path) -> None:
     """The service cuts a period short in silence, and NetCDF 3 reads a lost tail as zeros."""
     try:
         netcdf.opened(path).close()
@@ -59,8 +59,8 @@ def _check(variable: str, months: list[Month], path: Path) -> None:
             netcdf_file(path, mmap=False).close()  # reads every value
     except (InputError, ValueError, TypeError, IndexError):
         raise TransientError("a broken reply") from None
-    periods, _ = netcdf.describe(path, RasterSeries(path=[path], band=1, variable=variable))
-    if absent := sorted(set(months) - set(periods)):
+    _, periods, _ = netcdf.describe(path, RasterSeries(path=[path], band=1, variable=variable))
+    if absent := sorted(set(months) - set(periods.values())):
         raise InputError(
             "It has no '{}' for {}-{:02}. Ask for other years.".format(variable, *absent[0])
         )
@@ -88,7 +88,7 @@ def fetch(job: Job, settings: TerraClimate | TerraClimateEt) -> Layers:
                 job.cache.file(url, name, "NetCDF", check=partial(_check, variable, months))
             )
             with netcdf.opened(paths[-1]) as data:
-                versions.add(str(data.attrs.get("version", "version not stated")))
+                versions.add(str(getattr(data, "version", "version not stated")))
         layers[key] = {"path": paths, "variable": variable}
     if len(versions) > 1:
         raise InputError(

@@ -16,8 +16,7 @@ from lib.geo.raster import Raster, blank_raster
 from lib.geo.zonal import zonal_mean
 from lib.indicators import spectral
 from lib.indicators.buildings import building_form, with_storeys
-from lib.indicators.seasons import twelve_months
-from lib.inputs.case.heat import SEASONS
+from lib.indicators.seasons import SEASONS, twelve_months
 from lib.inputs.case.layers import Simulation
 from lib.inputs.read.landsat import FILES, OFFSET, QUALITY, SCALE
 from lib.inputs.simulate.fields import smooth_field
