@@ -12,8 +12,7 @@ from lib.errors import InputError
 from lib.geo.coordinates import transform_xy
 from lib.inputs.analysis_cells import check_one_city, check_response, main_district, unusable
 from lib.inputs.case.heat import CellTable, HeatInputs
-from lib.inputs.read.cell_table import read_cell_table
-from lib.inputs.read.known_columns import check_response_column
+from lib.inputs.read.predictor_tables import check_response_column, read_cell_table
 from lib.models.banded import Design, global_xgboost, local_xgboost
 from lib.models.folds import band_folds, regression_scores
 from lib.models.screening import screen

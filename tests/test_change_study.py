@@ -8,7 +8,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from lib.errors import InputError
-from lib.inputs.case.change import ChangeTable
+from lib.inputs.case.effects import ChangeTable
 from lib.inputs.read.place_years import read_place_years
 from lib.inputs.simulate.change import COOLING, simulate_years
 

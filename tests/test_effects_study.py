@@ -12,7 +12,7 @@ import statsmodels.formula.api as smf
 from lib.errors import InputError
 from lib.inputs.case.effects import EffectsTable
 from lib.inputs.case.load import load_case
-from lib.inputs.read.city_table import read_city_table
+from lib.inputs.read.predictor_tables import read_city_table
 from lib.run.plan import studies_in
 
 

@@ -12,7 +12,7 @@ from lib.errors import InputError
 from lib.inputs.case.effects import EffectsTable
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.case.risk import DailyTables, StationRecords
-from lib.inputs.read.city_table import read_city_table
+from lib.inputs.read.predictor_tables import read_city_table
 from lib.inputs.read.stations import read_daily, read_network
 from lib.inputs.read.tables import read_table
 from lib.trends import mann_kendall

@@ -21,11 +21,9 @@ from lib.inputs.case.load import load_case
 from lib.inputs.case.phenology import PanelTable
 from lib.inputs.case.risk import DailyTables
 from lib.inputs.read import tables
-from lib.inputs.read.cell_table import read_cell_table
-from lib.inputs.read.city_table import read_city_table
 from lib.inputs.read.footprints import read_footprints
-from lib.inputs.read.known_columns import check_response_column
 from lib.inputs.read.panel import read_panel
+from lib.inputs.read.predictor_tables import check_response_column, read_cell_table, read_city_table
 from lib.inputs.read.vectors import read_polygons
 
 UTM = "EPSG:32650"

@@ -16,8 +16,7 @@ from scipy.spatial.distance import cdist
 from lib.audit.planting import NOISE
 from lib.audit.shapes import SLOPE
 from lib.inputs.prepare import open_case, prepare_inputs
-from lib.inputs.read.cell_table import read_cell_table
-from lib.inputs.read.city_table import read_city_table
+from lib.inputs.read.predictor_tables import read_cell_table, read_city_table
 from lib.thresholds.estimates import Estimate
 from lib.thresholds.model import MixedModel
 from lib.thresholds.places import REACH, spacing

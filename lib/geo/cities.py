@@ -9,7 +9,7 @@ import pandas as pd
 
 from lib.errors import InputError
 from lib.geo.coordinates import WGS84, equal_area_crs, transform_xy, utm_crs
-from lib.geo.grids import MAX_CELLS, too_many_cells
+from lib.geo.grids import refuse_too_many
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,7 @@ def join_cities(cities: pd.DataFrame, parts: Iterable[gpd.GeoDataFrame]) -> gpd.
                 f"The outline of {city.city} holds no cell's centre. Lower `phenology.cell_size`."
             )
         count += len(cells)
-        if count > MAX_CELLS:
-            raise too_many_cells(count)
+        refuse_too_many(count)
         named.append(cells.assign(city=city.city, zone=city.zone))
     return with_city_order(
         pd.concat(named).sort_values(["city", "cell"], ignore_index=True), cities

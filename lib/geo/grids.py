@@ -3,6 +3,7 @@
 import geopandas as gpd
 import numpy as np
 import shapely
+from rasterio.features import geometry_mask
 
 from lib.errors import InputError
 from lib.geo.raster import Raster, blank_raster
@@ -10,25 +11,23 @@ from lib.geo.raster import Raster, blank_raster
 MAX_CELLS = 2_000_000
 
 
-def too_many_cells(count: float) -> InputError:
-    """The error for a grid over the limit."""
-    return InputError(
-        f"{count:,.0f} cells are over the limit of {MAX_CELLS:,}. Raise the study's `cell_size`."
-    )
+def refuse_too_many(n: float) -> None:
+    """Stop at a grid over the limit."""
+    if n > MAX_CELLS:
+        raise InputError(
+            f"{n:,.0f} cells are over the limit of {MAX_CELLS:,}. Raise the study's `cell_size`."
+        )
 
 
 def pixel_cells(raster: Raster, area: gpd.GeoSeries, rule: str = "centre") -> gpd.GeoDataFrame:
     """The pixels whose "centre" lies in an area, or that "overlap" it, with `row` and `column`."""
-    from rasterio.features import geometry_mask
-
     # Straight edges bend in another projection, so they get more vertices first.
     edge = max(np.ptp(area.total_bounds.reshape(2, 2), axis=0)) / 200
     outline = area.segmentize(edge).to_crs(raster.crs).union_all()
     shapely.prepare(outline)
     grid = raster.transform
     rows, columns = np.nonzero(geometry_mask([outline], raster.shape, grid, True, invert=True))
-    if len(rows) > MAX_CELLS:
-        raise too_many_cells(len(rows))
+    refuse_too_many(len(rows))
     west, north = grid.c + grid.a * columns, grid.f + grid.e * rows
     boxes = shapely.box(west, north + grid.e, west + grid.a, north)
     if rule == "centre":
@@ -41,8 +40,7 @@ def pixel_cells(raster: Raster, area: gpd.GeoSeries, rule: str = "centre") -> gp
 
 def square_cells(area: gpd.GeoSeries, size: float, rule: str = "centre") -> gpd.GeoDataFrame:
     """Squares of `size` metres over an area in a projected system, kept as by `pixel_cells`."""
-    if (count := area.area.sum() / size**2) > MAX_CELLS:
-        raise too_many_cells(count)
+    refuse_too_many(area.area.sum() / size**2)
     return pixel_cells(blank_raster(area.total_bounds, size, area.crs), area, rule)
 
 

@@ -10,9 +10,7 @@ from .basemap import add_basemap as add_basemap
 from .case.files import files_in as files_in
 from .case.heat import EVERY_RESPONSE as EVERY_RESPONSE, Proposal as Proposal
 from .proposals import laid_out as laid_out
-from .read.cell_table import read_amounts as read_amounts, read_cell_table as read_cell_table
 from .read.cities import read_cities as read_cities
-from .read.city_table import read_city_table as read_city_table
 from .read.climate import (
     annual_climate as annual_climate,
     climate_samplers as climate_samplers,
@@ -27,6 +25,11 @@ from .read.modis import GreenupFiles as GreenupFiles
 from .read.panel import read_panel as read_panel
 from .read.place_years import read_place_years as read_place_years
 from .read.population import read_density as read_density
+from .read.predictor_tables import (
+    read_amounts as read_amounts,
+    read_cell_table as read_cell_table,
+    read_city_table as read_city_table,
+)
 from .read.rasters import read_raster as read_raster
 from .read.stations import known_ids as known_ids, read_network as read_network
 from .read.tables import read_table as read_table

@@ -71,7 +71,7 @@ def prepare_inputs(
 
     Open layers reach far enough past the area for heat cells of `cell_m` metres.
     """
-    from lib.inputs.fetch.pinned import fetch
+    from lib.inputs.fetch.download import fetch
 
     inputs = case.inputs(study)
     assert inputs is not None

@@ -11,8 +11,8 @@ from lib.checks import QUANTITIES
 from lib.errors import InputError, check_predictors, nearest_choice
 from lib.indicators.shares import filling_the_ground, side_by_side, stepped, within_the_ground
 from lib.inputs.case.heat import CellTable, Proposal
-from lib.inputs.read.cell_table import read_amounts
 from lib.inputs.read.known_columns import range_of
+from lib.inputs.read.predictor_tables import read_amounts
 from lib.inputs.read.thermal import in_system
 from lib.inputs.read.vectors import read_polygons
 from lib.prose import listing, number, split_unit

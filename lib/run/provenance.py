@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-from lib.inputs.fetch.pinned import address
 from lib.inputs.fetch.web import shown
 from lib.inputs.prepare import SETTINGS, downloads_for, plans_fingerprint
 from lib.run.freshness import manifest_of, versions
@@ -31,7 +30,7 @@ def _inputs(plan: Plan, study: str) -> list[dict[str, str]]:
         local
         + manifest_of(plan, study).get("files", [])
         + [
-            {"url": shown(address(download, name)), "sha256": checksum, "credit": download.credit}
+            {"url": shown(download.address(name)), "sha256": checksum, "credit": download.credit}
             for download in downloads_for(plan.case, inputs)
             for name, checksum in download.files.items()
         ]

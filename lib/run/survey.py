@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from lib.errors import InputError, SourceFailed
 from lib.inputs.case.files import cache_folder
 from lib.inputs.fetch.cache import NotCached
-from lib.inputs.fetch.pinned import located
+from lib.inputs.fetch.download import located
 from lib.inputs.fetch.progress import in_bytes
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.prepare import downloads_for

@@ -16,7 +16,7 @@ from lib.errors import InputError
 from lib.inputs.case.files import Download
 from lib.inputs.fetch import progress, web
 from lib.inputs.fetch.cache import Cache
-from lib.inputs.fetch.pinned import fetch
+from lib.inputs.fetch.download import fetch
 from tests.sources.server import PAGE, Reply, Server
 
 URL = "https://data.example.org/set/a.zip"

@@ -3,6 +3,8 @@
 from typing import Any
 
 from lib.errors import InputError
+from lib.inputs.case.heat import HeatInputs
+from lib.inputs.case.risk import RiskInputs
 from lib.project import STUDIES
 
 AREA_KEYS = {"heat": "boundary", "phenology": "outlines", "risk": "boundary"}
@@ -25,14 +27,7 @@ DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
     },
 }
 _READY = {"simulate", "table", "panel"}
-# Keys that, when given, take the place of another.
-_REPLACES = {
-    "responses": "thermal",
-    "ndvi": "landsat",
-    "albedo": "landsat",
-    "et": "et_monthly",
-    "land_shares": "land_classes",
-}
+_REPLACES = HeatInputs.replaces | RiskInputs.replaces
 
 
 def laid_over(base: dict[str, Any], block: dict[str, Any]) -> dict[str, Any]:
@@ -40,7 +35,7 @@ def laid_over(base: dict[str, Any], block: dict[str, Any]) -> dict[str, Any]:
     if _READY & block.keys():
         return block
     # Scenarios name predictors and districts, which other layers may not give.
-    replaced = {_REPLACES.get(key) for key in block} | {"scenarios"}
+    replaced = {other for key in block for other in _REPLACES.get(key, [])} | {"scenarios"}
     return {key: value for key, value in base.items() if key not in replaced} | block
 
 

@@ -1,34 +1,20 @@
-"""The `effects` block of a case."""
+"""The `effects` block of a case, and the `change` block, which adds time to it."""
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from lib.inputs.case.files import Files, Section
-from lib.inputs.case.layers import (
-    Crs,
-    Encoding,
-    Name,
-    Names,
-    PredictorTable,
-    Simulation,
-    StudyInputs,
-)
+from lib.inputs.case.files import Files
+from lib.inputs.case.layers import Name, Names, PredictorTable, Simulation, StudyInputs, VectorLayer
 
 MAX_CITIES = 1000
 
 
-class JoinedShapes(Section):
+class JoinedShapes(VectorLayer):
     """Polygons in other files, matched to a table's rows by an id."""
 
-    path: Files
+    path: Files  # type: ignore[assignment]
     """A file, a pattern or a list of them. Polygons with the same id are parts of one shape."""
     id: Name | None = None
     """The field that holds the id, if the files call it something else than the table does."""
-    layer: Name | None = None
-    """The layer, in files that have several."""
-    crs: Crs | None = None
-    """The coordinate system, for files that carry none."""
-    encoding: Encoding | None = None
-    """The encoding of their text, such as GBK, for shapefiles without a right `.cpg` file."""
 
 
 class EffectsTable(PredictorTable):
@@ -51,22 +37,12 @@ class EffectsTable(PredictorTable):
     shapes: JoinedShapes | None = None
     """Where the rows' shapes are, in place of `x` and `y`."""
 
+    replaces = {"shapes": ["x", "crs"]}
+    needs = {"shapes": "id", "id": "shapes", "city_names": "city"}
+
     @property
     def other_columns(self) -> list[str]:
         return [*self.categories, *filter(None, [self.city])]
-
-    def _check_id(self) -> None:
-        if (self.id is None) != (self.shapes is None):
-            raise ValueError("'shapes' and the table's 'id' column are given together")
-
-    @model_validator(mode="after")
-    def _consistent(self) -> "EffectsTable":
-        self._check_id()
-        if self.shapes and (self.x or self.crs):
-            raise ValueError("give either 'shapes', or 'x', 'y' and 'crs'")
-        if self.city_names and not self.city:
-            raise ValueError("'city_names' needs 'city'")
-        return self
 
 
 class EffectsSimulation(Simulation):
@@ -90,8 +66,37 @@ class EffectsInputs(StudyInputs):
     cautions: Names = []
     """What a reader should know of these data. The book prints each beside the findings."""
 
-    @model_validator(mode="after")
-    def _table_or_simulation(self) -> "EffectsInputs":
-        if not (self.table or self.simulate):
-            raise ValueError("'table' is needed")
-        return self
+    required = [["table"]]
+
+
+class ChangeTable(EffectsTable):
+    """A table with a row for each place and year."""
+
+    id: Name
+    """The column that names the same place in every year. It is also matched to any `shapes`."""
+    time: Name
+    """The column of years, or of dates such as 2020-07-31, that the places share."""
+
+    needs = {"city_names": "city"}
+
+    @property
+    def other_columns(self) -> list[str]:
+        return [*super().other_columns, self.id, self.time]
+
+
+class ChangeSimulation(Simulation):
+    """A generated city in which a lasting cause, left out of the table, misleads the map."""
+
+    size: float = Field(1, ge=0.1, le=25)
+    """The places, as a multiple of 400."""
+    years: int = Field(10, ge=2, le=100)
+    """The number of years."""
+
+
+class ChangeInputs(EffectsInputs):
+    """Places in several years: did those that changed, change as the map said?"""
+
+    simulate: ChangeSimulation | None = None  # type: ignore[assignment]
+    """Generate the study's inputs. No other key may then be given."""
+    table: ChangeTable | None = None
+    """The table."""

@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
+from urllib.parse import quote
 
 import platformdirs
 from pydantic import (
@@ -36,6 +37,10 @@ class Section(BaseModel):
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
+    replaces: ClassVar[dict[str, list[str]]] = {}  # keys that stand in place of others
+    required: ClassVar[list[list[str]]] = []  # one key of each list, unless it is replaced
+    needs: ClassVar[dict[str, str]] = {}  # keys that have no use without another
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, block: Any) -> Any:
@@ -43,6 +48,22 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. {nearest_choice(key, cls.model_fields)}")
         return block
+
+    @model_validator(mode="after")
+    def _keys_go_together(self) -> "Section":
+        given = {key for key, value in self if value}
+        for key, others in self.replaces.items():
+            if key in given and (both := given.intersection(others)):
+                raise ValueError(f"give either '{key}' or '{min(both)}', not both")
+        for key, other in self.needs.items():
+            if key in given and other not in given:
+                raise ValueError(f"'{key}' needs '{other}'")
+        for keys in () if "simulate" in given else self.required:
+            instead = [key for key, others in self.replaces.items() if keys[0] in others]
+            if given.isdisjoint(keys + instead):
+                what = f"at least one of {', '.join(keys)}" if keys[1:] else f"'{keys[0]}'"
+                raise ValueError(f"{what} is needed" + "".join(f", or else '{k}'" for k in instead))
+        return self
 
 
 def _stay_inside(name: str) -> str:
@@ -68,6 +89,10 @@ class Download(Section):
     def folder(self) -> Path:
         """Where the set is cached."""
         return cache_folder() / hashlib.sha256(self.url.encode()).hexdigest()[:16]
+
+    def address(self, name: str) -> str:
+        """Where one of its files is published."""
+        return f"{self.url.rstrip('/')}/{quote(name)}"
 
 
 def _matches(name: Any, info: ValidationInfo) -> list[Path]:

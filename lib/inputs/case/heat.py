@@ -15,6 +15,7 @@ from lib.inputs.case.layers import (
     Month,
     Name,
     Names,
+    Numbers,
     PredictorTable,
     RasterLayer,
     RasterSeries,
@@ -28,6 +29,10 @@ from lib.inputs.read.units import unit_in
 EVERY_RESPONSE = "*"
 MAX_FURTHER = MAX_PREDICTORS - 38  # beside the paper's
 CELSIUS = "°C"
+PREDICTOR_LAYERS = [
+    "dem", "canopy", "land_cover", "landsat", "ndvi", "albedo", "et", "et_monthly", "buildings",
+    "population", "predictors",
+]  # fmt: skip
 
 
 def _by_response(block: Any) -> Any:
@@ -40,6 +45,7 @@ def _in_one_category(block: Any) -> Any:
 
 
 Category = Annotated[Names, Field(min_length=1)]
+Categories = Annotated[dict[Name, Category], BeforeValidator(_in_one_category)]
 Codes = Annotated[list[int], ONE_OR_MORE, Field(min_length=1)]
 Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], ONE_OR_MORE, Field(min_length=1)]
 ByResponse = Annotated[dict[Name, RasterLayer], BeforeValidator(_by_response)]
@@ -48,9 +54,7 @@ ByResponse = Annotated[dict[Name, RasterLayer], BeforeValidator(_by_response)]
 class CellTable(PredictorTable):
     """A ready table with one row for each cell."""
 
-    predictors: Annotated[dict[Name, Category], BeforeValidator(_in_one_category)] = Field(
-        min_length=1
-    )
+    predictors: Categories = Field(min_length=1)
     """The predictors of each category."""
     seasonal: dict[Name, dict[Name, Name]] = Field({})
     """For a predictor that differs by response, its column under each response."""
@@ -65,6 +69,11 @@ class CellTable(PredictorTable):
     def names(self) -> list[str]:
         """Every predictor, in the order given."""
         return [name for names in self.predictors.values() for name in names]
+
+    def columns_under(self, response: str) -> dict[str, str]:
+        """Each predictor's column. A seasonal one with no column for this response is left out."""
+        choices = {name: self.seasonal.get(name, {response: name}) for name in self.names}
+        return {name: choices[name][response] for name in choices if response in choices[name]}
 
     @model_validator(mode="after")
     def _seasonal_columns(self) -> "CellTable":
@@ -113,7 +122,7 @@ class Buildings(VectorLayer):
     """The field of floor counts."""
     missing: Names = Field([])
     """Heights or floor counts that mean unknown, such as 999."""
-    measured: Annotated[list[float], ONE_OR_MORE] = Field([])
+    measured: Numbers = Field([])
     """Those that look like such codes, but are real."""
 
 
@@ -136,11 +145,7 @@ class Population(Section):
     child: RasterLayer | None = None
     """People under 15."""
 
-    @model_validator(mode="after")
-    def _somebody(self) -> "Population":
-        if not (self.total or self.elderly or self.child):
-            raise ValueError("give at least one of 'total', 'elderly' and 'child'")
-        return self
+    required = [["total", "elderly", "child"]]
 
 
 class Proposal(Section):
@@ -248,6 +253,16 @@ class HeatInputs(OpenInputs):
     cautions: Names = Field([], exclude=True)
     """What a reader of the brief should know about the data or the plans."""
 
+    replaces = {
+        "table": ["thermal", "responses", "seasons", *PREDICTOR_LAYERS],
+        "responses": ["thermal"],
+        "ndvi": ["landsat"],
+        "albedo": ["landsat"],
+        "et": ["et_monthly"],
+    }
+    required = [["thermal"], PREDICTOR_LAYERS]
+    needs = {"landscapes": "land_cover", "shares": "land_cover"}
+
     @model_validator(mode="after")
     def _no_temperature_assumed(self) -> "HeatInputs":
         if self.unit != CELSIUS and "quantity" not in self.model_fields_set:
@@ -269,31 +284,11 @@ class HeatInputs(OpenInputs):
         return self
 
     @model_validator(mode="after")
-    def _table_or_layers(self) -> "HeatInputs":
-        if self.simulate:
-            return self
-        layers = [key for key in PREDICTOR_LAYERS if getattr(self, key)]
-        others = [k for k in ("thermal", "responses", "seasons") if getattr(self, k)]
-        for key in ("landscapes", "shares"):
-            if getattr(self, key) and not self.land_cover:
-                raise ValueError(f"'{key}' needs 'land_cover'")
+    def _layers_agree(self) -> "HeatInputs":
         if self.districts and not self.districts.name:
             raise ValueError("districts: give 'name', the field that names each district")
-        if self.table:
-            if self.districts and self.table.district:
-                raise ValueError("give either 'districts' or 'table.district', not both")
-            if layers or others:
-                raise ValueError(
-                    f"'table' replaces the layers, so remove '{[*others, *layers][0]}'"
-                )
-            return self
-        if bool(self.thermal) == bool(self.responses):
-            raise ValueError("give one of 'table', 'thermal' and 'responses'")
-        if not layers:
-            raise ValueError(f"give at least one of {', '.join(PREDICTOR_LAYERS)}")
-        for first, second in [("landsat", "ndvi"), ("landsat", "albedo"), ("et", "et_monthly")]:
-            if first in layers and second in layers:
-                raise ValueError(f"give either '{first}' or '{second}', not both")
+        if self.districts and self.table and self.table.district:
+            raise ValueError("give either 'districts' or 'table.district', not both")
         if len(self.predictors) + len(self.shares) > MAX_FURTHER:
             raise ValueError(f"'predictors' and 'shares' may add at most {MAX_FURTHER} predictors")
         names = self.responses or self.seasons or SEASONS
@@ -317,9 +312,3 @@ class HeatInputs(OpenInputs):
                     )
                 layer.first_month = self.thermal.first_month
         return self
-
-
-PREDICTOR_LAYERS = (
-    "dem", "canopy", "land_cover", "landsat", "ndvi", "albedo", "et", "et_monthly", "buildings",
-    "population", "predictors",
-)  # fmt: skip

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -13,6 +13,7 @@ from lib.inputs.read.units import unit_in
 
 MAX_RESPONSES = 12
 MAX_PREDICTORS = 100
+_SWAPPED = r"(.*[ _])?lat(itude)?\|(.*[ _])?(lon|lng).*"  # the names of x and y
 
 
 def _known_crs(text: str) -> str:
@@ -45,9 +46,11 @@ def as_list(value: Any) -> Any:
 ONE_OR_MORE = BeforeValidator(as_list)  # a single value stands for a list of it
 Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Names = Annotated[list[Name], ONE_OR_MORE]
+Numbers = Annotated[list[float], BeforeValidator(lambda one: [] if one is None else as_list(one))]
 Crs = Annotated[str, BeforeValidator(_as_text), AfterValidator(_known_crs)]
 Encoding = Annotated[Name, AfterValidator(_known_encoding)]
 Month = Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")]
+YearOrMonth = Annotated[str, BeforeValidator(_as_text), Field(pattern=r"^\d{4}(-\d\d)?$")]
 Longitude = Annotated[
     float, Field(ge=-180, le=360), AfterValidator(lambda lon: lon - 360 if lon > 180 else lon)
 ]
@@ -72,11 +75,9 @@ class RasterLayer(Layer):
     """The coordinate system, for files that carry none."""
     band: int = Field(1, ge=1)
     """The band to read, counted from 1. Needed where a file has several."""
-    nodata: Annotated[
-        list[float], BeforeValidator(lambda codes: [] if codes is None else as_list(codes))
-    ] = []
+    nodata: Numbers = []
     """Stored values that mean missing, besides the file's own: one, or a list."""
-    measured: Annotated[list[float], ONE_OR_MORE] = []
+    measured: Numbers = []
     """Stored values that look like such codes, but are measurements."""
     unbounded: bool = False
     """The values need not keep to their quantity's usual range, as with a sea floor in a DEM."""
@@ -108,9 +109,7 @@ class RasterSeries(RasterLayer):
 
     variable: str | None = None
     """The NetCDF variable, or the name that the wanted bands of a stack carry."""
-    start: Annotated[str, BeforeValidator(_as_text), Field(pattern=r"^\d{4}(-\d\d)?$")] | None = (
-        None
-    )
+    start: YearOrMonth | None = None
     """For a stack of undated bands: the first band's year (2001) or month (2001-01)."""
 
 
@@ -152,19 +151,23 @@ class TableLayer(Layer):
     """Whether 01/02/2020 is 1 February, needed only where the dates leave it open."""
     missing: Names = []
     """Values that mean missing, such as -9999."""
-    measured: Annotated[list[float], ONE_OR_MORE] = []
+    measured: Numbers = []
     """Values that look like codes for missing, such as a lone 999, but are real."""
 
-    def refuse_unit_in_header(
-        self, others: Mapping[str, tuple[str, ...]], settled: Collection[str]
-    ) -> None:
-        """Stop at a header that ends in one of the `others` units, unless the case settles it."""
+    other_units: ClassVar[dict[str, list[str]]] = {}  # by column, those that `units` must confirm
+
+    @model_validator(mode="after")
+    def _units_in_headers(self) -> "TableLayer":
+        """Stop at a header that ends in another unit, unless the case settles it."""
+        given = self.model_dump(include={"units", "scale"}, exclude_unset=True)
+        settled = [name for by_column in given.values() for name in by_column]
         for name, header in self.columns.items():
-            if name not in settled and (unit := unit_in(header, *others.get(name, ()))):
+            if name not in settled and (unit := unit_in(header, *self.other_units.get(name, ()))):
                 raise ValueError(
                     f"the column '{header}' names a unit. Confirm it with "
                     f"`units: {{{name}: {unit}}}`, or give the right one there"
                 )
+        return self
 
 
 class TableOfPlaces(TableLayer):
@@ -188,9 +191,7 @@ class PlacedTable(TableOfPlaces):
     def _both_coordinates(self) -> "PlacedTable":
         if (self.x is None) != (self.y is None) or (self.x and self.x == self.y):
             raise ValueError("give two different columns as 'x' and 'y'")
-        if re.fullmatch(
-            r"(.*[ _])?lat(itude)?\|(.*[ _])?(lon|lng).*", f"{self.x}|{self.y}".lower()
-        ):
+        if re.fullmatch(_SWAPPED, f"{self.x}|{self.y}".lower()):
             raise ValueError("'x' is the longitude and 'y' the latitude, so swap them")
         return self
 

@@ -9,9 +9,8 @@ import yaml
 from pydantic import PrivateAttr, ValidationError, ValidationInfo, field_validator
 
 from lib.errors import InputError, nearest_choice
-from lib.inputs.case.change import ChangeInputs
 from lib.inputs.case.defaults import DEFAULTS, based_on, with_defaults
-from lib.inputs.case.effects import EffectsInputs
+from lib.inputs.case.effects import ChangeInputs, EffectsInputs
 from lib.inputs.case.files import BACKSLASH, Download, Section, walk
 from lib.inputs.case.heat import HeatInputs
 from lib.inputs.case.layers import Name, StudyInputs
@@ -22,6 +21,7 @@ from lib.project import DATA, PAPER_STUDIES
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
+BUNDLED = {path.stem: path for path in (DATA / "cases").glob("*.yml")}
 
 
 class Case(Section):
@@ -145,11 +145,10 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
 
 def case_path(name: str) -> Path:
     """The file of a bundled case, or the path as given."""
-    bundled = {path.stem: path for path in (DATA / "cases").glob("*.yml")}
-    if name in bundled:
-        return bundled[name]
+    if name in BUNDLED:
+        return BUNDLED[name]
     if not Path(name).is_file():
-        choices = [*bundled, *Path(name).parent.glob("*.y*ml")]
+        choices = [*BUNDLED, *Path(name).parent.glob("*.y*ml")]
         raise InputError(f"There is no case '{name}'. {nearest_choice(name, choices)}")
     return Path(name).absolute()
 
@@ -168,11 +167,10 @@ def load_case(name: str) -> Case:
         if content.get(key) is None:  # a heading with nothing under it
             content.pop(key, None)
     if (base := content.get("based_on")) is not None:
-        bundled = [file.stem for file in (DATA / "cases").glob("*.yml")]
-        if base not in bundled:
-            hint = nearest_choice(base, bundled)
+        if str(base) not in BUNDLED:
+            hint = nearest_choice(base, BUNDLED)
             raise InputError(f"{path.name}: based_on: '{base}' is no bundled case. {hint}")
-        content = based_on(parse_yaml(case_path(base).read_bytes(), base), content)
+        content = based_on(parse_yaml(BUNDLED[base].read_bytes(), base), content)
     try:
         case = Case.model_validate(with_defaults(content), context={"folder": path.parent})
     except ValidationError as error:

@@ -55,12 +55,8 @@ class Climate(Section):
     vpd: RasterSeries | None = None
     """Vapour pressure deficit, kPa, for the extended model."""
 
-    @model_validator(mode="after")
-    def _one_temperature(self) -> "Climate":
-        given = [name for name in ("tem", "tmax", "tmin") if getattr(self, name)]
-        if given not in (["tem"], ["tmax", "tmin"]):
-            raise ValueError("give either 'tem' or both 'tmax' and 'tmin'")
-        return self
+    replaces = {"tem": ["tmax", "tmin"]}
+    required = [["tmax"], ["tmin"]]
 
 
 class PanelTable(TableOfPlaces):
@@ -69,10 +65,7 @@ class PanelTable(TableOfPlaces):
     units: dict[Literal["tem", "pre", "vpd"], Name] = Field({})
     """The unit of a column that is not in °C, mm or kPa, such as `{tem: °F, pre: in}`."""
 
-    @model_validator(mode="after")
-    def _headers_agree(self) -> "PanelTable":
-        self.refuse_unit_in_header({"tem": ("F", "K"), "pre": ("in", "cm")}, self.units)
-        return self
+    other_units = {"tem": ["F", "K"], "pre": ["in", "cm"]}
 
 
 class PhenologyInputs(OpenInputs):
@@ -94,16 +87,8 @@ class PhenologyInputs(OpenInputs):
     """The climate rasters."""
 
     area_key = "outlines"
-
-    @model_validator(mode="after")
-    def _panel_or_rasters(self) -> "PhenologyInputs":
-        raw = {"outlines": self.outlines, "greenup": self.greenup, "climate": self.climate}
-        absent = [name for name, layer in raw.items() if layer is None]
-        if self.panel and (len(absent) < len(raw) or self.cities):
-            raise ValueError("give either 'panel' or outlines and rasters, not both")
-        if absent and not (self.panel or self.simulate):
-            raise ValueError(f"'{absent[0]}' is needed unless a ready 'panel' is given")
-        return self
+    replaces = {"panel": ["outlines", "cities", "greenup", "climate"]}
+    required = [["outlines"], ["greenup"], ["climate"]]
 
     @model_validator(mode="after")
     def _sources_have_cities_and_years(self) -> "PhenologyInputs":

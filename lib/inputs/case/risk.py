@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lib.inputs.case import source_settings as open_data
 from lib.inputs.case.files import Files, Section
@@ -65,11 +65,7 @@ class DailyTables(TableLayer):
     absent: list[Element] = Field([])
     """Elements that these tables do not have."""
 
-    @model_validator(mode="after")
-    def _headers_agree(self) -> "DailyTables":
-        others = {"tmax": ("F", "K"), "rain": ("in", "cm"), "wind": ("knots", "mph", "km/h")}
-        self.refuse_unit_in_header(others, [*self.units.model_fields_set, *self.scale])
-        return self
+    other_units = {"tmax": ["F", "K"], "rain": ["in", "cm"], "wind": ["knots", "mph", "km/h"]}
 
 
 class StationRecords(Section):
@@ -92,11 +88,11 @@ class StationRecords(Section):
     positions: TableLayer | None = None
     """The same as a table: columns station, lon and lat; name optional."""
 
+    replaces = {"normals": ["daily", "isd_lite", "gsod"], "daily": ["isd_lite", "gsod"]}
+    required = [["normals", "daily", "isd_lite", "gsod"]]
+
     @model_validator(mode="after")
-    def _one_source(self) -> "StationRecords":
-        given = [name for name in ("normals", "daily", "isd_lite", "gsod") if getattr(self, name)]
-        if len(given) != 1 and given != ["isd_lite", "gsod"]:
-            raise ValueError("give one of 'normals', 'daily', 'isd_lite' and 'gsod'")
+    def _can_be_read(self) -> "StationRecords":
         if self.years[0] > self.years[1]:
             raise ValueError("'years' must give the first year and then the last")
         if self.isd_lite and not (self.stations or self.positions or self.gsod):
@@ -125,9 +121,8 @@ class ClassMap(Section):
     outside: list[int] = Field([])
     """Not mapped. It does not count towards a cell's area."""
 
-    @model_validator(mode="after")
-    def _each_code_once(self) -> "ClassMap":
-        return one_class_a_code(self)
+
+Classes = Annotated[ClassMap, AfterValidator(one_class_a_code)]
 
 
 def _named_map(value: Any) -> Any:
@@ -139,7 +134,7 @@ def _named_map(value: Any) -> Any:
 class LandClasses(RasterLayer):
     """Land cover as one raster of class codes."""
 
-    classes: Annotated[ClassMap, BeforeValidator(_named_map)]
+    classes: Annotated[Classes, BeforeValidator(_named_map)]
     """What the codes mean, or `clcd` for the China Land Cover Dataset."""
 
     lists_every_class = True
@@ -203,7 +198,7 @@ class RiskInputs(OpenInputs):
     land_classes: Annotated[
         LandClasses | None,
         OrSource(open_data.WorldCover, open_data.Clcd),
-        open_data.grouped_as(ClassMap),
+        open_data.grouped_as(Classes),
     ] = None
     """Land cover as class codes."""
     land_shares: LandShares | None = None
@@ -211,16 +206,9 @@ class RiskInputs(OpenInputs):
     true_hazard: RasterLayer | None = None
     """Known hazard fields to compare with: one band an indicator, in the order of `table`."""
 
-    @model_validator(mode="after")
-    def _table_or_raw(self) -> "RiskInputs":
-        land = self.land_classes or self.land_shares
-        if self.land_classes and self.land_shares:
-            raise ValueError("give either 'land_classes' or 'land_shares', not both")
-        if self.table and (self.baseline or self.recent or land):
-            raise ValueError("give either 'table' or stations and land cover, not both")
-        raw = {"'boundary'": self.boundary, "'baseline'": self.baseline}
-        absent = [name for name, layer in raw.items() if layer is None]
-        absent += [] if land else ["'land_classes' or 'land_shares'"]
-        if absent and not (self.table or self.simulate):
-            raise ValueError(f"{absent[0]} is needed unless a ready 'table' is given")
-        return self
+    replaces = {
+        "table": ["baseline", "recent", "land_classes", "land_shares"],
+        "land_shares": ["land_classes"],
+    }
+    required = [["baseline"], ["land_classes"]]
+    needs = {"baseline": "boundary"}

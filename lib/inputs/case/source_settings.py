@@ -139,11 +139,7 @@ class GeoBoundaries(Source):
     area_km2: float | None = Field(None, gt=0)
     """The area that you expect. A result more than 20% away is refused."""
 
-    @model_validator(mode="after")
-    def _chosen(self) -> "GeoBoundaries":
-        if not (self.names or self.points):
-            raise ValueError("choose units by 'names' or by 'points'")
-        return self
+    required = [["names", "points"]]
 
 
 class UrbanOutlines(Source):

@@ -7,10 +7,15 @@ import pandas as pd
 from lib.checks import Quantity, check
 from lib.errors import InputError
 from lib.inputs.case.heat import Buildings
-from lib.inputs.read.features import layer_extent
 from lib.inputs.read.typed_values import filled
 from lib.inputs.read.units import conversion, unit_in
-from lib.inputs.read.vectors import field_called, in_true_place, lies_elsewhere, read_polygons
+from lib.inputs.read.vectors import (
+    field_called,
+    in_true_place,
+    layer_extent,
+    lies_elsewhere,
+    read_polygons,
+)
 
 POSSIBLE = {"height": Quantity(0, 1000, "m"), "floors": Quantity(0, 200, "floors")}
 _FLOOR_WORDS = ("f", "floors", "层")

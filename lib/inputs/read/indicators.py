@@ -47,12 +47,11 @@ def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFra
     were given as fractions.
     """
     origin, wanted = layer.path.name, [*hazards, *SHARES]
-    named = {key: name for key in ("x", "y", "district") if (name := getattr(layer, key))}
-    numbers = [*(key for key in ("x", "y") if key in named), *INDICATORS, *SHARES]
+    numbers = [*filter(None, [layer.x, layer.y]), *INDICATORS, *SHARES]
     table = read_table(
-        layer.model_copy(update={"columns": layer.columns | named}),
+        layer,
         numbers=numbers,
-        text=["district"] if layer.district else [],
+        text=[layer.district] if layer.district else [],
         optional=[name for name in INDICATORS if name not in hazards],
         unchecked=numbers,
         most_rows=MAX_CELLS,
@@ -65,8 +64,9 @@ def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFra
             f"{origin} has {len(complete)} complete rows, and at least {MIN_CELLS} are needed. "
             f"The column with the fewest values is {table[wanted].count().idxmin()}."
         )
-    renamed = layer.model_copy(update={key: key for key in ("x", "y") if key in named})
-    cells = table_cells(renamed, complete).join(complete.filter(["district", *wanted]))
+    cells = table_cells(layer, complete).join(complete[wanted])
+    if layer.district:
+        cells["district"] = complete[layer.district]
     groups = [SHARES, ["RH"]] if "RH" in hazards else [SHARES]
     fractions = [name for group in groups if cells[group].max(axis=None) <= 1.001 for name in group]
     fractions = [name for name in fractions if name not in layer.percent]

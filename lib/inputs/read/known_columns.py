@@ -6,10 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lib.checks import QUANTITIES, Quantity
-from lib.errors import InputError
 from lib.inputs.case.heat import CELSIUS
-from lib.inputs.case.layers import PredictorTable
-from lib.inputs.read.tables import check_column
 from lib.inputs.read.units import conversion
 
 TEMPERATURE_UNITS = (CELSIUS, "°F", "K")
@@ -69,46 +66,3 @@ def response_kind(unit: str) -> Quantity:
     low, high = (float(end * to[0] + to[1]) for end in (celsius.low, celsius.high))
     # Differences, such as a heat island's intensity, are given in kelvin too.
     return celsius._replace(low=min(low, celsius.low), high=high, unit=unit)
-
-
-def check_response_column(
-    table: PredictorTable, values: pd.Series, unit: str, scale: float = 1
-) -> None:
-    """Hold a response, times `scale`, to its unit."""
-    other = "If it is in another unit, such as K, °F or days, name that as `unit`."
-    check_column(table, values, response_kind(unit), scale=scale, if_impossible=other)
-    too_hot = unit == CELSIUS and scale * values.median() > HOTTEST_CITY
-    if too_hot and values.name not in table.unbounded:
-        raise InputError(
-            f"{table.path.name}, column '{values.name}' is mostly over {HOTTEST_CITY} °C, hotter "
-            f"than any city. {other} If it is right, add `unbounded: [{values.name}]` to the table."
-        )
-
-
-def check_predictor_column(
-    table: PredictorTable, values: pd.Series, cities: pd.Series | None = None
-) -> None:
-    """Hold a predictor to what its name or its label implies, and to one scale."""
-    name = str(values.name)
-    limits = range_of(f"{name} {table.labels.get(name, '')}") or Quantity()
-    # A column that is mostly out of range is on another scale, such as NDVI × 10,000.
-    possible = values.dropna().drop_duplicates().between(limits.low, limits.high)
-    rescaled = possible.mean() < 0.75 or abs(values.mean()) < values.std() / 20
-    if name in table.unbounded:
-        check_column(table, values, Quantity(zero_gap=np.inf))
-        return
-    check_column(table, values, None if rescaled else limits)
-    if limits.high == np.inf:
-        return
-    fractions = "some rows" if on_two_scales(values) else ""
-    if cities is not None:
-        by_city = values.groupby(cities).agg(["nunique", "median", "max"])
-        small = by_city.query("nunique >= 10 and median > 0.1 and max <= 1").index
-        if len(small) and by_city["median"].drop(small).min() > 2:
-            fractions = small[0]
-    if fractions:
-        raise InputError(
-            f"{table.path.name}, column '{name}' is a fraction in {fractions}, but reaches "
-            f"{values.max():g} in row {values.idxmax()}. Give all rows on one scale or, if the "
-            f"column is right as it is, add `unbounded: [{name}]` to the table."
-        )

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from lib.errors import InputError
 from lib.geo.coordinates import centres_in_metres
-from lib.inputs.case.change import ChangeTable
-from lib.inputs.read.city_table import read_city_table
+from lib.inputs.case.effects import ChangeTable
+from lib.inputs.read.predictor_tables import read_city_table
 from lib.inputs.read.tables import check_column
 from lib.inputs.read.typed_values import filled, to_dates, to_numbers
 

@@ -20,7 +20,8 @@ from lib.geo.coordinates import (
     transform_xy,
 )
 from lib.inputs.case.layers import PlacedTable
-from lib.inputs.read.features import own_shapes
+from lib.inputs.read.tables import refuse_rows
+from lib.inputs.read.vectors import own_shapes
 from lib.project import DATA
 
 FAR_KM = 50
@@ -94,23 +95,17 @@ def row_places(table: PlacedTable, frame: pd.DataFrame) -> tuple[pd.DataFrame, A
 def table_cells(table: PlacedTable, frame: pd.DataFrame) -> gpd.GeoDataFrame:
     """A shape, `x` and `y` in a metric system for each row, which is one cell of one area."""
     origin, (places, crs, shapes) = table.path.name, row_places(table, frame)
-    if (blank := places.isna().any(axis=1)).any():
-        raise InputError(f"{origin}, row {blank.idxmax()} has no coordinates.")
+    refuse_rows(places.isna().any(axis=1), origin, "has no coordinates.")
     xy = checked_places(places, crs, origin, together=not table.remote)
     if CRS(crs).is_geographic and not table.remote:
         refuse_swapped_degrees(xy, origin)
     metric = metric_crs([xy.min(axis=0), xy.max(axis=0)], crs)
     xy = transform_xy(xy, crs, metric).round(3)
-    if (repeats := pd.DataFrame(xy, frame.index).duplicated()).any():
-        raise InputError(
-            f"{origin}, row {repeats.idxmax()} repeats the place of an earlier row. Each cell "
-            "needs one row."
-        )
+    repeats = pd.DataFrame(xy, frame.index).duplicated()
+    refuse_rows(repeats, origin, "repeats the place of an earlier row. Each cell needs one row.")
     drawn = shapes is not None and (shapely.get_dimensions(shapes.values) == 2).all()
     geometry = shapes.to_crs(metric).values if shapes is not None and drawn else _around(xy)
-    return gpd.GeoDataFrame(
-        {"x": xy[:, 0], "y": xy[:, 1]}, frame.index, geometry=geometry, crs=metric
-    )
+    return gpd.GeoDataFrame(xy, frame.index, ["x", "y"], geometry=geometry, crs=metric)
 
 
 def _around(xy: np.ndarray) -> np.ndarray:

@@ -23,8 +23,8 @@ from lib.geo.coordinates import transformer
 from lib.geo.raster import Raster
 from lib.indicators.seasons import Period
 from lib.inputs.case.layers import RasterLayer
-from lib.inputs.read.features import refuse_packed
 from lib.inputs.read.pixel_values import RANGE_KEYS, Declared, Kind, declared_missing, physical
+from lib.inputs.read.vectors import refuse_packed
 from lib.prose import listing
 
 MAX_VALUES = 500_000_000

@@ -1,6 +1,6 @@
 """Read a period's weather stations: their positions, and their days or normals."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -14,7 +14,7 @@ from lib.indicators.weather import ELEMENTS, INDICATORS, daily_from_hourly, hour
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.case.risk import DailyTables, Element, StationRecords
 from lib.inputs.read.noaa import isd_lite_files, read_gsod, read_isd_lite, usaf_number
-from lib.inputs.read.tables import check_column, read_table
+from lib.inputs.read.tables import check_column, read_table, refuse_rows
 from lib.inputs.read.units import conversion
 
 _DAILY = {
@@ -47,20 +47,17 @@ def refuse_mixed_humidity(means: pd.Series, origin: str) -> None:
         )
 
 
-def _with_ids(table: pd.DataFrame, origin: str) -> pd.DataFrame:
-    for name in {"station", "date"} & set(table):
-        if (blank := table[name].isna() | (table[name] == "")).any():
-            raise InputError(f"{origin}, row {blank.idxmax()} has no {name}.")
-    return table.assign(
-        station=table["station"].map({s: usaf_number(s) for s in table["station"].unique()})
-    )
-
-
-def _station_table(layer: TableLayer, numbers: list[str], optional: list[str]) -> pd.DataFrame:
+def _station_table(
+    layer: TableLayer, numbers: list[str], optional: list[str], dates: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Rows with a station's id. Where that is `optional`, the file's name stands for it."""
+    text = ["station", "name"]
     table = read_table(
-        layer, text=["station", "name"], numbers=numbers, optional=optional, unchecked=numbers
+        layer, text=text, numbers=numbers, dates=dates, optional=optional, unchecked=numbers
     )
-    return _with_ids(table, layer.path.name)
+    ids = table.get("station", pd.Series(layer.path.stem, table.index))
+    refuse_rows(ids == "", layer.path.name, "has no station.")
+    return table.assign(station=ids.map({name: usaf_number(name) for name in ids.unique()}))
 
 
 def read_normals(layer: TableLayer) -> pd.DataFrame:
@@ -83,15 +80,8 @@ def read_daily(path: Path, layer: DailyTables) -> pd.DataFrame:
     """Rows of station, date and the elements in °C, mm, percent and m/s."""
     numbers = ["lon", "lat", *(name for name in ELEMENTS if name not in layer.absent)]
     layer = layer.model_copy(update={"path": path})
-    table = read_table(
-        layer,
-        text=["station", "name"],
-        dates=["date"],
-        numbers=numbers,
-        optional=["station", *_POSITION],
-        unchecked=numbers,
-    )
-    table = _with_ids(table.assign(station=table.get("station", path.stem)), path.name)
+    table = _station_table(layer, numbers, ["station", *_POSITION], ["date"])
+    refuse_rows(table["date"].isna(), path.name, "has no date.")
     table = table.assign(**dict.fromkeys(layer.absent, float("nan")))
     table["rain"] = table["rain"].mask(table["rain"] == layer.trace, 0)
     coded = table["rain"].between(30000, _CMA_TRACE)
@@ -131,20 +121,18 @@ def _refuse_other_units(days: pd.DataFrame, origin: str, layer: DailyTables) -> 
         )
 
 
-def _positions(
-    records: StationRecords, ids: Iterable[str], beside: pd.DataFrame | None = None
-) -> pd.DataFrame:
+def _positions(records: StationRecords, ids: Iterable[str], beside: pd.DataFrame) -> pd.DataFrame:
     """From the case, or else the table of positions, or else the rows `beside` the records."""
-    listed = [
-        {"station": usaf_number(key), **dict(place)} for key, place in records.stations.items()
-    ]
+    listed = [{"station": usaf_number(key), **dict(at)} for key, at in records.stations.items()]
     layer = records.positions
     table = _station_table(layer, ["lon", "lat"], ["name"]) if layer else None
     positions: dict[str, dict] = {}
-    for source in (pd.DataFrame(listed), table, beside):
-        if source is None:
-            continue
-        rows = source.reindex(columns=["station", *_POSITION]).dropna(subset=["lon", "lat"])
+    for source in (listed, table, beside):
+        rows = (
+            pd.DataFrame(source)
+            .reindex(columns=["station", *_POSITION])
+            .dropna(subset=["lon", "lat"])
+        )
         rows[["lon", "lat"]] = signed_longitudes(rows[["lon", "lat"]], WGS84)
         rows = rows[rows["station"].isin(set(ids) - set(positions))].drop_duplicates()
         for station, places in rows.sort_values(["lon", "lat", "name"]).groupby("station"):
@@ -186,20 +174,18 @@ def read_network(records: StationRecords, unreported_dry: bool = True) -> Networ
     tables = [read_gsod(path, unreported_dry) for path in records.gsod or []]
     if records.daily:
         tables = [read_daily(path, records.daily) for path in records.daily.path]
-    given = pd.concat(tables, ignore_index=True) if tables else None
-    if not records.isd_lite:
-        assert given is not None
-        stations = _positions(records, given["station"].unique(), given)
+    given = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    files, by_station = isd_lite_files(records.isd_lite or []), {}
+    stations = _positions(records, files or given["station"].unique(), given)
+    if not files:
         return Network(stations, _one_row_a_day(given, records.years))
 
-    files = isd_lite_files(records.isd_lite)
-    stations, by_station = _positions(records, files, given), {}
     for station, paths in files.items():
         midnight = hour_nearest_midnight(stations.loc[station, "lon"])
         ends = midnight if records.day_ends_utc is None else records.day_ends_utc
         by_station[station] = daily_from_hourly(read_isd_lite(paths), ends)
     days = _one_row_a_day(pd.concat(by_station, names=["station"]).reset_index(), records.years)
-    if given is not None:
+    if records.gsod:
         rain = _one_row_a_day(given, records.years)[["station", "date", "rain"]]
         if not (replaced := days["station"].isin(rain["station"])).any():
             raise InputError("The `gsod` files share no station with the `isd_lite` files.")

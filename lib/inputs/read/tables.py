@@ -24,16 +24,8 @@ from python_calamine import CalamineError
 from lib.checks import Quantity, check, limits_of
 from lib.errors import InputError, nearest_choice
 from lib.inputs.case.layers import TableLayer
-from lib.inputs.read.features import (
-    PACKED_SUFFIXES,
-    PARQUET_SUFFIXES,
-    is_for_gdal,
-    read_fields,
-    refuse_guessed_text,
-    wrong_encoding,
-    zipped_files,
-)
-from lib.inputs.read.typed_values import decimal_mark, to_dates, to_numbers
+from lib.inputs.read import vectors
+from lib.inputs.read.typed_values import decimal_mark, header_key, to_dates, to_numbers
 
 MAX_BYTES = 2_000_000_000
 HEADER_WITHIN = 200  # rows
@@ -44,11 +36,6 @@ _DAMAGED = (
     CalamineError,
 )  # fmt: skip
 _SUMMARY = "(grand )?totals?|sum|mean|average|avg|median|合计|总计|平均值?|均值"
-
-
-def header_key(header: object) -> str:
-    """A header without its letter case, stray spaces and comment mark."""
-    return " ".join(str(header).lstrip("\ufeff# ").split()).casefold()
 
 
 def read_table(
@@ -83,7 +70,7 @@ def read_table(
             raise InputError(
                 f"{origin} is in no format that is read. Save it as CSV, Excel or Parquet."
             ) from None
-        raise wrong_encoding(table) from None
+        raise vectors.wrong_encoding(table) from None
     except _DAMAGED as error:
         raise InputError(f"{origin} cannot be read as a table: {error}".strip()) from None
 
@@ -148,6 +135,12 @@ def check_column(
     )
 
 
+def refuse_rows(wrong: pd.Series, origin: str, problem: str) -> None:
+    """Stop at the first row that is `wrong`."""
+    if wrong.any():
+        raise InputError(f"{origin}, row {wrong.idxmax()} {problem}")
+
+
 def refuse_two_spellings(cities: pd.Series, origin: str) -> None:
     """Stop where a capital or a curly apostrophe would split one city in two."""
     names = cities.dropna().drop_duplicates()
@@ -192,12 +185,12 @@ def _load(table: TableLayer, wanted: set[str]) -> tuple[pd.DataFrame, bool]:
     suffix = table.path.suffix.lower()
     if suffix in WORKBOOK_SUFFIXES:
         return _load_workbook(table, wanted), True
-    if suffix in PARQUET_SUFFIXES:
+    if suffix in vectors.PARQUET_SUFFIXES:
         raw = pd.read_parquet(table.path)
         raw = raw.reset_index(drop=not any(raw.index.names))
-    elif is_for_gdal(table.path):
-        raw = read_fields(table)
-        refuse_guessed_text(raw, wanted, table)
+    elif vectors.is_for_gdal(table.path):
+        raw = vectors.read_fields(table)
+        vectors.refuse_guessed_text(raw, wanted, table)
     else:
         return _load_text(table, wanted)
     return raw.set_axis(range(1, len(raw) + 1)), True
@@ -285,8 +278,8 @@ def _shown_in_percent(path: Path, sheet: str, first_row: int) -> list[int]:
 def _unpacked(path: Path) -> IO[bytes]:
     if path.suffix.lower() != ".zip":
         return _UNPACKERS.get(path.suffix.lower(), open)(path, "rb")
-    files = zipped_files(path)
-    binary = WORKBOOK_SUFFIXES | PARQUET_SUFFIXES | PACKED_SUFFIXES
+    files = vectors.zipped_files(path)
+    binary = WORKBOOK_SUFFIXES | vectors.PARQUET_SUFFIXES | vectors.PACKED_SUFFIXES
     if len(files) != 1 or files[0].suffix.lower() in binary:
         raise InputError(f"{path.name} must hold one text table or a vector file. Unpack it.")
     with ZipFile(path) as archive:
@@ -332,6 +325,6 @@ def _load_text(table: TableLayer, wanted: set[str]) -> tuple[pd.DataFrame, bool]
     if not isinstance(rows.index, pd.RangeIndex):
         raise InputError(f"{origin}, row {header + 2} has more cells than the header.")
     rows.index += header + 2
-    if (extra := rows.pop(len(names)).fillna("").str.strip() != "").any():
-        raise InputError(f"{origin}, row {extra.idxmax()} has more cells than the header.")
+    extra = rows.pop(len(names)).fillna("").str.strip() != ""
+    refuse_rows(extra, origin, "has more cells than the header.")
     return rows.set_axis(names, axis=1), delimiter == ","

@@ -1,4 +1,4 @@
-"""Turn a column of table cells, as people type them, into numbers or dates."""
+"""Turn table cells, as people type them, into headers, numbers or dates."""
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,11 @@ _NUMBER = {
     ".": r"[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][-+]?\d+)?",
     ",": r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][-+]?\d+)?",
 }
+
+
+def header_key(header: object) -> str:
+    """A header without its letter case, stray spaces and comment mark."""
+    return " ".join(str(header).lstrip("\ufeff# ").split()).casefold()
 
 
 def _refuse(cells: pd.Series, origin: str, problem: str) -> InputError:

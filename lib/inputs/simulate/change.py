@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from lib.inputs.case.change import ChangeSimulation
+from lib.inputs.case.effects import ChangeSimulation
 from lib.inputs.simulate.fields import smooth_field
 
 PLACES, QUICK_PLACES = 400, 200

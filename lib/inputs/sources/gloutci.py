@@ -12,7 +12,7 @@ from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.progress import Progress
 from lib.inputs.fetch.web import Web
 from lib.inputs.fetch.windows import cut
-from lib.inputs.read.features import members
+from lib.inputs.read.vectors import members
 from lib.inputs.sources import zenodo
 from lib.inputs.sources.job import Job, Layers, source
 

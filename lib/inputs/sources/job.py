@@ -19,7 +19,7 @@ from lib.indicators.seasons import Period, default_seasons, months_of, twelve_mo
 from lib.inputs.fetch.cache import Cache
 from lib.inputs.fetch.web import Absent, Web
 from lib.inputs.fetch.windows import Bounds, Elsewhere
-from lib.inputs.read.features import members
+from lib.inputs.read.vectors import members
 
 Layers = dict[str, Any]  # keys of a study's block, with local files
 Fetch = Callable[["Job", Any], Layers]

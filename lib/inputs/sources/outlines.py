@@ -14,8 +14,7 @@ from lib.geo.coordinates import WGS84, equal_area_crs
 from lib.inputs.case.files import files_in
 from lib.inputs.case.source_settings import Gctb, NaturalEarth, OwnOutlines, UrbanOutlines
 from lib.inputs.fetch.windows import Bounds
-from lib.inputs.read.features import members
-from lib.inputs.read.vectors import read_polygons
+from lib.inputs.read.vectors import members, read_polygons
 from lib.inputs.sources import zenodo
 from lib.inputs.sources.areas import circle
 from lib.inputs.sources.job import Job, Layers, features_in, sampling, shapefiles, source
