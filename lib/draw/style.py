@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -15,6 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 from noto_cjk_sans_otc import FONT_PATH
 
+from lib.project import DATA
+
 WIDTH = 7.2  # inches: a journal's two columns
 
 # The Okabe-Ito palette.
@@ -26,10 +29,14 @@ SEQUENTIAL, DIVERGING, HEAT = "viridis", "RdBu_r", "YlOrRd"
 
 
 def use_style() -> None:
-    """Apply the style, with a second font for Chinese, Japanese and Korean names."""
+    """Apply the style, with further fonts for rare letters and Chinese, Japanese and Korean."""
     plt.style.use(Path(__file__).with_name("book.mplstyle"))
     font_manager.fontManager.addfont(str(FONT_PATH))
-    plt.rc("font", family=["DejaVu Sans", "Noto Sans CJK SC"])
+    # To embed a few letters from the whole of DejaVu Sans takes a third of a figure's time.
+    for path in (DATA / "reference").glob("*.ttf"):
+        face = font_manager.ttfFontProperty(font_manager.get_font(path))
+        font_manager.fontManager.ttflist.append(replace(face, name="Common letters"))
+    plt.rc("font", family=["Common letters", "DejaVu Sans", "Noto Sans CJK SC"])
     # That font has one weight, which matplotlib would remark on for every bold label.
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     plt.rc("axes", prop_cycle=plt.cycler(color=PALETTE))
