@@ -113,7 +113,7 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
     failure stops all.
     """
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    waiting = deque(deque(chain) for chain in work if chain)
+    waiting = [deque(chain) for chain in work if chain]
     stages = [stage for chain in waiting for stage, _ in chain]
     if stages:
         begin_imports()
@@ -129,7 +129,7 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
                 while waiting and free:
                     cores = max(1, free // len(waiting))
                     free -= cores
-                    chain = waiting.popleft()
+                    chain = waiting.pop(0)
                     stage, key = chain.popleft()
                     print(f"        {stage.notebook} ...", flush=True)
                     environment = _environment(plan, stage, cores, current)
@@ -148,8 +148,10 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
                         continue
                     done += 1
                     job.report(f"[{done}/{len(stages)}]")
-                    if job.chain:  # the longest lists come first, and must not wait for the others
-                        waiting.appendleft(job.chain)
+                    if job.chain:
+                        waiting.append(job.chain)
+                # The slowest study comes first and never waits. The others end together.
+                waiting.sort(key=lambda chain: (chain[0][0].study != stages[0].study, -len(chain)))
         finally:
             # Repeated, since a kernel that is only just starting escapes the first attempt.
             while not all(future.done() for future in running):

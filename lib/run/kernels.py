@@ -4,6 +4,7 @@ Importing the libraries takes longer than many a notebook does. The copy shares 
 earlier notebooks, and runs this very Python, whatever kernels the user has installed.
 """
 
+import asyncio
 import multiprocessing
 import os
 import sys
@@ -14,7 +15,7 @@ from tempfile import gettempdir
 from typing import Any
 
 import psutil
-from jupyter_client import AsyncKernelManager
+from jupyter_client import AsyncKernelClient, AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.provisioning import LocalProvisioner
 
@@ -98,6 +99,21 @@ class _Provisioner(LocalProvisioner):
         self.process.join()
 
 
+class _Client(AsyncKernelClient):
+    """Jupyter's own client pauses for 0.3 s around each start, as long as some notebooks take."""
+
+    def start_channels(self, *channels: bool, **named: bool) -> None:
+        self.context.reconnect_ivl = 10  # milliseconds
+        super().start_channels(*channels, **named)
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        """Ask until an answer shows that the kernel's output reaches us, or it has died."""
+        output: Any = self.iopub_channel.socket
+        async with asyncio.timeout(timeout):
+            while await self.is_alive() and not await output.poll(50):
+                self.kernel_info()
+
+
 def kernel_settings(environment: dict[str, str]) -> dict[str, Any]:
     """papermill's options for such a kernel, with these variables set in it."""
     spec = KernelSpec(argv=["-f", "{connection_file}", *_OPTIONS], env=environment)
@@ -107,6 +123,7 @@ def kernel_settings(environment: dict[str, str]) -> dict[str, Any]:
 
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
+            self.client_factory = _Client
             self.provisioner = _Provisioner(kernel_spec=spec, parent=self)
 
     return {

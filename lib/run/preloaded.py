@@ -12,13 +12,13 @@ from lib.trends import mann_kendall
 MODULES = [
     "ipykernel.debugger",
     "ipykernel.kernelapp",
+    "lib.draw.canvas",
     "lib.notebook.opening",
-    "lib.thresholds.table",
+    "lib.thresholds.model",
     "geopandas",
     "pyogrio",
     "rasterio",
     "seaborn",
-    "shap",
     "sklearn.ensemble",
     "xgboost",
 ]

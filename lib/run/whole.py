@@ -1,10 +1,12 @@
 """One run from start to end."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from lib.errors import InputError, SourceFailed
 from lib.inputs.prepare import named_files
 from lib.project import BOOK, SCORECARD, STUDIES, notebooks_of, repository
+from lib.run.book.compiler import waiting_compiler
 from lib.run.execute import execute
 from lib.run.freshness import keys, manifest_of, outdated
 from lib.run.plan import Plan, studies_in
@@ -127,7 +129,7 @@ def run(plan: Plan) -> None:
     from lib.run.provenance import describe
 
     output = plan.output
-    with output.locked():
+    with output.locked(), waiting_compiler() if plan.book else nullcontext() as compiler:
         _refuse_losses(plan)
         current, failed = bring_up_to_date(plan)
         stages = {study: plan.stages(study) for study in current}
@@ -142,11 +144,11 @@ def run(plan: Plan) -> None:
         prose += [file_checksum(path) for study in STUDIES for path in notebooks_of(study)]
         results = [stage.stamp() for study in stages.values() for stage in study]
         key = digest(results, provenance, prose, code_digest(), plan.case.share_data, repository())
-        if plan.book and read_json(home / "key.json") != key:
+        if compiler and read_json(home / "key.json") != key:
             from lib.run.book.build import build_book  # slow to import
 
             print("Building the book ...", flush=True)
-            build_book(plan.case, stages, provenance, home)
+            build_book(plan.case, stages, provenance, home, compiler)
             write_json(home / "key.json", key)
         has_book = read_json(home / "key.json") == key
         if has_book:

@@ -3,16 +3,16 @@
 import base64
 import json
 import shutil
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 from itertools import chain
 from pathlib import Path
-from subprocess import PIPE, STDOUT
+from subprocess import Popen
 from typing import Any
 
 from lib.inputs.case.load import Case
-from lib.project import BOOK, python_command
-from lib.run.book import chapters, compiler
+from lib.project import BOOK
+from lib.run.book import chapters
 from lib.run.book.downloads import downloads_of, file_list, shares_rows, write_downloads
 from lib.run.book.glossary import link_terms
 from lib.run.book.templates import render, title_of
@@ -50,7 +50,11 @@ def _add_datatables(static: Path) -> None:
 
 
 def build_book(
-    case: Case, stages: dict[str, list[Stage]], provenance: dict[str, Any], home: Path
+    case: Case,
+    stages: dict[str, list[Stage]],
+    provenance: dict[str, Any],
+    home: Path,
+    compiler: Popen[str],
 ) -> None:
     """Leave the finished pages in `home/site`. A warning from the compiler is an error."""
     source, site = emptied(home) / "source", emptied(home / "site")
@@ -67,12 +71,11 @@ def build_book(
         template.with_suffix("").write_text(text, encoding="utf-8")
         template.unlink()
 
-    code = f"from {compiler.__name__} import compile_pages; compile_pages(*sys.argv[1:])"
-    command = [*python_command(code), str(source), str(site)]
-    with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT) as compiling:
+    with ThreadPoolExecutor() as pool:
+        compiled = pool.submit(compiler.communicate, json.dumps([str(source), str(site)]))
         write_downloads(case, [*chain(*stages.values())], provenance, site)
-        messages = compiling.communicate()[0].decode(errors="replace")
-    if compiling.returncode:
+    messages = compiled.result()[0]
+    if compiler.returncode:
         raise ChildProcessError(
             f"Jupyter Book failed:\n{messages.partition('Traceback')[0].strip() or messages}"
         )

@@ -1,10 +1,15 @@
 """Jupyter Book's part of the build, in a process of its own. Also the book's Sphinx extension."""
 
+import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
 from typing import Any
 
-from lib.project import repository
+from lib.project import python_command, repository
 
 # In place of Jupyter Book's own list, whose live-code script fails on every page.
 _EXTENSIONS = [
@@ -42,11 +47,25 @@ def setup(app: Any) -> None:
     app.connect("env-updated", _list_parts)
 
 
-def compile_pages(source: str, site: str) -> None:
-    """Exit with 1 on any warning."""
+@contextmanager
+def waiting_compiler() -> Iterator[Popen[str]]:
+    """A process in `compile_pages`, which does its imports while the notebooks run."""
+    command = python_command(f"from {__name__} import compile_pages; compile_pages()")
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, errors="replace") as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def compile_pages() -> None:
+    """Wait for the folders of the sources and the site, as JSON. Exit with 1 on any warning."""
     from jupyter_book.sphinx import build_sphinx
     from sphinx.util.console import nocolor
 
+    for module in ("myst_nb.sphinx_ext", "lib.thresholds.report", "lib.trends"):
+        import_module(module)
+    source, site = json.load(sys.stdin)
     nocolor()
     settings = {
         "extensions": _EXTENSIONS,
