@@ -233,6 +233,21 @@ def test_a_block_of_zeros_in_low_ground_is_a_mask_and_a_genuine_sea_is_not(tmp_p
             values_of(path, "elevation")
 
 
+def test_zeros_around_ground_that_itself_reaches_zero_are_a_mask(tmp_path):
+    hills = get_sample_data("jacksboro_fault_dem.npz")["elevation"]
+    outside = np.hypot(*np.indices((80, 80)) - 40) > 38
+    for top, left in np.ndindex(4, 5):
+        part = hills[80 * top :, 80 * left :][:80, :80]
+        plain = 8 * (part - part.min()) / np.ptp(part)  # from 0 to 8 m
+        clipped = tif(tmp_path / "a.tif", np.where(outside, 0, plain).round(2))
+        with pytest.raises(InputError, match="`nodata: 0`"):
+            values_of(clipped, "elevation")
+        assert (values_of(clipped, "elevation", measured=0)[outside] == 0).all()
+        polder, coast = plain - 3, (plain - 3).clip(0)
+        for real in (polder.round(2), polder.round(), coast.round(2), coast.round()):
+            assert values_of(tif(tmp_path / "b.tif", real), "elevation") == pytest.approx(real)
+
+
 @pytest.mark.parametrize("decimals", [1, 2, 5])
 def test_a_cloud_saved_as_zero_is_found_near_freezing(shared, decimals):
     with rasterio.open(shared / "samples/madrid-centre-layers/lst.tif") as file:

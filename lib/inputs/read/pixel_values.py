@@ -118,6 +118,8 @@ def physical(
         packing = np.mean(scale), np.mean(offset)
         as_measured = _clip_overshoot(stored, quantity, *packing) if kind in _INDICES else stored
         check_pixels(as_measured, layer, origin, quantity, *packing)
+        if kind == "elevation" and 0 not in layer.measured and _zeros_end_in_a_step(stored[0]):
+            raise looks_like_codes(np.zeros(1), origin, _REMEDY)
     stored *= scale
     stored += offset
     return stored
@@ -149,6 +151,20 @@ def check_pixels(
             f"{origin} falls to {values[0]:g}, far below the rest, as when a code for no data is "
             f"resampled with its neighbours. Mask the code first, and resample again. {UNBOUNDED}"
         )
+
+
+def _zeros_end_in_a_step(heights: np.ndarray) -> bool:
+    """Whether zeros are cut out of the ground. Land falls to a real sea about as it does inland."""
+    pairs = []  # of the first and the second pixel of land, going away from a 0
+    for turned in (np.rot90(heights, turns) for turns in range(4)):
+        land = np.abs(turned) > 0
+        edge = (turned[:-2] == 0) & land[1:-1] & land[2:]
+        pairs.append([turned[1:-1][edge], turned[2:][edge]])
+    shore, inland = np.hstack(pairs)
+    if len(shore) < 20:
+        return False
+    rounding = np.diff(np.unique([0, *shore])).min()  # whole metres make a step of any shore
+    return bool(np.median(np.abs(shore)) - rounding > 4 * np.abs(inland - shore).mean())
 
 
 def _typical(stored: np.ndarray) -> float:
