@@ -14,11 +14,15 @@ from scipy import sparse
 from lib.geo.raster import Raster
 
 
+def as_geojson(shapes: gpd.GeoSeries) -> list[dict]:
+    """Shapes for exactextract and rasterio, which are slow to convert shapely's themselves."""
+    return json.loads(f"[{','.join(shapely.to_geojson(shapes.values))}]")
+
+
 def overlaps(raster: Raster, zones: gpd.GeoSeries | gpd.GeoDataFrame) -> sparse.csr_array:
     """Zones × pixels: the share of each pixel that lies in each zone."""
-    # As GeoJSON from shapely, since exactextract is slow to convert a GeoDataFrame itself.
-    texts = shapely.to_geojson(zones.geometry.to_crs(raster.crs).values)
-    shapes = [{"type": "Feature", "geometry": json.loads(text)} for text in texts]
+    outlines = as_geojson(zones.geometry.to_crs(raster.crs))
+    shapes = [{"type": "Feature", "geometry": outline} for outline in outlines]
     source = NumPyRasterSource(np.ones(raster.shape, np.uint8), *raster.bounds)
     pixels = exact_extract(source, shapes, ["cell_id", "coverage"], output="pandas")
     starts = np.cumsum([0, *map(len, pixels["cell_id"])])
@@ -43,13 +47,12 @@ def zonal_mean(
     shares = overlaps(raster, zones)
     covered = _sums(shares, ~np.isnan(raster.values))
     mean = _sums(shares, raster.values) / np.where(covered > 0, covered, np.nan)
-    area = np.array([shape.area for shape in zones.geometry.to_crs(raster.crs)])
+    area = shapely.area(zones.geometry.to_crs(raster.crs).values)
     return mean, covered * abs(raster.transform.determinant) / area
 
 
 def zonal_means(rasters: Mapping[str, Raster], zones: gpd.GeoDataFrame) -> pd.DataFrame:
     """Each zone's mean of several named rasters that share a grid."""
-    stack = next(iter(rasters.values())).holding(
-        np.array([raster.values for raster in rasters.values()])
-    )
+    layers = list(rasters.values())
+    stack = layers[0].holding(np.array([layer.values for layer in layers]))
     return pd.DataFrame(zonal_mean(stack, zones)[0].T, zones.index, list(rasters))

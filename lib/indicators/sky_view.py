@@ -5,9 +5,11 @@ import numba
 import numpy as np
 import pandas as pd
 import shapely
+from rasterio.features import rasterize
 
 from lib.geo.grids import centres, tile_labels
 from lib.geo.raster import blank_raster
+from lib.geo.zonal import as_geojson
 
 TILE_PIXELS = 1500
 _EVEN_STEPS = np.array([0.7548776662, 0.5698402910])  # the R2 sequence, in step with no street grid
@@ -56,8 +58,6 @@ def zonal_sky_view(
     samples: int = 400,
 ) -> pd.Series:
     """Each zone's mean over points on open ground among the buildings. NaN if all is roof."""
-    from rasterio.features import rasterize
-
     means, tiles = np.full(len(zones), np.nan), tile_labels(centres(zones), TILE_PIXELS * pixel)
     for tile in np.unique(tiles):
         members = np.flatnonzero(tiles == tile)
@@ -66,7 +66,8 @@ def zonal_sky_view(
         blank = blank_raster(bounds, pixel, zones.crs)
         surface, grid = np.zeros(blank.shape, np.float32), blank.transform
         if len(near):
-            rasterize(zip(near.geometry, near["height"], strict=True), out=surface, transform=grid)
+            roofs = zip(as_geojson(near.geometry), near["height"], strict=True)
+            rasterize(roofs, out=surface, transform=grid)
         for member in members:
             x, y = _spread_over(zones.iloc[member], samples).T
             points = np.column_stack([(y - grid.f) / grid.e, (x - grid.c) / grid.a]).astype(int)

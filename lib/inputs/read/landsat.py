@@ -61,10 +61,10 @@ def read_scene(scene: Scene, area: Area) -> Raster | None:
         tiles.append(tile)
     quality, *stored = (tile.values[0] for tile in tiles)
     numbers = np.stack(stored)
-    if np.any(numbers % 1 > 0):
+    if np.any(numbers > np.floor(numbers)):
         raise InputError(f"{scene.name} is scaled already. Give its files as they were published.")
     unusable = (np.nan_to_num(quality, nan=1).astype(np.uint16) & UNUSABLE) > 0
-    numbers[:, unusable | ~(numbers > 0).all(axis=0)] = np.nan
+    np.copyto(numbers, np.nan, where=unusable | ~(numbers > 0).all(axis=0))
     return tiles[0].holding(numbers * SCALE + OFFSET)
 
 

@@ -13,7 +13,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-import xarray as xr
+from netCDF4 import Dataset
 from scipy.signal import lfilter
 
 from lib.geo.coordinates import WGS84, equal_area_crs, transform_xy
@@ -39,6 +39,7 @@ MEMORY = 0.15  # of one year's green-up that carries over to the next
 MODELLED_P, SPRING = 0.1, (30, 150)
 
 MODIS_PIXEL, CLIMATE_PIXEL = 463.312716528, 1 / 24
+PACKED = {"tmax": (0.01, "degC"), "tmin": (0.01, "degC"), "ppt": (0.1, "mm"), "vpd": (0.001, "kPa")}
 
 
 def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any]:
@@ -93,10 +94,8 @@ def _grid_around(
     return grid, shapely.contains_xy(around[0], *grid.centres())
 
 
-def _climate(
-    outline: gpd.GeoSeries, lat: float, rng: np.random.Generator
-) -> tuple[xr.Dataset, Raster]:
-    """Monthly climate, and the Sen slopes of its yearly temperature and rain."""
+def _climate(outline: gpd.GeoSeries, lat: float, rng: np.random.Generator) -> tuple[Raster, Raster]:
+    """Each variable of `PACKED` by month, and the Sen slopes of the yearly temperature and rain."""
     grid, near = _grid_around(outline, 6000, CLIMATE_PIXEL, WGS84)
     first, second = (smooth_field(grid.shape, 1.5, rng) for _ in range(2))
     warming = rng.normal(0.04, 0.012) + 0.012 * first
@@ -112,29 +111,14 @@ def _climate(
     anomaly = warming * elapsed + weather(YEAR_SD)
     tem = 38 - 0.7 * lat + 0.35 * lat * season + anomaly
     rain = np.maximum(2400 - 42 * lat + wetting * elapsed + weather(60), 0)
-    monthly = {
-        "tmax": (tem + 5, 0.01, "degC"),
-        "tmin": (tem - 5, 0.01, "degC"),
-        "ppt": (rain * (1 + 0.8 * season) / 12, 0.1, "mm"),
-        "vpd": (0.9 + 0.4 * season + 0.05 * anomaly + weather(0.04), 0.001, "kPa"),
-    }
-    x, y = grid.centres()
-    time = pd.date_range(f"{YEARS[0]}", periods=12 * len(YEARS), freq="MS")
-    data = xr.Dataset(
-        coords={"time": time, "lat": y[:, 0], "lon": x[0]}, attrs={"title": "Simulated"}
-    )
-    for name, (values, scale, unit) in monthly.items():
-        months = np.where(near, values, np.nan).reshape(-1, *grid.shape)
-        data[name] = ("time", "lat", "lon"), months, {"units": unit}
-        data[name].encoding = {"dtype": "int16", "scale_factor": scale, "_FillValue": -32768}
+    vpd = 0.9 + 0.4 * season + 0.05 * anomaly + weather(0.04)
+    monthly = np.where(near, [tem + 5, tem - 5, rain * (1 + 0.8 * season) / 12, vpd], np.nan)
     yearly = (values.reshape(len(YEARS), -1).T for values in (tem.mean(axis=1), rain))
     slopes = [mann_kendall(values, YEARS, "all").slope.to_numpy() for values in yearly]
-    return data, grid.holding(np.reshape(slopes, (2, *grid.shape)))
+    return grid.holding(monthly), grid.holding(np.reshape(slopes, (2, *grid.shape)))
 
 
-def _write_climate(
-    path: Path, data: xr.Dataset, late: np.ndarray, rng: np.random.Generator
-) -> None:
+def _write_climate(path: Path, climate: Raster, late: np.ndarray, rng: np.random.Generator) -> None:
     """Packed NetCDF, whose springs explain how `late` the city's green-up was in each year.
 
     Of two jointly normal variables, either may be drawn given the other. July to December give
@@ -143,10 +127,21 @@ def _write_climate(
     variance = GREENUP_SD**2 / (1 - MEMORY**2)
     weight = SENSITIVITY * SPRING_SD**2 / variance
     spring = rng.normal(weight * late, np.sqrt(SPRING_SD**2 - YEAR_SD**2 - weight**2 * variance))
-    for name in ("tmax", "tmin"):
-        data[name].values += np.outer(spring.round(2), [1] * 6 + [-1] * 6).reshape(-1, 1, 1)
-    data.time.encoding = {"units": "days since 1900-01-01"}
-    path.write_bytes(data.to_netcdf(engine="netcdf4"))  # on Windows, netCDF needs an ASCII path
+    climate.values[:2] += np.outer(spring.round(2), [1] * 6 + [-1] * 6)[..., None, None]
+
+    data = Dataset("file", "w", memory=0)  # in memory, since on Windows it needs an ASCII path
+    months = pd.date_range(f"{YEARS[0]}", periods=12 * len(YEARS), freq="MS")
+    x, y = climate.centres()
+    axes = {"time": (months - pd.Timestamp("1900")).days, "lat": y[:, 0], "lon": x[0]}
+    for axis, steps in axes.items():
+        data.createDimension(axis, len(steps))
+        data.createVariable(axis, "f8", [axis])[:] = steps
+    data.title, data["time"].units = "Simulated", "days since 1900-01-01"
+    for (name, (scale, unit)), values in zip(PACKED.items(), climate.values, strict=True):
+        variable = data.createVariable(name, "i2", list(axes), fill_value=-32768)
+        variable[:] = np.nan_to_num(values / scale, nan=-32768).round().reshape(variable.shape)
+        variable.setncatts({"units": unit, "scale_factor": scale})
+    path.write_bytes(data.close())
 
 
 def _write_greenup(

@@ -10,6 +10,7 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from rasterio.warp import transform_bounds
 
 from lib.geo.grids import centres, pixel_cells
 from lib.geo.raster import Raster, blank_raster
@@ -101,8 +102,6 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
 
 
 def _degree_grid(raster: Raster, step: float) -> Raster:
-    from rasterio.warp import transform_bounds
-
     return blank_raster(transform_bounds(raster.crs, 4326, *raster.bounds), step, "EPSG:4326")
 
 

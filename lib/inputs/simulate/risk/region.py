@@ -4,6 +4,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 from rasterio.features import geometry_mask, shapes
+from rasterio.warp import Resampling, reproject
 from scipy import ndimage
 
 from lib.geo.coordinates import WGS84, equal_area_crs
@@ -80,8 +81,6 @@ def land_cover(area: gpd.GeoDataFrame, coast: Raster, rng: np.random.Generator) 
 
 def built_share(cover: Raster, onto: Raster) -> np.ndarray:
     """The impervious percentage of each pixel of a coarser grid, 0 beyond the map."""
-    from rasterio.warp import Resampling, reproject
-
     built = np.where(cover.values == 0, np.uint8(255), np.uint8(100) * (cover.values == IMPERVIOUS))
     share = np.zeros(onto.shape, "float32")
     reproject(
