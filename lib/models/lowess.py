@@ -30,8 +30,8 @@ def lowess(
     """
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     counts = np.ones(len(x)) if counts is None else np.asarray(counts, dtype=float)
-    kept = np.flatnonzero(np.isfinite(x + y) & (counts > 0))
-    kept = kept[np.lexsort((y[kept], x[kept]))]
+    order = np.lexsort((y, x))
+    kept = order[(np.isfinite(x + y) & (counts > 0))[order]]
     x, y, counts = x[kept], y[kept], counts[kept]
     at = np.unique(x)
     if points and len(at) > points:
@@ -52,7 +52,7 @@ def _fit(
     for done in range(rounds + 1):
         for point, (low, high, radius) in enumerate(windows):
             near = slice(low, high)
-            fitted[point] = _local_line(x[near] - at[point], y[near], trust[near], radius)
+            fitted[point] = _local_line(x[near], y[near], trust[near], at[point], radius)
             if np.isnan(fitted[point]):  # every neighbour was an outlier
                 tied = counts[near] * (x[near] == at[point])
                 fitted[point] = (tied * y[near]).sum() / tied.sum()
@@ -84,11 +84,11 @@ def _window(
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _local_line(offset: np.ndarray, y: np.ndarray, trust: np.ndarray, radius: float) -> float:
-    """The tricube-weighted line's value at offset 0, or NaN if nothing has weight."""
+def _local_line(x: np.ndarray, y: np.ndarray, trust: np.ndarray, at: float, radius: float) -> float:
+    """The tricube-weighted line's value at one x, or NaN if nothing has weight."""
     total = sum_u = sum_y = sum_uu = sum_uy = 0.0
     for row in range(len(y)):
-        u = offset[row] / radius if radius > 0 else 0.0
+        u = (x[row] - at) / radius if radius > 0 else 0.0
         weight = trust[row] * (1 - abs(u) ** 3) ** 3
         total += weight
         sum_u += weight * u
