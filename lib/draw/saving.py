@@ -8,7 +8,7 @@ import pypdfium2
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-DPI = 300
+DPI, QUICK_DPI = 300, 150
 TRUETYPE, DRAWN_GLYPHS = 42, 3  # PostScript's numbers for the types of font
 
 
@@ -23,26 +23,27 @@ def _laid_out(figure: Figure) -> Bbox:
     return figure.get_tightbbox().padded(0.05)
 
 
-def _as_pdf(figure: Figure, box: Bbox, font_type: int) -> bytes:
+def _as_pdf(figure: Figure, box: Bbox, font_type: int, dpi: int) -> bytes:
     file = BytesIO()
     with mpl.rc_context({"pdf.fonttype": font_type}):
         figure.savefig(
-            file, format="pdf", dpi=DPI, bbox_inches=box, metadata={"CreationDate": None}
+            file, format="pdf", dpi=dpi, bbox_inches=box, metadata={"CreationDate": None}
         )
     return file.getvalue()
 
 
-def save_figure(figure: Figure, png: Path, pdf: Path, label: str) -> None:
+def save_figure(figure: Figure, png: Path, pdf: Path, label: str, quick: bool = False) -> None:
     """Write both files, with the kind of data along the foot. The PNG is a print of the PDF."""
+    dpi = QUICK_DPI if quick else DPI
     # Below the canvas, where it can meet no label or legend; the saved box takes it in.
     figure.text(0.995, -0.004, label, ha="right", va="top", fontsize=7, color="0.35")
     # With no engine of its own, a figure would get the style's back, and be laid out again.
     with mpl.rc_context({"figure.constrained_layout.use": False}):
         box = _laid_out(figure)
-        content = _as_pdf(figure, box, TRUETYPE)
+        content = _as_pdf(figure, box, TRUETYPE, dpi)
         if b"NotoSansCJK" in content:  # it has no TrueType outlines, so some viewers would refuse
-            content = _as_pdf(figure, box, DRAWN_GLYPHS)
+            content = _as_pdf(figure, box, DRAWN_GLYPHS, dpi)
     pdf.write_bytes(content)
     with pypdfium2.PdfDocument(content) as document:
-        image = document[0].render(DPI / 72, rev_byteorder=True).to_pil()
-        image.save(png, dpi=(DPI, DPI), compress_level=2)
+        image = document[0].render(dpi / 72, rev_byteorder=True).to_pil()
+        image.save(png, dpi=(dpi, dpi), compress_level=2)

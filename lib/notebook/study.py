@@ -133,7 +133,7 @@ class Study:
         label = label or self.label
         if self.plain:  # simulated data is called so wherever it goes
             label = "Simulated" if "simulat" in label.lower() else ""
-        save_figure(figure, png, pdf, label)
+        save_figure(figure, png, pdf, label, self.quick)
         plt.close(figure)
         self._publish(png, pdf)
         number = self._exhibit("Figure", png.stem, caption)
