@@ -324,9 +324,12 @@ def test_a_plan_that_treats_no_cell_says_why(city):
     assert not re.search(r"\bnan\b", page) and not table(out, "scenarios").treated.any()
 
 
+ONLINE = re.compile("^https?://")
+
+
 @pytest.fixture
 def visit():
-    """Open a brief from disk, offline. It may log no error, and ask for nothing."""
+    """Open a brief from disk, offline. It may log no error, and ask for nothing unforeseen."""
     program = shutil.which("chromium") or shutil.which("google-chrome")
     if not program:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
@@ -335,7 +338,7 @@ def visit():
         tab, faults = browser.new_context(offline=True).new_page(), []
         tab.on("pageerror", lambda error: faults.append(str(error)))
         tab.on("dialog", lambda dialog: faults.append(dialog.message))
-        tab.on("request", lambda asked: asked.url.startswith("http") and faults.append(asked.url))
+        tab.route(ONLINE, lambda route: (faults.append(route.request.url), route.abort()))
 
         def opened(path, width=1280):
             tab.set_viewport_size({"width": width, "height": 850})
@@ -378,19 +381,41 @@ def test_a_plan_prints_on_two_pages(city, visit, quick_run, observed_run):
             assert len(pypdfium2.PdfDocument(visit(out / "brief.html").pdf(format=paper))) == 2
 
 
+# Whether any pixel of a street tile is painted.
+INK = """() => [...document.querySelectorAll("canvas.leaflet-tile")].some(tile =>
+    tile.getContext("2d").getImageData(0, 0, tile.width, tile.height).data.some(value => value))"""
+
+
 def test_streets_are_drawn_and_credited_only_once_they_are_switched_on(city, visit, tmp_path):
-    """A style of our own stands in for the provider's."""
-    style = json.dumps({"version": 8, "sources": {}, "layers": [{"id": "a", "type": "background"}]})
-    page = (city[1] / "brief.html").read_text("utf-8")
-    page, count = re.subn(r"const STREETS = .*", f"const STREETS = {style};", page)
-    (tmp_path / "brief.html").write_text(page, "utf-8")
-    tab = visit(tmp_path / "brief.html")
-    assert count == 1 and not tab.locator(".leaflet-gl-layer").count()
+    """A road of our own, cut into vector tiles by GDAL, stands in for the provider's."""
+    cells, out, _ = city
+    road = gpd.GeoSeries([shapely.LineString(cells[["X", "Y"]].iloc[[0, -1]])], crs=CRS)
+    road.to_frame("geometry").to_file(
+        tmp_path / "tiles", driver="MVT", layer="transportation", MAXZOOM=14, COMPRESS="NO"
+    )
+
+    def answer(route):
+        tile = tmp_path / route.request.url.split("/", 3)[-1]
+        listing = json.dumps({"tiles": ["https://tiles.test/tiles/{z}/{x}/{y}.pbf"], "maxzoom": 14})
+        empty = b"" if tile.suffix == ".pbf" else listing
+        route.fulfill(body=tile.read_bytes() if tile.is_file() else empty)
+
+    tab = visit(out / "brief.html")
+    assert not tab.evaluate(INK)
+    tab.route(ONLINE, answer)
     tab.get_by_label("Streets").check()
-    tab.wait_for_function("streets.getMaplibreMap().loaded()")
+    tab.wait_for_function(INK)
     expect(tab.locator(".leaflet-control-attribution")).to_contain_text("OpenStreetMap")
     tab.get_by_label("Streets").uncheck()
-    expect(tab.locator(".leaflet-gl-layer")).to_have_count(0)
+    expect(tab.locator("canvas.leaflet-tile")).to_have_count(0)
+
+
+def test_streets_that_do_not_load_say_so(city, visit):
+    tab = visit(city[1] / "brief.html")
+    tab.route(ONLINE, lambda route: route.abort())
+    tab.get_by_label("Streets").click()
+    expect(tab.locator("#hint")).to_have_text("The streets could not be loaded.")
+    expect(tab.get_by_label("Streets")).not_to_be_checked()
 
 
 def test_the_brief_holds_no_cells_inputs(city):

@@ -5,7 +5,7 @@ const COLOURS = ["#08519c", "#3182bd", "#6baed6", "#bdd7e7", "#fafafa", "#fcbba1
 const PRINTED = 8; // places; the others would hide the cells until the map is zoomed in
 const MIDDLE = 4, LEFT_OUT = "#777", NO_DATA = "#ece4d2";
 // Unlike OpenStreetMap's own servers, this one's terms allow a page that is opened from disk.
-const STREETS = "https://tiles.openfreemap.org/styles/positron";
+const STREETS = "https://tiles.openfreemap.org/planet";
 const CREDIT = '<a href="https://openfreemap.org">OpenFreeMap</a> © <a href="https://www.openmaptiles.org">OpenMapTiles</a>, ' +
   'data from <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a>';
 
@@ -92,22 +92,36 @@ function show(chosen) {
 show(0);
 document.querySelector("nav")?.addEventListener("change", (event) => show(event.target.value));
 
-function showStreets(on) {
-  byId("streets").checked = on;
-  streets?.remove();
-  streets = null;
-  map.getPane("overlayPane").style.opacity = on ? 0.55 : 1;
-  if (!on) return;
-  const failed = () => { byId("hint").textContent = "The streets could not be loaded."; };
-  try {
-    if (!L.maplibreGL) document.body.append(element("script", byId("street-library").textContent));
-    streets = L.maplibreGL({ style: STREETS, attributionControl: { customAttribution: CREDIT } }).addTo(map);
-    streets.getMaplibreMap().on("error", failed);
-  } catch {
-    failed(); // a browser without WebGL
-  }
+// The tiles hold shapes, not pictures, in the layers of the OpenMapTiles schema.
+function streetLayer({ tiles, maxzoom }) {
+  const { PolygonSymbolizer, LineSymbolizer, LineLabelSymbolizer, CenteredTextSymbolizer } = protomapsL;
+  const major = (zoom, { props }) => ["motorway", "trunk", "primary", "secondary"].includes(props.class);
+  const text = { fill: "black", stroke: "white", width: 2, font: "11px sans-serif" };
+  return protomapsL.leafletLayer({
+    url: tiles[0], maxDataZoom: maxzoom, maxZoom: 19, attribution: CREDIT,
+    paintRules: [
+      { dataLayer: "water", symbolizer: new PolygonSymbolizer({ fill: "#b8c4cc" }) },
+      { dataLayer: "building", minzoom: 15, symbolizer: new PolygonSymbolizer({ fill: "#ddd" }) },
+      { dataLayer: "transportation", symbolizer: new LineSymbolizer({ color: "#666", width: (...road) => (major(...road) ? 1.5 : 0.5) }) },
+    ],
+    labelRules: [
+      { dataLayer: "place", symbolizer: new CenteredTextSymbolizer(text) },
+      { dataLayer: "transportation_name", minzoom: 14, symbolizer: new LineLabelSymbolizer(text) },
+    ],
+  });
 }
-byId("streets").addEventListener("change", (event) => showStreets(event.target.checked));
+
+byId("streets").addEventListener("change", async ({ target: box }) => {
+  try {
+    const described = streets ? null : await (await fetch(STREETS)).json();
+    streets ??= streetLayer(described);
+    box.checked ? streets.addTo(map) : streets.remove();
+  } catch {
+    box.checked = false;
+    byId("hint").textContent = "The streets could not be loaded.";
+  }
+  map.getPane("overlayPane").style.opacity = box.checked ? 0.55 : 1;
+});
 
 addEventListener("beforeprint", () => { map.closePopup(); byId("map").classList.add("printing"); fit(); });
 addEventListener("afterprint", () => { byId("map").classList.remove("printing"); fit(); });
