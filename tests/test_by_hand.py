@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
 
 import matplotlib
 import nbformat
@@ -14,7 +13,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lib.errors import InputError
 from lib.notebook import show
-from lib.notebook.records import fact
+from lib.notebook.records import Record
 from lib.parameters import all_parameters
 from lib.project import NOTEBOOKS_VARIABLE
 from lib.store.output import Output, files_under
@@ -25,13 +24,10 @@ REPLICATES, TILE = (
     all_parameters()[f"heat.{name}"].default for name in ("replicates", "tile_size")
 )
 CELL = f"replicates = {REPLICATES}  # [20, 100000] in all; quick: 50\ntile_size = {TILE}"
-OPENING = """from dataclasses import dataclass
-import pandas as pd
+OPENING = """import pandas as pd
 from lib.notebook import open_study
-from lib.notebook.records import fact
-@dataclass(frozen=True)
-class Used:
-    used: int = fact()
+from lib.notebook.records import Record
+class Used(Record): ...
 study = open_study({name!r}, globals())"""
 PLANNING = """import geopandas as gpd, matplotlib.pyplot as plt
 used = pd.DataFrame({"used": [study.take(Used).used]})
@@ -46,10 +42,10 @@ NOTEBOOKS = {
     BREAKPOINTS: (
         CELL,
         'study.export(pd.DataFrame({"replicates": [replicates], "tile": [tile_size]}), "used")\n'
-        "study.hand_on(Used(replicates))",
+        "study.hand_on(Used(used=replicates))",
     ),
     "16_planning": ("zones = 3", PLANNING),
-    "50_rows": ("", "study.hand_on(Used(pd.read_csv(study.inputs.table.path).t.sum()))"),
+    "50_rows": ("", "study.hand_on(Used(used=pd.read_csv(study.inputs.table.path).t.sum()))"),
     "51_sum": ("", 'study.export(pd.DataFrame({"sum": [study.take(Used).used]}), "sum")'),
     "40_why": ("", 'study.export(pd.DataFrame({"rate": [1]}), "why")'),
     "44_scorecard": ("", SCORECARD),
@@ -276,28 +272,24 @@ def test_cells_rerun_out_of_order_cannot_publish_a_contradiction(reader):
     assert reader.used == (50, 900)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Scores:
+class Scores(Record):
     folds: list[int]
-    r2: float = fact()
-    gap: float | None = fact(optional=True)
 
 
 def test_a_record_reaches_later_notebooks_and_its_facts_the_run_record(reader):
     study = reader.run("10_data")["study"]
-    study.hand_on(Scores(folds=[1, 2], r2=0.5))
-    assert study.stage.record()["facts"] == {"r2": 0.5}
+    study.hand_on(Scores(folds=[1, 2], r2=0.5, gap=None, skill=float("inf")))
+    assert study.stage.record()["facts"] == {"r2": 0.5, "skill": None}
     scores = reader.run(BREAKPOINTS)["study"].take(Scores)
-    assert scores == Scores(folds=[1, 2], r2=0.5)
+    assert scores == Scores(folds=[1, 2], r2=0.5, gap=None, skill=float("inf"))
     with pytest.raises(AttributeError, match="r_2"):
         _ = scores.r_2
 
 
 def test_a_wrong_or_missing_field_fails():
-    with pytest.raises(TypeError, match="r_2"):
-        Scores(folds=[], r2=0.5, r_2=0.5)
-    with pytest.raises(TypeError, match=r"missing.*r2"):
-        Scores(folds=[])
+    for given in ({"fold": []}, {}):
+        with pytest.raises(TypeError, match="missing folds"):
+            Scores(r2=0.5, **given)
 
 
 def test_taking_what_was_not_handed_on_names_the_record(reader):

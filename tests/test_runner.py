@@ -30,14 +30,11 @@ from lib.run.provenance import describe
 from lib.store.exports import write_gis
 from lib.store.output import Output, files_under
 
-OPENING = """from dataclasses import dataclass
-from lib.notebook import open_study
-from lib.notebook.records import fact
-@dataclass(frozen=True)
-class Total:
-    total: int = fact()
+OPENING = """from lib.notebook import open_study
+from lib.notebook.records import Record
+class Total(Record): ...
 study = open_study({name!r}, globals())"""
-FIRST = """study.hand_on(Total(factor * len(study.inputs.panel.path.read_text())))
+FIRST = """study.hand_on(Total(total=factor * len(study.inputs.panel.path.read_text())))
 import pandas
 pandas.left_by_the_first_notebook = True
 study.conclude("Done.")"""
@@ -54,7 +51,7 @@ if mode == "wait" and pathlib.Path("hold").exists():
     time.sleep(120)
 total = study.take(Total).total + extra
 study.export(pd.DataFrame({"total": [total]}), "result")
-study.hand_on(Total(total))
+study.hand_on(Total(total=total))
 study.conclude(headline=study.place)"""
 SAVE = "pathlib.Path('panel.csv').write_text('abcde')"
 PARAMETERS = {

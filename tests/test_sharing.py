@@ -20,7 +20,6 @@ from lib.store.output import files_under
 # Every way that we know for a notebook to put rows on its page or into a file.
 CARELESS = """import geopandas as gpd, matplotlib.pyplot as plt, pandas as pd
 from IPython.display import HTML, Markdown, display
-from dataclasses import make_dataclass
 from lib.notebook import records
 rows = pd.read_csv(study.inputs.table.path)
 study.table(rows, "shown", "All rows.")
@@ -31,7 +30,7 @@ study.preview(rows, "saved", "The first rows.")
 study.gis(gpd.GeoDataFrame(rows, geometry=gpd.points_from_xy(rows.X, rows.Y), crs=32633), "map")
 study.offer("map")
 (study.stage.public / "own.txt").write_text(rows.to_csv())
-study.hand_on(make_dataclass("Kept", [("t", list, records.fact())])(list(rows.t)))
+study.hand_on(records.Record(t=list(rows.t)))
 figure, axis = plt.subplots()
 axis.plot(rows.tree, rows.t, ".")
 study.figure(figure, "dots", "Every row.", "Dots.")

@@ -4,7 +4,6 @@ Only `NotTested` makes a claim "not tested on these data". A misspelt name is a 
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any
 
@@ -13,18 +12,27 @@ import pandas as pd
 
 from lib.audit.recovery import KEYS, marked, read_truth
 from lib.errors import nearest_choice
+from lib.notebook import records
 from lib.notebook.finished import FinishedStudy, finished_studies
-from lib.notebook.records import fact_names, heat, phenology, risk
 from lib.notebook.study import Study
 from lib.prose import ALL_CITIES
-from lib.store.stage import Record
+from lib.store.stage import Kind
 
-_RECORDS = {"heat": heat, "phenology": phenology, "risk": risk}
+# The facts that are scored. Listing them tells a misspelt name from a chapter that was left out.
+_FACTS = """
+area_km2 zero_cells predictors samples response_min response_max core_minus_fringe training_cells
+test_cells r2 mean_scores leading_predictors category_shares breakpoints cities city_mean_sos
+earliest_city_sos latest_city_sos sos_latitude_correlation mean_city_trend mean_city_trend_selected
+advancing_percent cities_with_both_directions predictor_correlation vif extended_shift_sd
+bootstrap_median_shift_sd hazard_range scores importance turning_points turning_points_scaled
+shap_slope_sign interaction_strength interaction_share varied_shares median_cover
+""".split()  # noqa: SIM905
+_KNOWN = {*_FACTS}.union(*(kind.__annotations__ for kind in records.Record.__subclasses__()))
 # The record of the notebook that exports each study's tables of thresholds and effects.
 _TESTED_IN: dict[str, type] = {
-    "heat": heat.HeatBreakpoints,
-    "phenology": phenology.PhenologyThresholds,
-    "risk": risk.RiskEffects,
+    "heat": records.HeatBreakpoints,
+    "phenology": records.PhenologyThresholds,
+    "risk": records.RiskEffects,
 }
 
 
@@ -37,13 +45,11 @@ class Inconclusive(Exception):
 
 
 class Obtained:
-    """A finished study's results by name: the fields of its records, and those in `_DERIVED`."""
+    """A finished study's results by name: all that its records hold, and those in `_DERIVED`."""
 
     def __init__(self, study: FinishedStudy) -> None:
         self.study, self.kind = study, study.kind
-        kinds: list[Any] = list(filter(is_dataclass, vars(_RECORDS[study.name]).values()))
-        self._holder = {field.name: kind for kind in kinds for field in fields(kind)}
-        self._holder |= {name: kind for kind in kinds for name in fact_names(kind)}
+        self._results = study.results()
         self._take: Callable = cache(study.take)  # a record can be large, so it is read once
         self._derived = cache(lambda name: _DERIVED[name](self))
         self.has_tests = self._take(_TESTED_IN[study.name]) is not None
@@ -51,14 +57,14 @@ class Obtained:
     def __getitem__(self, name: str) -> Any:
         if name in _DERIVED:
             return self._derived(name)
-        if name not in self._holder:
-            hint = nearest_choice(name, [*self._holder, *_DERIVED])
+        if name not in _KNOWN:
+            hint = nearest_choice(name, [*_KNOWN, *_DERIVED])
             raise KeyError(f"The {self.study.name} study has no result '{name}'. {hint}")
-        if (value := getattr(self.take(self._holder[name]), name)) is None:
-            raise NotTested("These inputs do not give this result.")
+        if (value := self._results.get(name)) is None:
+            raise NotTested("These inputs do not give this result, or its chapter was left out.")
         return value
 
-    def take(self, kind: type[Record]) -> Record:
+    def take(self, kind: type[Kind]) -> Kind:
         """A notebook's record. Nothing that rests on a left-out notebook is tested."""
         if (record := self._take(kind)) is None:
             raise NotTested("The chapter that gives it was left out.")
@@ -105,13 +111,13 @@ def marked_thresholds(obtained: Obtained) -> pd.DataFrame:
     if study.name == "heat":
         spread = [obtained["designs"][group].X[feature].std() for group, feature in table.index]
         return table.assign(sd=spread, rule_break=table["paper_rule"])
-    cells = obtained.take(risk.Fishnet).cells if study.name == "risk" else obtained["trends"]
+    cells = obtained.take(records.Fishnet).cells if study.name == "risk" else obtained["trends"]
     spread = [cells[feature].std() for _, feature in table.index]
     table = table.assign(sd=spread, rule_crossing=table["paper_rule"])
     if study.name == "risk":
         described = obtained["by_rule"]["flat_then_rising"].astype(bool)
         return table.assign(rule_break=table["hinge"].where(described.reindex(table.index)))
-    return table.assign(crossing=truth.get(phenology.TRUE_CROSSINGS.get(obtained["scope"]), np.nan))
+    return table.assign(crossing=truth.get(records.TRUE_CROSSINGS.get(obtained["scope"]), np.nan))
 
 
 def _thresholds(obtained: Obtained) -> pd.DataFrame:
@@ -125,7 +131,7 @@ def _thresholds(obtained: Obtained) -> pd.DataFrame:
 
 def _crossings(obtained: Obtained) -> pd.DataFrame:
     """Each city's thresholds from low to high, as the paper lists them."""
-    table = obtained.table("scopes", phenology.PhenologyScopes)
+    table = obtained.table("scopes", records.PhenologyScopes)
     table = table.set_index(["scope", "feature", "city"])
     both = table[["paper_rule", "second_threshold"]]
     return table.assign(first=both.min(axis=1), second=both.max(axis=1, skipna=False))
@@ -136,7 +142,7 @@ _DERIVED: dict[str, Callable[[Obtained], Any]] = {
     "sos_span": lambda run: run["latest_city_sos"] - run["earliest_city_sos"],
     "mean_advance": lambda run: -run["mean_city_trend_selected"],
     "delaying_percent": lambda run: 100 - run["advancing_percent"],
-    "zones": lambda run: run.table("table-3", phenology.PhenologyTrends).set_index("zone"),
+    "zones": lambda run: run.table("table-3", records.PhenologyTrends).set_index("zone"),
     "crossings": _crossings,
     "zone_crossings": lambda run: (
         run["crossings"].groupby(["scope", "feature", "zone"])["first"].agg(["min", "max"])

@@ -10,7 +10,7 @@ import pandas as pd
 from lib.inputs.prepare import fingerprint
 from lib.notebook.study import Study
 from lib.project import PAPER_STUDIES, RUNNER_VARIABLE, foundations_of
-from lib.store.stage import Record, Stage, finished_stages, kept_record
+from lib.store.stage import Kind, Stage, finished_stages, kept_record
 
 _TEXT_COLUMNS = dict.fromkeys(["group", "feature", "partner", "response", "city", "zone"], str)
 
@@ -28,9 +28,14 @@ class FinishedStudy:
         """The study's block of the case, as its notebooks had it."""
         return joblib.load(self.stages[0].folder / "inputs.pickle")
 
-    def take(self, kind: type[Record]) -> Record | None:
+    def take(self, kind: type[Kind]) -> Kind | None:
         """One notebook's record, or None if that notebook was left out."""
         return kept_record(self.stages, kind)
+
+    def results(self) -> dict[str, Any]:
+        """The fields and facts of all its records, by name."""
+        kept = (path for stage in self.stages for path in stage.folder.glob("[A-Z]*.pickle"))
+        return {name: value for path in kept for name, value in joblib.load(path).items()}
 
     def table(self, name: str) -> pd.DataFrame:
         """An exported table, such as "thresholds"."""

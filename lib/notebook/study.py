@@ -20,13 +20,13 @@ from lib.inputs.case.load import Case
 from lib.inputs.prepare import MANIFEST, fingerprint, prepare_inputs
 from lib.notebook import show
 from lib.notebook.brief import brief_html
-from lib.notebook.records import facts_of
+from lib.notebook.records import Record
 from lib.notebook.summaries import is_summary
 from lib.project import DATA
 from lib.prose import fill, listing
 from lib.store.exports import write_csv, write_gis
 from lib.store.output import Output, read_json
-from lib.store.stage import Record, Stage, kept_record
+from lib.store.stage import Kind, Stage, kept_record
 
 
 @dataclass
@@ -70,14 +70,14 @@ class Study:
         """What to call the study area."""
         return self.inputs.place or self.case.title
 
-    def hand_on(self, record: Any) -> None:
+    def hand_on(self, record: Record) -> None:
         """Keep this notebook's record, from `lib.notebook.records`, for those that follow."""
         self._check()
         self.stage.keep(record)
-        self._update(facts=facts_of(record), stamp=time.time_ns())
+        self._update(facts=record.facts(), stamp=time.time_ns())
         self._stamps = self._stamps_now()
 
-    def take(self, kind: type[Record]) -> Record:
+    def take(self, kind: type[Kind]) -> Kind:
         """The record of a kind that an earlier notebook handed on."""
         record = kept_record(self.earlier, kind)
         if record is None:

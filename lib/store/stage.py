@@ -9,7 +9,7 @@ import joblib
 from lib.project import study_of
 from lib.store.output import Output, files_under, read_json, write_json
 
-Record = TypeVar("Record")
+Kind = TypeVar("Kind")
 
 # Raise this when the working files change so that an earlier version's cannot be read.
 LAYOUT = 3
@@ -63,7 +63,7 @@ class Stage:
         write_json(self.folder / "record.json", self.record() | entries)
 
     def keep(self, record: Any) -> None:
-        """Store the dataclass that the notebook hands on."""
+        """Store the record that the notebook hands on."""
         joblib.dump(vars(record), self.folder / f"{type(record).__name__}.pickle")
 
     def files(self) -> dict[str, Path]:
@@ -89,7 +89,7 @@ def finished_stages(notebooks: list[Path], outputs: list[Output], inputs: Any) -
     return stages
 
 
-def kept_record(stages: list[Stage], kind: type[Record]) -> Record | None:
+def kept_record(stages: list[Stage], kind: type[Kind]) -> Kind | None:
     """The record of a kind that one of the stages kept, or None if its notebook was left out."""
     for stage in stages:
         path = stage.folder / f"{kind.__name__}.pickle"
