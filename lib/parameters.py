@@ -90,24 +90,19 @@ def cells_of(notebook: Path) -> list[dict[str, Any]]:
     return [cell | {"source": "".join(cell["source"])} for cell in cells]
 
 
-def parameters_of(notebook: Path) -> dict[str, Parameter]:
-    """A notebook's method parameters, by name."""
-    return read_parameters(notebook, released_defaults(notebook.stem))
-
-
 def released_defaults(notebook: str) -> dict[str, Any]:
     """A notebook's defaults as released, whatever a reader has typed into its cell since."""
     return json.loads(DEFAULTS.read_text(encoding="utf-8")).get(notebook, {})
 
 
-def read_parameters(notebook: Path, defaults: Mapping[str, Any]) -> dict[str, Parameter]:
-    """Parse the parameters cell. A name that `defaults` lacks has the cell's value as default."""
+def parameters_of(notebook: Path) -> dict[str, Parameter]:
+    """A notebook's method parameters. One that was not released has the cell's value as default."""
     tagged = [
         cell for cell in cells_of(notebook) if "parameters" in cell["metadata"].get("tags", [])
     ]
     if len(tagged) != 1:
         raise InputError(f"{notebook.name} must have exactly one cell tagged 'parameters'.")
-    source = tagged[0]["source"]
+    source, defaults = tagged[0]["source"], released_defaults(notebook.stem)
     try:
         lines = [_parameter(line, source.splitlines(), defaults) for line in ast.parse(source).body]
     except (SyntaxError, ValueError, KeyError):
@@ -182,9 +177,5 @@ def saved_values() -> dict[str, Any]:
 
 def defaults_of(study: str) -> SimpleNamespace:
     """The default of each of a study's parameters, as its notebooks' parameters cells give it."""
-    values = {
-        name: parameter.written
-        for notebook in notebooks_of(study)
-        for name, parameter in parameters_of(notebook).items()
-    }
-    return SimpleNamespace(**values)
+    cells = map(parameters_of, notebooks_of(study))
+    return SimpleNamespace(**{name: it.written for cell in cells for name, it in cell.items()})

@@ -1,5 +1,6 @@
 """Where the project's notebooks, prose and reference data are, in a checkout or a wheel."""
 
+import csv
 import os
 import sys
 import tomllib
@@ -48,6 +49,11 @@ def package_version() -> str:
     """The version of this checkout or package."""
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     return settings["project"]["version"]
+
+
+def stored_rows(name: str) -> list[dict[str, str]]:
+    """The rows of a table in the `data` folder, as text, for a page to quote."""
+    return list(csv.DictReader((DATA / name).read_text(encoding="utf-8").splitlines(True)))
 
 
 def repository() -> str:

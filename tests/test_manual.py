@@ -56,4 +56,4 @@ def test_the_stored_references_have_their_content():
     parameters = (BOOK / "manual" / "parameters.md").read_text(encoding="utf-8")
     assert re.findall(r"^\| `(.*?)`", parameters, re.MULTILINE) == list(all_parameters())
     keys = (BOOK / "manual" / "case-keys.md").read_text(encoding="utf-8")
-    assert all(f"| `{key}` |" in keys for key in ("title", "responses", "panel", "simulate"))
+    assert all(f"- `{key}` (" in keys for key in ("title", "responses", "panel", "simulate"))

@@ -1,6 +1,5 @@
 """The planner's brief: one page with its style, scripts and map inside it."""
 
-import csv
 import json
 from typing import Any
 
@@ -8,7 +7,7 @@ import jinja2
 import shapely
 
 from lib.geo.coordinates import WGS84
-from lib.project import BRIEF, DATA
+from lib.project import BRIEF, stored_rows
 from lib.prose import TEMPLATES
 
 
@@ -19,10 +18,6 @@ def _shapes(shapes: Any) -> list[Any]:
     return [json.loads(text) for text in shapely.to_geojson(rounded)]
 
 
-def _stored(name: str) -> list[dict[str, str]]:
-    return list(csv.DictReader((DATA / name).read_text(encoding="utf-8").splitlines()))
-
-
 def brief_html(**content: Any) -> str:
     """The filled template. Every slot is escaped, so users' names stay text."""
     pages = jinja2.Environment(
@@ -31,7 +26,7 @@ def brief_html(**content: Any) -> str:
     pages.filters |= TEMPLATES.filters | {"shapes": _shapes}
     pages.globals |= {
         "source": lambda name: (BRIEF / name).read_text(encoding="utf-8"),
-        "rows": _stored,
+        "rows": stored_rows,
     }
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return pages.get_template("brief.html").render(content)

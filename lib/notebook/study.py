@@ -136,7 +136,7 @@ class Study:
         save_figure(figure, png, pdf, label, self.quick)
         plt.close(figure)
         self._publish(png, pdf)
-        number = self._exhibit("Figure", png.stem, caption)
+        number = self._exhibit("Figure", png.stem)
         show.figure(png, show.caption(number, name, caption), alt)
 
     def export(
@@ -184,14 +184,14 @@ class Study:
         """
         self.export(table, name, prefixed, label, summary)
         stem = self._public("tables", name, prefixed).name
-        number = self._exhibit("Table", stem, caption)
+        number = self._exhibit("Table", stem)
         shown = _flat(table).replace(words or {})
         show.table(shown, stem, show.caption(number, name, caption), columns, digits)
 
     def preview(self, table: pd.DataFrame, name: str, caption: str, **looks: Any) -> None:
         """Show five rows of what is saved as `name`, with `columns` and `digits`, and link all."""
         stem = f"{self.name}-{name}"
-        lead = show.caption(self._exhibit("Table", stem, caption), name, caption)
+        lead = show.caption(self._exhibit("Table", stem), name, caption)
         show.table(_flat(table.head()), stem, lead, whole=self._saved(name), **looks)
 
     def gis(self, layer: Any, name: str) -> None:
@@ -239,9 +239,8 @@ class Study:
     def _saved(self, name: str) -> list[str]:
         return [file for file, at in self.stage.files().items() if at.stem == f"{self.name}-{name}"]
 
-    def _exhibit(self, kind: str, stem: str, caption: str) -> str:
-        """Record a figure or table, and number it in its chapter. Shown again, it keeps that."""
-        self._add("exhibits", {stem: caption})
+    def _exhibit(self, kind: str, stem: str) -> str:
+        """Number a figure or table in its chapter. Shown again, it keeps that."""
         key = f"{kind.lower()}s"
         numbers = self.stage.record().get(key, {})
         number = numbers.get(stem, f"{kind} {self.stage.notebook[:2]}.{len(numbers) + 1}")

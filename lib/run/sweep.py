@@ -19,17 +19,6 @@ from lib.store.output import Output, emptied, files_under
 MOST_PANELS = 16
 
 
-def _numbers(facts: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Facts as one flat row."""
-    flat: dict[str, Any] = {}
-    for name, value in facts.items():
-        if isinstance(value, dict):
-            flat |= _numbers(value, f"{prefix}{name} ")
-        elif not isinstance(value, list):
-            flat[f"{prefix}{name}"] = value
-    return flat
-
-
 def sweep(plan: Plan, label: str, texts: list[str]) -> None:
     """Write the comparison into `sweeps/PARAMETER` under the output folder."""
     values = {text: checked_overrides({label: typed_value(label, text)}) for text in texts}
@@ -48,11 +37,12 @@ def sweep(plan: Plan, label: str, texts: list[str]) -> None:
             bring_up_to_date(step)
             rows[text] = {}
             for stage in step.stages(study):
-                rows[text] |= _numbers(stage.record().get("facts", {}))
+                rows[text] |= stage.record().get("facts", {})
                 if path := stage.files().get(f"tables/{study}-thresholds.csv"):
                     thresholds[text] = pd.read_csv(path, dtype=str, keep_default_na=False)
         folder = emptied(output.private / "comparison")
-        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(label)
+        table = pd.json_normalize([*rows.values()], sep=" ").set_axis(pd.Index(rows, name=label))
+        table = table.loc[:, (table.map(type) != list).all()]  # noqa: E721
         write_csv(table.reset_index(), folder / "comparison.csv")
         if thresholds:
             together = pd.concat(thresholds, names=[label]).reset_index(label)

@@ -36,7 +36,7 @@ def _add_chapter(case: Case, stage: Stage, source: Path) -> dict[str, Any]:
     }
     chapter = chapters.as_chapter(link_terms(notebook), stage.notebook, files)
     (source / "notebooks" / stage.executed.name).write_text(json.dumps(chapter), encoding="utf-8")
-    return {"exhibits": {}} | about | record
+    return about | record
 
 
 def _add_datatables(static: Path) -> None:
@@ -60,9 +60,7 @@ def build_book(
     source, site = emptied(home) / "source", emptied(home / "site")
     (source / "notebooks").mkdir(parents=True)
     pages = {name: [_add_chapter(case, stage, source) for stage in stages[name]] for name in stages}
-    page_of = {
-        name: page for study in pages.values() for page in study for name in page["exhibits"]
-    }
+    page_of = {name: page for study in pages.values() for page in study for name in page["numbers"]}
     for name, path in files_under(BOOK).items():
         (source / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, source / name)

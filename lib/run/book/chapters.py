@@ -6,6 +6,7 @@ from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 from PIL import Image
 
 from lib.parameters import RUN_SETTINGS
@@ -89,12 +90,6 @@ def _as_published(output: NotebookNode, files: list[Download]) -> NotebookNode:
     return output
 
 
-def _markdown(name: str, source: str) -> NotebookNode:
-    return nbformat.from_dict(
-        {"cell_type": "markdown", "id": name, "metadata": {}, "source": source}
-    )
-
-
 def _one_fold_for_many(cells: list[NotebookNode]) -> list[NotebookNode]:
     """Join a folded cell that shows nothing to a folded one after it, so that no bars pile up."""
     joined: list[NotebookNode] = []
@@ -133,10 +128,10 @@ def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> Note
     cells[1:] = _one_fold_for_many(sorted(cells[1:], key=lambda cell: "lead" not in _tags(cell)))
     links = notebook_link(name)
     if listed := file_list(files, to_root="../"):
-        cells.append(_markdown("take-home", f"## Take home\n\n{listed}"))
+        cells.append(new_markdown_cell(f"## Take home\n\n{listed}"))
         links += ' and <a href="#take-home">its results</a>'
     links += ', or <a href="../downloads.html">the project that runs it</a>'
     glossary = 'The <a href="../glossary.html">glossary</a> explains the terms.'
-    cells.insert(1, _markdown("offer", f'<p class="source">Download {links}. {glossary}</p>'))
+    cells.insert(1, new_markdown_cell(f'<p class="source">Download {links}. {glossary}</p>'))
     metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
     return nbformat.from_dict({**notebook, "cells": cells, "metadata": metadata})

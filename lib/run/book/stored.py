@@ -6,7 +6,7 @@ The pages are there for those who read the manual before any book is built.
 import json
 from pathlib import Path
 
-from lib.parameters import DEFAULTS, read_parameters
+from lib.parameters import DEFAULTS, parameters_of
 from lib.project import BOOK, STUDIES, notebooks_of
 from lib.run.book.templates import render
 
@@ -20,7 +20,7 @@ PAGES = [
 def defaults_text() -> str:
     """The values in the notebooks' parameters cells, as JSON."""
     defaults = {
-        path.stem: {name: line.written for name, line in read_parameters(path, {}).items()}
+        path.stem: {name: line.written for name, line in parameters_of(path).items()}
         for study in STUDIES
         for path in notebooks_of(study)
     }

@@ -1,6 +1,5 @@
 """Fill the book's `.jinja` pages."""
 
-import csv
 import re
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,6 @@ import yaml
 
 from lib.parameters import all_parameters, cells_of
 from lib.project import (
-    DATA,
     PAPER_STUDIES,
     ROOT,
     STUDIES,
@@ -18,9 +16,10 @@ from lib.project import (
     notebooks_of,
     package_version,
     repository,
+    stored_rows,
 )
 from lib.prose import verdict
-from lib.run.book import reference
+from lib.run.book.reference import case_keys
 
 
 def as_text(value: object) -> str:
@@ -41,11 +40,6 @@ def title_of(notebook: str) -> str:
     return next(source for source in sources if source.startswith("# ")).split("\n")[0][2:]
 
 
-def _rows(name: str) -> list[dict[str, str]]:
-    with (DATA / name).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
 def render(template: Path, **context: Any) -> str:
     """A page. Besides `context`, it can use what is the same in every run."""
     environment = jinja2.Environment(
@@ -57,9 +51,9 @@ def render(template: Path, **context: Any) -> str:
         titles=STUDIES,
         papers=PAPER_STUDIES,
         parameters=all_parameters,
-        rows=_rows,
+        rows=stored_rows,
         verdict=verdict,
-        reference=reference,
+        case_keys=case_keys,
         notebooks={path.stem[:2]: path.stem for study in STUDIES for path in notebooks_of(study)},
         title_of=title_of,
         version=package_version(),
