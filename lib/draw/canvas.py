@@ -56,7 +56,8 @@ class Canvas:
             exact = outlines.to_crs(self.crs)
             self.outlines = exact.simplify(np.ptp(exact.total_bounds[::2]) / 2000)
         self._paths = paths_of(self.cells)
-        shores = shapely.get_exterior_ring(shapely.get_parts(self.outlines.geometry))
+        parts = shapely.get_parts(self.outlines.geometry.to_numpy(copy=True))  # it must be writable
+        shores = shapely.get_exterior_ring(parts)
         self._land = gpd.GeoSeries([shapely.union_all(shapely.polygons(shores))])
         covered = shapely.area(np.asarray(self.cells.geometry)).sum()
         self._holed = 0 < covered < 0.995 * self._land.area.sum()  # less would not be seen
