@@ -102,7 +102,8 @@ function streetLayer({ tiles, maxzoom }) {
     paintRules: [
       { dataLayer: "water", symbolizer: new PolygonSymbolizer({ fill: "#b8c4cc" }) },
       { dataLayer: "building", minzoom: 15, symbolizer: new PolygonSymbolizer({ fill: "#ddd" }) },
-      { dataLayer: "transportation", symbolizer: new LineSymbolizer({ color: "#666", width: (...road) => (major(...road) ? 1.5 : 0.5) }) },
+      { dataLayer: "transportation", symbolizer: new LineSymbolizer({ color: "#555", width: 0.5 }) },
+      { dataLayer: "transportation", filter: major, symbolizer: new LineSymbolizer({ color: "#333", width: 1.5 }) },
     ],
     labelRules: [
       { dataLayer: "place", symbolizer: new CenteredTextSymbolizer(text) },
@@ -123,5 +124,18 @@ byId("streets").addEventListener("change", async ({ target: box }) => {
   map.getPane("overlayPane").style.opacity = box.checked ? 0.55 : 1;
 });
 
-addEventListener("beforeprint", () => { map.closePopup(); byId("map").classList.add("printing"); fit(); });
-addEventListener("afterprint", () => { byId("map").classList.remove("printing"); fit(); });
+// Streets for another view would not arrive in time, so with them the map is printed as it stands.
+addEventListener("beforeprint", () => {
+  const { x, y } = map.closePopup().getSize();
+  if (byId("streets").checked) {
+    Object.assign(byId("map").style, { width: `${x}px`, height: `${y}px`, zoom: Math.min(680 / x, 360 / y) });
+  } else {
+    byId("map").classList.add("printing");
+    fit();
+  }
+});
+addEventListener("afterprint", () => {
+  Object.assign(byId("map").style, { width: "", height: "", zoom: "" });
+  byId("map").classList.remove("printing");
+  if (!byId("streets").checked) fit();
+});
