@@ -365,7 +365,7 @@ def test_the_manual_covers_every_source_and_key(root):
     for name, about in SOURCES.items():
         assert f"`{name}`" in manual and about.licence in manual
         assert any(f"`source: {name}`" in purpose for _, purpose, _, _ in reference)
-    listed = {key.name for *_, keys in reference for key in keys}
+    listed = {key for *_, keys in reference for key, _, _ in keys}
     blocks = [Section]
     for block in blocks:
         blocks += block.__subclasses__()
