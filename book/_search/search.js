@@ -29,7 +29,8 @@ function showSearch(pages) {
     stringifyField: (value) => [value].flat().join(" "),
     searchOptions: {
       boost: { heading: 2, anchor: 2 },
-      boostDocument: (id) => WEIGHTS[passages[id].kind],
+      // A solution's numbers are a variant's, and must not stand before the results.
+      boostDocument: (id) => WEIGHTS[passages[id].anchor === "exercises" ? "code" : passages[id].kind],
       prefix: (term) => (/^\d/.test(term) ? term.includes(".") : term.length > 3),
     },
   });
@@ -49,7 +50,8 @@ function showSearch(pages) {
     const { page, anchor, heading, kind, lines } = passages[id];
     const sought = (word) => terms.includes(stem(word));
     const wordsIn = (line) => (line.match(WORD) ?? []).filter(sought);
-    const strength = (line) => new Set(wordsIn(line).map(stem)).size;
+    const inHeading = wordsIn(heading).map(stem); // shown anyway
+    const strength = (line) => new Set(wordsIn(line).map(stem).filter((it) => !inHeading.includes(it))).size;
     const [line = heading] = lines.filter((text) => text !== heading).sort((a, b) => strength(b) - strength(a));
     // book.js filters a paged table by `rows`, or the row might be on a later page.
     const rows = kind === "table" ? `?rows=${encodeURIComponent(wordsIn(line).join(" "))}` : "";
