@@ -7,7 +7,7 @@ from lib.errors import InputError
 from lib.geo.coordinates import transform_xy
 from lib.indicators.weather import INDICATORS
 from lib.inputs.case.risk import RiskTable
-from lib.inputs.read.indicators import SHARES, read_indicator_table
+from lib.inputs.read.risk_table import SHARES, read_indicator_table
 
 
 @pytest.fixture

@@ -31,7 +31,7 @@ def row_of_pixels(path, bands, names=None):
 
 def test_dates_count_from_the_product_year(tmp_path):
     points = row_of_pixels(path := tmp_path / "sos_2020.tif", [[18291, 18336, 18250, 32767]])
-    days = GreenupFiles.of(Greenup(path=path), None, None).days(points)
+    days = GreenupFiles(Greenup(path=path), None, None).days(points)
     np.testing.assert_array_equal(days[2020], [30, 75, -11, np.nan])
 
 
@@ -45,7 +45,7 @@ def test_stack_gives_first_cycle_and_the_worse_grade(tmp_path):
     }
     names = [f"2020_01_01_{name}" for name in bands]
     points = row_of_pixels(path := tmp_path / "stack.tif", list(bands.values()), names)
-    files = GreenupFiles.of(Greenup(path=path), None, None)
+    files = GreenupFiles(Greenup(path=path), None, None)
     assert files.days(points)[2020].tolist() == [75] * 4
     assert files.grades(points)[2020].tolist() == [0, 2, 3, 3]
 
@@ -53,16 +53,14 @@ def test_stack_gives_first_cycle_and_the_worse_grade(tmp_path):
 def test_second_cycle_and_wrong_encoding_are_refused(tmp_path):
     row_of_pixels(path := tmp_path / "MCD12Q2.061_Greenup_1_doy2020001_aid0001.tif", [[18336]])
     with pytest.raises(InputError, match="second cycle"):
-        GreenupFiles.of(Greenup(path=path), None, None)
+        GreenupFiles(Greenup(path=path), None, None)
     points = row_of_pixels(path := tmp_path / "2020.tif", [[75]])
     with pytest.raises(InputError, match="encoding: day of year"):
-        GreenupFiles.of(Greenup(path=path), None, None).days(points)
+        GreenupFiles(Greenup(path=path), None, None).days(points)
 
 
 def test_appeears_netcdf_gives_the_documented_dates_and_grades(samples):
-    files = GreenupFiles.of(
-        Greenup(path=samples / "appeears/MCD12Q2.061_500m_aid0001.nc"), None, None
-    )
+    files = GreenupFiles(Greenup(path=samples / "appeears/MCD12Q2.061_500m_aid0001.nc"), None, None)
     grid = files.dates.grid(gpd.GeoSeries([shapely.box(8, 48, 11, 51)], crs=4326))
     points = np.column_stack([axis.ravel() for axis in grid.centres()])
     days = files.days(points)
@@ -180,12 +178,12 @@ def test_southern_springs_are_found_under_the_next_year_and_in_the_second_cycle(
         values = np.reshape(list(bands.values()), (12, 1, 3))
         grid = Affine(1, 0, 149.5, 0, -1, -32.5)
         write_geotiff(Raster(values, grid, "EPSG:4326"), path, None, names)
-    files, points = GreenupFiles.of(Greenup(path=path), None, None), np.c_[lon, [-33] * 3]
+    files, points = GreenupFiles(Greenup(path=path), None, None), np.c_[lon, [-33] * 3]
     np.testing.assert_array_equal(
         files.days(points), [[264, 265, np.nan], [244, 245, 246], [121, 122, 123]]
     )
     np.testing.assert_array_equal(files.grades(points), [[1, 2, 3], [0, 2, 3], [0, 1, 2]])
-    assert GreenupFiles.of(Greenup(path=path), None, None, True).days(points)[2018][0] == -102
+    assert GreenupFiles(Greenup(path=path), None, None, True).days(points)[2018][0] == -102
 
 
 def test_a_network_of_stations_over_a_whole_country_is_a_panel(tmp_path):

@@ -13,6 +13,7 @@ import shapely
 from affine import Affine
 from matplotlib import colormaps
 from matplotlib.cbook import get_sample_data
+from pyproj import CRS
 from rasterio.enums import ColorInterp
 
 from lib.errors import InputError
@@ -166,6 +167,24 @@ def test_netcdf_masks_what_it_declares(tmp_path, limits):
     path = nc(tmp_path / "a.nc", [200, 32762, 32766], dtype="i2", scale_factor=0.1, **limits)
     read = Sampler.of(RasterSeries(path=path)).at(np.array([[10, 51], [11, 51], [12, 51]]))
     np.testing.assert_allclose(read[2020, 1], [20, np.nan, np.nan])
+
+
+def test_a_projected_netcdf_in_kilometres_with_its_axes_in_another_order(tmp_path):
+    axes = {"x": [500.5, 501.5, 502.5], "time": [0, 1], "y": [3998.5, 3999.5]}
+    with netCDF4.Dataset(path := tmp_path / "a.nc", "w") as file:
+        for name, axis in axes.items():
+            file.createDimension(name, len(axis))
+            file.createVariable(name, "f8", [name])[:] = axis
+        file["time"].units, file["x"].units = "months since 2020-01-01", "km"
+        file.createVariable("v", "f4", list(axes))[:] = np.arange(1, 13).reshape(3, 2, 2)
+        file["v"].grid_mapping = "crs"
+        file.createVariable("crs", "i4").setncatts(CRS(UTM).to_cf())
+    lonlat = transform_xy([[500_400, 3_998_400], [502_600, 3_999_600]], UTM, "EPSG:4326")
+    assert Sampler.of(RasterSeries(path=path)).at(lonlat).values.tolist() == [[1, 3], [10, 12]]
+    with netCDF4.Dataset(path, "a") as file:
+        file.renameVariable("y", "northing")
+    with pytest.raises(InputError, match="has no 'lat' axis"):
+        Sampler.of(RasterSeries(path=path))
 
 
 def test_unsigned_bytes_and_geotiff_tags_are_believed(tmp_path):

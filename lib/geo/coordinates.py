@@ -17,15 +17,9 @@ SCALE_ERROR = 0.005
 
 
 @lru_cache(maxsize=256)
-def _transformer(source: str, target: str) -> Transformer:
-    return Transformer.from_crs(source, target, always_xy=True)
-
-
 def transformer(source: Any, target: Any) -> Transformer:
     """From one system to another, x first. Remembered, since finding one is slow."""
-    return _transformer(
-        *(crs if isinstance(crs, str) else crs.to_wkt() for crs in (source, target))
-    )
+    return Transformer.from_crs(source, target, always_xy=True)
 
 
 def transform_xy(xy: ArrayLike, source: Any, target: Any) -> np.ndarray:

@@ -17,8 +17,11 @@ from .read.climate import (
     preseason_climate as preseason_climate,
 )
 from .read.footprints import read_footprints as read_footprints
-from .read.indicators import MIN_CELLS as MIN_CELLS, read_indicator_table as read_indicator_table
-from .read.known_columns import kind_of_raster as kind_of_raster
+from .read.known_columns import (
+    TEMPERATURE_UNITS as TEMPERATURE_UNITS,
+    kind_of_raster as kind_of_raster,
+    response_kind as response_kind,
+)
 from .read.land_cover import coarseness as coarseness, read_land_cover as read_land_cover
 from .read.landsat import list_scenes as list_scenes, read_composite as read_composite
 from .read.modis import GreenupFiles as GreenupFiles
@@ -31,14 +34,13 @@ from .read.predictor_tables import (
     read_city_table as read_city_table,
 )
 from .read.rasters import read_raster as read_raster
+from .read.risk_table import MIN_CELLS as MIN_CELLS, read_indicator_table as read_indicator_table
 from .read.stations import known_ids as known_ids, read_network as read_network
 from .read.tables import read_table as read_table
 from .read.thermal import (
-    TEMPERATURE_UNITS as TEMPERATURE_UNITS,
     check_temperatures as check_temperatures,
     in_system as in_system,
     read_months as read_months,
-    response_kind as response_kind,
     study_area as study_area,
 )
 from .read.vectors import read_polygons as read_polygons

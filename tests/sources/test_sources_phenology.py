@@ -31,7 +31,7 @@ def _case(lon, lat, first, last, radius=3):
 
 def _pixels(inputs):
     """The green-up files, and the centres of their pixels in the outlines."""
-    files = GreenupFiles.of(inputs.greenup, inputs.qa_overall, inputs.qa_detailed)
+    files = GreenupFiles(inputs.greenup, inputs.qa_overall, inputs.qa_detailed)
     outlines = read_cities(inputs.outlines, inputs.cities, "")
     grid = files.dates.grid(outlines)
     points = gpd.GeoSeries.from_xy(*(a.ravel() for a in grid.centres()), crs=grid.crs).to_crs(4326)

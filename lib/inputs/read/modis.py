@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from lib.inputs.read.pixel_values import UNCHECKED
 from lib.inputs.read.series import Sampler, is_named, names_in
 
 FILL = 32767
+Quality = RasterSeries | None
 
 
 def _day_zero(years: pd.Index) -> np.ndarray:
@@ -76,36 +76,26 @@ def _second_cycle(first: Sampler) -> Sampler:
     return first
 
 
-@dataclass(frozen=True)
 class GreenupFiles:
     """The dates, and whichever of the two quality layers exist."""
 
-    dates: Sampler
-    quality: dict[str, Sampler]
-    since_1970: bool
-    as_filed: bool
-
-    @classmethod
-    def of(
-        cls,
-        greenup: Greenup,
-        overall: RasterSeries | None,
-        detailed: RasterSeries | None,
-        as_filed: bool = False,
-    ) -> "GreenupFiles":
+    def __init__(
+        self, greenup: Greenup, overall: Quality, detailed: Quality, as_filed: bool = False
+    ) -> None:
         """A quality layer that is not given is looked for inside the green-up files.
 
         With `as_filed`, southern springs stay under the product's year.
         """
-        dates, quality = _sampler(greenup, "Greenup"), {}
+        self.dates, self.as_filed = _sampler(greenup, "Greenup"), as_filed
+        self.since_1970 = greenup.encoding == "days since 1970"
+        self.quality: dict[str, Sampler] = {}
         for quantity, layer in {"QA_Overall": overall, "QA_Detailed": detailed}.items():
             if layer is None and _name_in_file(greenup, quantity):
                 layer = greenup.model_copy(update={"variable": None, "nodata": []})
             if layer:
-                quality[quantity] = _sampler(layer, quantity)
-                if absent := set(dates.years) - set(quality[quantity].years):
+                self.quality[quantity] = _sampler(layer, quantity)
+                if absent := set(self.dates.years) - set(self.quality[quantity].years):
                     raise InputError(f"{quantity} has no layer for {min(absent)}, as green-up has.")
-        return cls(dates, quality, greenup.encoding == "days since 1970", as_filed)
 
     def days(self, lonlat: np.ndarray) -> pd.DataFrame:
         """Green-up under each point as the day of the year: points × years. 1 January is 1."""

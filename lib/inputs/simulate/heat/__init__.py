@@ -37,7 +37,7 @@ CLEAR, CLOUD = 21824, 22280
 def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any]:
     """Write the files, and return the case block that names them."""
     area = AREA * simulation.size * (QUICK_SHARE if quick else 1)
-    city = City.of(area, np.random.default_rng(simulation.seed))
+    city = City(area, np.random.default_rng(simulation.seed))
     cover, dem = ground.land_cover(city), ground.elevation(city)
     blocks, residents = ground.buildings(city, cover), ground.residents(city, cover)
 

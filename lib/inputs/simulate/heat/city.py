@@ -1,7 +1,5 @@
 """The ground of a simulated city: its outline, land cover, terrain, buildings and residents."""
 
-from dataclasses import dataclass
-
 import geopandas as gpd
 import numpy as np
 import shapely
@@ -14,27 +12,20 @@ PIXEL, FINE, PLOT, MARGIN = 30, 3, 90, 1800  # land cover has FINE pixels to a P
 TREE, SHRUB, GRASS, BUILT, SOIL, WATER = 10, 20, 30, 50, 60, 80  # as in ESA WorldCover
 
 
-@dataclass
 class City:
     """A 30 m grid around an outline, and the random numbers that fill it."""
 
-    outline: gpd.GeoSeries
-    grid: Raster
-    core: np.ndarray  # 1 at the centre, near 0 at the edge
-    rng: np.random.Generator
-
-    @classmethod
-    def of(cls, area: float, rng: np.random.Generator) -> "City":
+    def __init__(self, area: float, rng: np.random.Generator) -> None:
         """A ring road's shape around so many square metres."""
         angle = np.linspace(0, 2 * np.pi, 240, endpoint=False)
         reach = 1 + sum(0.04 * np.cos(k * angle + rng.uniform(0, 7)) for k in (2, 3, 5))
         ring = np.column_stack([0.9 * reach * np.cos(angle), 1.1 * reach * np.sin(angle)])
         ring *= np.sqrt(area / shapely.Polygon(ring).area)
-        outline = gpd.GeoSeries([shapely.Polygon(CENTRE + ring)], crs=CRS)
-        grid = blank_raster(outline.buffer(MARGIN).total_bounds, PIXEL, CRS)
-        x, y = grid.centres()
+        self.outline, self.rng = gpd.GeoSeries([shapely.Polygon(CENTRE + ring)], crs=CRS), rng
+        self.grid = blank_raster(self.outline.buffer(MARGIN).total_bounds, PIXEL, CRS)
+        x, y = self.grid.centres()
         core = np.exp(-((x - CENTRE[0]) ** 2 + (y - CENTRE[1]) ** 2) / (area / 5))
-        return cls(outline, grid, core.astype("float32"), rng)
+        self.core = core.astype("float32")  # 1 at the centre, near 0 at the edge
 
     def field(self, metres: float) -> np.ndarray:
         """A new smooth field of mean 0 and standard deviation 1 on the 30 m grid."""

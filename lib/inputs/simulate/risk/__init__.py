@@ -16,32 +16,13 @@ from lib.indicators.weather import INDICATORS
 from lib.inputs.case.risk import RiskSimulation
 from lib.inputs.simulate.fields import flattening, smooth_field
 from lib.inputs.simulate.risk import region, reports
+from lib.project import DATA
 from lib.store.exports import write_geotiff
 
 AREA = 9.5e9  # m²
 QUICK_SIZE = 0.3
 BASELINE_YEARS, RECENT_YEARS = (1981, 2010), (2015, 2024)
-# WMO number: name, longitude and latitude, from the China Meteorological Administration.
-BASELINE = {
-    "58467": ("Cixi", 121.2667, 30.2),
-    "58468": ("Yuyao", 121.1333, 30.0167),
-    "58553": ("Shangyu", 120.8167, 30.05),
-    "58561": ("Zhenhai", 121.6, 29.9833),
-    "58562": ("Yinzhou", 121.5, 29.8),
-    "58563": ("Beilun", 121.8333, 29.8833),
-    "58565": ("Fenghua", 121.3833, 29.7),
-    "58566": ("Xiangshan", 121.8833, 29.4667),
-    "58567": ("Ninghai", 121.4333, 29.3167),
-    "58569": ("Shipu", 121.95, 29.2),
-    "58660": ("Linhai", 121.2, 28.8667),
-}
-RECENT = {
-    "584720": ("Shengsi", 122.45, 30.7333),
-    "584770": ("Dinghai", 122.1, 30.0333),
-    "585560": ("Shengzhou", 120.8167, 29.6),
-    "585690": ("Shipu", 121.95, 29.2),
-    "586660": ("Dachen", 121.9, 28.45),
-}
+STATIONS = DATA / "reference" / "ningbo-stations.csv"
 SILENT_WHEN_DRY = "584720"  # reports rain only when it falls, as many real stations do
 # The usual level; then, relative to it, the rise to the east, the variation and the recent change.
 CLIMATE = {
@@ -66,11 +47,6 @@ def true_fields(grid: Raster, rng: np.random.Generator) -> tuple[np.ndarray, np.
             baseline[-1] + level * change * (1 + 0.3 * smooth_field(grid.shape, 150, rng))
         )
     return np.array(baseline), np.maximum(recent, 0.1)
-
-
-def _stations(listed: dict[str, tuple[str, float, float]]) -> pd.DataFrame:
-    table = pd.DataFrame(listed.values(), list(listed), ["name", "lon", "lat"])
-    return table.rename_axis("station")
 
 
 def _measured(fields: Raster, stations: pd.DataFrame) -> pd.DataFrame:
@@ -103,8 +79,10 @@ def generate(folder: Path, simulation: RiskSimulation, quick: bool) -> dict[str,
     write_geotiff(cover, folder / "land_cover.tif", nodata=0)
 
     # The true fields share the study's own 1 km grid, so that a planted break stays sharp.
-    outline, old, new = as_districts(districts), _stations(BASELINE), _stations(RECENT)
-    points = transform_xy(pd.concat([old, new])[["lon", "lat"]], WGS84, outline.crs)
+    outline = as_districts(districts)
+    stations = pd.read_csv(STATIONS, dtype={"station": str}).set_index(["period", "station"])
+    old, new = stations.loc["baseline"], stations.loc["recent"]
+    points = transform_xy(stations[["lon", "lat"]], WGS84, outline.crs)
     points = np.vstack([points, outline.total_bounds.reshape(2, 2)])
     grid = blank_raster([*points.min(axis=0) - 2000, *points.max(axis=0) + 2000], 1000, outline.crs)
     baseline, recent = true_fields(grid, climate_rng)
