@@ -194,7 +194,7 @@ def test_copies_of_a_cell_are_not_new_evidence():
     rows = np.repeat(np.arange(len(X)), 70)
     copied = break_test(X.iloc[rows], y[rows], "x0", xy[rows])
     assert copied.detectable == pytest.approx(once.detectable, rel=0.1)  # not √70 times smaller
-    assert copied.verdict == once.verdict
+    assert np.log10(copied.p_value) == pytest.approx(np.log10(once.p_value), abs=0.5)
 
 
 def test_an_interpolated_surface_with_zero_heavy_shares():

@@ -60,7 +60,7 @@ def search_for_break(model: Straight, locations: np.ndarray, seed: int) -> Break
         sharpness = corner_evidence(model, locations, place.location)
         sharp = sharpness > SHARP_EVIDENCE and place.inside(x) and stands_out(model, hinge)
         verdict = "break" if sharp else "curve"
-        if jump := _jump(model, locations, hinge, critical):
+        if jump := _jump(model, locations, directions, hinge, critical):
             verdict, (place, sharpness) = "jump", jump
     below, above, size = _slopes(model, place.location, verdict == "jump")
     return BreakTest(p_value, *place, verdict, below, above, size, sharpness, detectable)
@@ -84,16 +84,17 @@ def _place_of_hinge(
 
 
 def _jump(
-    model: Straight, locations: np.ndarray, hinge: np.ndarray, critical: float
+    model: Straight, locations: np.ndarray, bends: np.ndarray, hinge: np.ndarray, critical: float
 ) -> tuple[Place, float] | None:
     """The place of a step and its lead, if it clearly beats the best hinge and every smooth rival.
 
-    The slope may change at the step too.
+    The slope may change at the step too. `bends` are the directions of hinges at the `locations`.
     """
     x = model.x
 
-    def gains(locations: np.ndarray) -> np.ndarray:
-        bend, step = (model.directions(shape(x, locations))[0] for shape in (hinges, steps))
+    def gains(locations: np.ndarray, bend: np.ndarray | None = None) -> np.ndarray:
+        bend = model.directions(hinges(x, locations))[0] if bend is None else bend
+        step = model.directions(steps(x, locations))[0]
         step = step - bend * (bend * step).sum(axis=0)
         return (model.y @ bend) ** 2 + (model.y @ step) ** 2 / ((step**2).sum(axis=0) + 1e-12)
 
@@ -104,7 +105,7 @@ def _jump(
         noise = model.variance_along(model.directions(steps(x, best))[0], both(best))[0]
         return STEP_RATIO * noise * critical / special.ndtri(LEVEL / 2) ** 2
 
-    if (first_gains := gains(locations)).max() < (model.y @ hinge)[0] ** 2 + CLEAR:
+    if (first_gains := gains(locations, bends)).max() < (model.y @ hinge)[0] ** 2 + CLEAR:
         return None
     place = _profile(x, locations, first_gains, gains, allowance, REFINEMENTS)
     at = np.array([place.location])

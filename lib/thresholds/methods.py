@@ -54,7 +54,7 @@ and slope of their own.{% endif %}
 {% if "bends around" in terms %} and of its bends{% endif %} within {{ reach }} m of a cell entered
 as penalised terms.{% elif placed %}No effect was taken to spill over between places.{% endif %}
 {% if "product" in terms %}Every pair of numeric predictors had a penalised product,
-with a variance of its own if it was clearly large.
+whose variance was the product of one factor for each of the two.
 {% endif %}
 {% if "local" in terms %}Each slope varied over the map as a Gaussian field {{ cite("slopes") }}.{%
 endif %}
@@ -66,8 +66,8 @@ linear in the predictors.
 {% if shocks %}Random shocks were shared {{ shocks | listing }}.{% endif %}
 {% if not placed %}No places were given, or only one, so spatial dependence was not allowed for.{%
 endif %}
-Variances were fitted by restricted maximum likelihood {{ cite("reml") }} under weak priors, to
-convergence.
+Variances were fitted by restricted maximum likelihood {{ cite("reml") }} to convergence, under weak
+priors that drew the predictors' variances of each kind towards each other.
 {% if large %}Above {{ exact }} rows that likelihood was taken over a sample of blocks of rows
 {% if placed %}, and each cell was conditioned on {{ neighbours }} neighbours {{ cite("vecchia")
 }}{% endif %}.

@@ -68,12 +68,12 @@ class Surroundings:
         pairs = KDTree(points[own]).sparse_distance_matrix(tree, self.reach, output_type="ndarray")
         pairs = pairs[(pairs["v"] > 0) | (own[pairs["i"]] == pairs["j"])]
         distance = sparse.csr_array((pairs["v"], (pairs["i"], pairs["j"])), (len(own), len(points)))
-        taper = np.where(distance.data > 0, (1 - (distance.data / self.reach) ** 4) ** 2, 0)
+        fourth = np.square(distance.data**2)
+        taper = np.where(fourth > 0, (1 - fourth / self.reach**4) ** 2, 0)
         kernels = []
         for width in self.widths:
-            kernel = distance.copy()
-            kernel.data = taper * np.exp(-(np.minimum(distance.data / width, 4) ** 4))
-            kernel.data[distance.data == 0] = 1e-200
+            weight = taper * np.exp(-np.minimum(fourth / width**4, 256)) + 1e-200 * (fourth == 0)
+            kernel = sparse.csr_array((weight, distance.indices, distance.indptr), distance.shape)
             kernel.data /= kernel.sum(axis=1).repeat(np.diff(kernel.indptr))
             kernels.append(kernel)
         return kernels

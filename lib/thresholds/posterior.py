@@ -55,7 +55,7 @@ class Posterior:
         self.penalty = np.diag(np.repeat(penalties, counts)).astype(float)
         self.varies: dict[int, float] = {}
         self._doubts: list[tuple[np.ndarray, np.ndarray]] = []
-        for kind in ("around", "bends", "local", "bends around", "product"):
+        for kind in ("around", "bends", "local", "bends around"):
             for j in jumps:
                 self._choose_prior(kind, j, self.positions(kind, of=j))
 
@@ -99,8 +99,6 @@ class Posterior:
         information, scores = _beyond_the_rest(own, self.information, precision, self._score[0])
         if kind == "around":
             penalty = _spill_over_penalty(information, scores, spread)
-        elif kind == "product":
-            penalty = _one_may_be_large(information, scores, self.penalty[own][:, own], spread)
         else:
             most, share = (100 * spread, PENALTY_SHARE) if kind == "bends" else (spread, 1)
             penalty, doubt = _averaged(information, scores, most**2, share)
@@ -138,22 +136,6 @@ def _spill_over_penalty(information: np.ndarray, scores: np.ndarray, spread: flo
     variance = 1 / (even @ information @ even + (2 * spread) ** -2)
     square = (variance * even @ scores) ** 2 + variance
     return (2 * spread) ** -2 + count / (4 * square) * (np.eye(count) - even)
-
-
-def _one_may_be_large(
-    information: np.ndarray, scores: np.ndarray, penalty: np.ndarray, spread: float
-) -> np.ndarray:
-    """The products' `penalty`, averaged over whether one of them is large, at even odds, and which.
-
-    Among correlated predictors a product looks like a bend. Letting them all be large would hide
-    real bends, and keeping them all small would report an interaction as one.
-    """
-    taken = np.linalg.solve(information + penalty, information)
-    seen, scores = np.diag(information - information @ taken).clip(1e-12), scores - scores @ taken
-    fitted = seen / (seen + (spread / 2) ** -2)  # the share of a large product that would be fitted
-    evidence = (fitted * scores**2 / seen + np.log1p(-fitted)) / 2
-    fitted *= special.softmax(np.r_[evidence, np.log(len(scores))])[:-1]
-    return np.diag(1 / (1 / np.diag(penalty) + fitted / (1 - fitted) / seen))
 
 
 def _averaged(

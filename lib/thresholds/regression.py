@@ -1,25 +1,19 @@
 """The fitted model as one least-squares problem, and what its terms leave of further columns."""
 
+import math
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import linalg, sparse
 
 from lib.thresholds.cells import indicators, sparse_solver
 from lib.thresholds.covariance import Covariance, Fields
-from lib.thresholds.reml import (
-    Block,
-    Problem,
-    converged,
-    inverse_root,
-    rough_fit,
-    times_lower,
-)
+from lib.thresholds.reml import Block, Problem, converged, inverse_root, times_lower
 from lib.thresholds.terms import AROUND, Term, Terms
 from lib.thresholds.whitening import Whitener, fitting_blocks
 
 FEW_LEVELS = 60  # a shock with no more levels reaches across blocks, so each gets a column
-RARE = 0.01  # the chance that any of the products passes for a large one
 NEGLIGIBLE = 0.02  # a column that the data could move by less of its variance is left out
 
 
@@ -39,7 +33,8 @@ class Regression:
         cells, rows = terms.cells, slice(len(terms.cells))
         self.cells, self.size = cells, len(cells)
         self.kernels, self.waves = terms.kernels(rows), terms.waves_at(rows)
-        columns = dict(zip(terms.all, self.columns_of(terms, terms.all), strict=True))
+        plain = [term for term in terms.all if term.kind != "local"]  # those have many columns
+        columns = dict(zip(plain, self.columns_of(terms, plain), strict=True))
         # A predictor that is the same all around, as a year's weather is, has only one effect.
         uniform = [
             term.of
@@ -55,11 +50,14 @@ class Regression:
         self.response_spread = max(float(within[:, -1].std()) / self.unit, 1.0)
         self.y = within[:, -1] / self.unit
 
-        z = terms.tamed(cells.z[rows])
-        self._fit_variances(columns, left / self.unit, z)
+        z, blocks = terms.tamed(cells.z[rows]), fitting_blocks(cells)
+        z -= z[np.concatenate(blocks)].mean(
+            axis=0
+        )  # or the noise's trend could lower all the noise
+        self._fit_variances(columns, left / self.unit, z, blocks)
         self.whiten = Whitener.of(self.covariance, z)
         self._fit_levels(z)
-        self._fit_terms(columns)
+        self._fit_terms(terms, columns)
         self.freedom = self._freedom(z)
 
     def columns_of(self, terms: Terms, some: list[Term]) -> list[np.ndarray]:
@@ -87,47 +85,43 @@ class Regression:
                 return values[: self.size] + (shocks / np.bincount(shock.labels))[shock.labels]
         return values[: self.size]
 
-    def _fit_variances(self, columns: dict[Term, np.ndarray], y: np.ndarray, z: np.ndarray) -> None:
+    def _fit_variances(
+        self,
+        columns: dict[Term, np.ndarray],
+        y: np.ndarray,
+        z: np.ndarray,
+        rows_of: list[np.ndarray],
+    ) -> None:
         cells, count = self.cells, z.shape[1]
         fields = Fields.of(cells)
         few = [shock for shock in cells.shocks if shock.levels <= FEW_LEVELS]
         sources = [(shock, False) for shock in cells.shocks if shock.levels > FEW_LEVELS]
         sources += [(shock, True) for shock in cells.shocks if shock.kind == "cluster"]
         labelled = [(shock.labels, in_slopes) for shock, in_slopes in sources]
-        blocks = [Block(fields, rows, z, self.waves, labelled) for rows in fitting_blocks(cells)]
-        rows = np.concatenate([block.rows for block in blocks])
+        blocks = [Block(fields, rows, z, self.waves, labelled) for rows in rows_of]
+        rows = np.concatenate(rows_of)
 
-        penalised = {t: c[rows] for t, c in columns.items() if t.kind not in ("line", "local")}
+        penalised = {t: c[rows] for t, c in columns.items() if t.kind != "line"}
         parts = [*penalised.values(), *(np.eye(shock.levels)[shock.labels[rows]] for shock in few)]
-        keys = [*map(_variance_of, penalised), *(shock[:2] for shock in few)]
-        names = list(dict.fromkeys(keys))
-        variance_of = np.eye(len(names))[list(map(names.index, keys))]
+        keys = [*map(_variances_of, penalised), *([shock[:2]] for shock in few)]
+        names = list(dict.fromkeys(name for key in keys for name in key))
+        variance_of = np.array([[float(name in key) for name in names] for key in keys])
+        variance_of = variance_of.reshape(len(keys), len(names))
         variance_of = variance_of.repeat([part.shape[1] for part in parts], axis=0)
         lines = [c[rows] for term, c in columns.items() if term.kind == "line"]
         fixed = np.column_stack([np.ones(len(rows)), *lines])
-        problem = Problem(blocks, y[rows], fixed, np.hstack([fixed[:, :0], *parts]), variance_of)
 
         slopes = [(kind, j) for kind in ("fine", "local") for j in range(count) if cells.placed]
         first = [0.3] + [0.5 / len(fields)] * (len(fields) - 1)
         first += [0.01 if in_slopes else 0.1 for _, in_slopes in sources]
         first += [0.002] * len(slopes)
-        first += [0.002 / count if kind == "product" else 0.01 for kind, _ in names]
-        start = rough_fit(problem, np.array(first))
-        # A large product gets its own variance. Left small, the trend of the noise would mimic it,
-        # by scaling a broad field, and would take the slopes with it.
-        terms = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
-        products = np.flatnonzero([keys[number][0] == "product" for number in terms])
-        large = products[
-            start.evidence()[products] > special.chdtri(1, RARE / max(len(products), 1))
-        ]
-        if len(large):
-            variance_of[large] = 0
-            problem = problem._replace(
-                variance_of=np.hstack([variance_of, np.eye(len(terms))[:, large]])
-            )
-            names += [list(penalised)[number][:2] for number in terms[large]]
-            start = rough_fit(problem, np.r_[first, np.full(len(large), 0.1)])
-        best = converged(start)
+        first += [0.01] * len(names)
+        kinds = np.array(
+            [*range(len(fields) + len(sources)), *(kind for kind, _ in slopes + names)]
+        )
+        shrunk = np.hstack([fixed[:, :0], *parts])
+        problem = Problem(blocks, y[rows], fixed, shrunk, variance_of, kinds)
+        best = converged(problem, np.array(first))
         if best is None:
             raise NotConverged
         of_shocks = [(shock.kind + " slopes" * slopes, shock.of) for shock, slopes in sources]
@@ -137,9 +131,7 @@ class Regression:
         )
         fine = np.array([self.variances.get(("fine", j), 0.0) for j in range(count)])
         self.covariance = Covariance(fields, of_fields, fine, best.trend)
-        corners = np.abs(z[rows])
-        corners -= fixed @ linalg.lstsq(fixed, corners)[0]
-        self._of_fields = best.freedom(corners + 1e-6 * z[rows])  # two values make no corner
+        self._of_fields = best.freedom(np.abs(z[rows]))  # along a corner in each predictor
 
     def _freedom(self, z: np.ndarray) -> np.ndarray:
         """Satterthwaite's degrees of freedom for each predictor, from who supplies its noise.
@@ -155,7 +147,7 @@ class Regression:
 
     def variance(self, term: Term) -> float:
         """Of each of a penalised term's coefficients."""
-        return self.variances.get(term[:2]) or self.variances[_variance_of(term)]
+        return math.prod(self.variances[key] for key in _variances_of(term))
 
     def _fit_levels(self, z: np.ndarray) -> None:
         """Categories are held fixed, and shocks are shrunk. Their many columns stay sparse."""
@@ -177,21 +169,37 @@ class Regression:
             gram = self._levels.T @ self._levels + sparse.diags_array(self._penalties**2)
             self._solver = sparse_solver(gram)
 
-    def _fit_terms(self, columns: dict[Term, np.ndarray]) -> None:
-        self.terms = list(columns)
-        parts = [] if self.cells.categories else [np.ones((self.size, 1))]
-        term_of = [-1] * len(parts)  # each column's term, by its number; the intercept has none
-        for number, (term, part) in enumerate(columns.items()):
-            parts.append(part if term.kind == "line" else part * np.sqrt(self.variance(term)))
+    def _fit_terms(self, terms: Terms, columns: dict[Term, np.ndarray]) -> None:
+        self.terms = [term for term in terms.all if term in columns or term.kind == "local"]
+        rows = self.size + self._levels.shape[1]
+        most = 1 + sum(
+            part.shape[1] for part in [*columns.values(), *[self.waves] * len(self.cells.names)]
+        )
+        # One array holds the design and then the basis. Columns that stay empty take no memory.
+        space = np.zeros((rows + most, most), order="F")
+        term_of = (
+            [] if self.cells.categories else [-1]
+        )  # each column's term; the intercept has none
+        space[:rows, : len(term_of)] = self.white(np.ones(self.size))
+        for number, term in enumerate(self.terms):
+            part = columns.pop(term) if term in columns else self.columns_of(terms, [term])[0]
+            part = self.white(part)
+            if term.kind != "line":
+                part *= np.sqrt(self.variance(term))
+                part = part[:, np.einsum("ij,ij->j", part, part) > NEGLIGIBLE]
+            space[:rows, len(term_of) : len(term_of) + part.shape[1]] = part
             term_of += [number] * part.shape[1]
-        design = self.white(np.hstack(parts))
-        penalised = np.array([*(term.kind != "line" for term in columns), False])[term_of]
-        kept = ~penalised | (np.einsum("ij,ij->j", design, design) > NEGLIGIBLE)
-        design, penalised = design[:, kept], penalised[kept]
-        self._term_of = np.array(term_of)[kept]
+        self._term_of = np.array(term_of)
+        penalised = np.array([*(term.kind != "line" for term in self.terms), False])[term_of]
+        self.basis = space[: rows + penalised.sum(), : len(term_of)]
+        design = self.basis[:rows]
         self._root = inverse_root(design.T @ design + np.diag(penalised))
-        self.basis = np.vstack([times_lower(self._root, design.T).T, self._root.T[penalised]])
-        self.leverage = np.einsum("ij,ij->i", self.basis, self.basis)[: self.size]
+        for some in np.array_split(design, 1 + rows // 2000):
+            some[:] = times_lower(self._root, some.T).T
+        self.basis[rows:] = self._root.T[penalised]
+        self.leverage = np.einsum("ij,ij->i", design, design)[: self.size]
+        # What the terms fit is these factors times a vector. Few rows make one matrix cheaper.
+        self.hat = [self.basis, design.T] if rows > 2 * len(term_of) else [self.basis @ design.T]
         self._fixed = np.sum(~penalised) + sum(map(np.max, self.cells.categories.values()))
         left = self.without(lambda term: False).beyond(self.y)[:, 0]
         # Far less than 1 means that the floor on the noise applies, so that floor is kept.
@@ -203,24 +211,23 @@ class Regression:
         self.response_spread /= noise
 
 
-def _variance_of(term: Term) -> tuple:
-    """Each predictor has a variance for each kind of term, but the ordinary products share one."""
-    return term.kind, None if term.kind == "product" else term.of[0]
+def _variances_of(term: Term) -> list[tuple]:
+    """Each predictor has a variance for each kind of term. A product takes both predictors'."""
+    return [(term.kind, j) for j in term.of]
 
 
 class Nuisance:
     """Some of a regression's terms, which are held fixed while other columns are looked at."""
 
     def __init__(self, regression: Regression, dropped: np.ndarray) -> None:
-        self.regression, self._dropped = regression, dropped
-        size = regression.size
-        self.leverage = regression.leverage - ((regression.basis[:size] @ dropped) ** 2).sum(axis=1)
+        self.regression, self._dropped = regression, regression.basis @ dropped
+        self.leverage = regression.leverage - (self._dropped[: regression.size] ** 2).sum(axis=1)
 
     def beyond(self, columns: np.ndarray) -> np.ndarray:
         """The part of each column that these terms cannot fit."""
-        white, basis = self.regression.white(columns), self.regression.basis
-        fit = basis[: len(white)].T @ white
-        left = basis @ (self._dropped @ (self._dropped.T @ fit) - fit)
+        white = self.regression.white(columns)
+        left = self._dropped @ (self._dropped[: len(white)].T @ white)
+        left -= reduce(lambda right, factor: factor @ right, self.regression.hat[::-1], white)
         left[: len(white)] += white
         return left
 

@@ -13,10 +13,11 @@ from scipy.linalg import blas, lapack
 
 from lib.thresholds.covariance import Fields
 
-MOST_STEPS, ROUGH_STEPS = 60, 2
+MOST_STEPS = 100
 TOLERANCE = 0.25  # the fit has converged when a step promises no more log likelihood than this
-# A weak gamma prior on each variance. An estimate of exactly 0 would claim more than is known.
+# A weak gamma prior on each kind of variance. An estimate of exactly 0 would claim too much.
 PRIOR_SHAPE, PRIOR_RATE = 0.1, 0.02
+SPREAD = 3.0  # the standard deviation of the predictors' log variances of one kind
 TREND_PRECISION = 15.0  # of the normal prior on how the noise changes with a predictor
 # Independent noise is at least this share of what straight lines leave unexplained. Without it,
 # the tiny misfit of an interpolated surface would count as evidence.
@@ -78,7 +79,9 @@ class Block:
 class Problem(NamedTuple):
     """The rows of all the blocks in turn. `y` has a variance near 1 beyond the `fixed` columns.
 
-    Each row of `variance_of` marks which variance a `penalised` column has.
+    A `penalised` column's variance is the product of those marked in its row of `variance_of`.
+    Variances of the same `kinds` are drawn towards each other, so that one table does not find
+    chance patterns for dozens of them.
     """
 
     blocks: list[Block]
@@ -86,24 +89,15 @@ class Problem(NamedTuple):
     fixed: np.ndarray
     penalised: np.ndarray
     variance_of: np.ndarray
+    kinds: np.ndarray
 
     def split(self, values: np.ndarray) -> list[np.ndarray]:
         return np.split(values, np.cumsum([len(block.rows) for block in self.blocks])[:-1])
 
 
-def rough_fit(problem: Problem, guess: np.ndarray) -> "Likelihood":
-    """From a guess at the blocks' variances and then the columns', by a few plain ratios.
-
-    Far from the answer, those move faster and more safely than Newton's steps.
-    """
+def converged(problem: Problem, guess: np.ndarray) -> "Likelihood | None":
+    """The top of the likelihood, or None if Newton's steps from a guess do not reach it."""
     at = Likelihood(problem, guess, np.zeros(problem.blocks[0].z.shape[1]))
-    for _ in range(ROUGH_STEPS):
-        at = _higher(at, at.ratio_step())
-    return at
-
-
-def converged(at: "Likelihood") -> "Likelihood | None":
-    """The top of the likelihood, or None if Newton's steps do not reach it."""
     for _ in range(MOST_STEPS):
         move = at.newton_step()
         if at.gradient @ move / 2 < TOLERANCE:
@@ -130,24 +124,31 @@ class Likelihood:
         self.of_blocks, self.of_columns = np.split(variances, [in_blocks])
         self.z = np.vstack([block.z for block in problem.blocks])
         scale = np.exp(self.z @ trend / 2)[:, None]
+        spreads = np.exp(problem.variance_of @ np.log(self.of_columns) / 2)
+        self.terms = columns = problem.penalised * spreads / scale
         self.covariances = [block.covariance(self.of_blocks) for block in problem.blocks]
-        self.roots = []
-        for block, covariance, size in zip(
-            problem.blocks, self.covariances, problem.split(scale), strict=True
-        ):
-            if block.levels:
-                covariance = covariance + UNLIMITED * sum(block.levels) / (size * size.T)
-            self.roots.append(inverse_root(covariance))
-        spreads = np.sqrt(problem.variance_of @ self.of_columns)
-        self.terms = problem.penalised * spreads / scale
-        white = self._whiten(np.hstack([problem.fixed / scale, self.terms]))
-        fixed = problem.fixed.shape[1]
-        self.root = inverse_root(white.T @ white + np.diag(np.arange(white.shape[1]) >= fixed))
+        totals = [
+            covariance + UNLIMITED * sum(block.levels) / (size * size.T)
+            if block.levels
+            else covariance
+            for block, covariance, size in zip(
+                problem.blocks, self.covariances, problem.split(scale), strict=True
+            )
+        ]
+        if len(totals) == 1:  # the same likelihood, for less work
+            totals, columns = [totals[0] + columns @ columns.T], columns[:, :0]
+        self.roots = list(map(inverse_root, totals))
+        white = self._whiten(np.hstack([problem.fixed / scale, columns]))
+        penalty = np.arange(white.shape[1]) >= problem.fixed.shape[1]
+        self.root = inverse_root(white.T @ white + np.diag(penalty))
         self.fitted = times_lower(self.root, white.T).T  # the hat matrix is fitted @ fitted.T
         y = self._whiten(problem.y[:, None] / scale)
         self.left = y - self.fitted @ (self.fitted.T @ y)
-        volume = sum(np.log(np.diag(root)).sum() for root in [*self.roots, self.root])
-        prior = PRIOR_SHAPE * np.log(variances).sum() - PRIOR_RATE * variances.sum()
+        volume = sum(np.log(np.diag(each)).sum() for each in [*self.roots, self.root])
+        alike, logs = problem.kinds[:, None] == problem.kinds, np.log(variances)
+        self.shape = PRIOR_SHAPE / alike.sum(axis=1)
+        self.pooling = (np.eye(len(alike)) - alike / alike.sum(axis=1)) / SPREAD**2
+        prior = self.shape @ logs - PRIOR_RATE * variances.sum() - logs @ self.pooling @ logs / 2
         prior -= TREND_PRECISION * trend @ trend / 2
         self.height = volume - np.log(scale).sum() - (y * self.left).sum() / 2 + prior
 
@@ -157,46 +158,43 @@ class Likelihood:
         variances[0] = max(variances[0], LEAST_NOISE)
         return Likelihood(self.problem, variances, self.trend + of_trend)
 
-    def ratio_step(self) -> np.ndarray:
-        count = len(self.variances)
-        observed, expected = (part[:count].clip(0) + 2 * PRIOR_SHAPE for part in self._squares[:2])
-        return np.r_[np.log(observed / expected), np.zeros(len(self.trend))]
-
     def newton_step(self) -> np.ndarray:
+        """Uphill, with more damping on whatever would move too far."""
         free = slice(int(self.variances[0] <= LEAST_NOISE and self.gradient[0] < 0), None)
-        step = np.zeros(len(self.gradient))
-        step[free] = np.linalg.solve(self.information[free, free], self.gradient[free])
-        limit = np.r_[np.full(len(self.variances), 2), np.full(len(self.trend), 0.4)]
-        return step.clip(-limit, limit)
+        information, gradient = self.information[free, free], self.gradient[free]
+        limit = np.r_[np.full(len(self.variances), 2), np.full(len(self.trend), 0.4)][free]
+        inverse = np.linalg.inv(information)
+        excess = (np.abs(inverse @ gradient) / limit - 1).clip(0)
+        move = np.linalg.solve(information + np.diag(excess / np.diag(inverse)), gradient)
+        return np.r_[np.zeros(free.start), move / max(1, np.abs(move / limit).max())]
 
     @cached_property
     def gradient(self) -> np.ndarray:
         observed, expected, _ = self._squares
-        prior = np.r_[PRIOR_SHAPE - PRIOR_RATE * self.variances, -TREND_PRECISION * self.trend]
-        return (observed - expected) / 2 + prior
+        pull = self.shape - PRIOR_RATE * self.variances - self.pooling @ np.log(self.variances)
+        return (observed - expected) / 2 + np.r_[pull, -TREND_PRECISION * self.trend]
 
     @cached_property
     def information(self) -> np.ndarray:
         """The average information, damped so that a variance near 0 falls by steps."""
-        white = self._whiten(self._squares[2])
+        observed, expected, effects = self._squares
+        white = self._whiten(effects)
         absorbed = self.fitted.T @ white
-        damping = np.maximum(PRIOR_SHAPE - self.gradient[: len(self.variances)], PRIOR_SHAPE)
-        damping = np.r_[damping, np.full(len(self.trend), TREND_PRECISION)]
-        return (white.T @ white - absorbed.T @ absorbed) / 2 + np.diag(damping)
-
-    def evidence(self) -> np.ndarray:
-        """For each penalised column, the chi-square against its being as small as its variance."""
-        learnt = 1 - (self.root**2).sum(axis=0)[self.problem.fixed.shape[1] :]
-        return (self._weights(self.left)[:, 0] @ self.terms) ** 2 / learnt.clip(1e-12)
+        damping = np.maximum((expected - observed)[: len(self.variances)] / 2, self.shape)
+        damping[self.problem.kinds == "product"] *= 2  # two of these move each column
+        prior = np.diag(damping) + self.pooling, TREND_PRECISION * np.eye(len(self.trend))
+        return (white.T @ white - absorbed.T @ absorbed) / 2 + linalg.block_diag(*prior)
 
     def freedom(self, columns: np.ndarray) -> np.ndarray:
         """Satterthwaite's degrees of freedom for each column: how well its noise is known."""
         shares = np.zeros((len(self.gradient), columns.shape[1]))
-        weights = self.problem.split(self._weights(self._whiten(columns)))
+        white = self._whiten(columns)
+        left = white - self.fitted @ (self.fitted.T @ white)
+        weights = self.problem.split(self._weights(left))
         for block, part in zip(self.problem.blocks, weights, strict=True):
             shares[: len(self.of_blocks)] += block.quadratic_forms(part)
         shares[: len(self.of_blocks)] *= self.of_blocks[:, None]
-        shares /= shares.sum(axis=0).clip(1e-300)
+        shares /= np.maximum((white * left).sum(axis=0), shares.sum(axis=0)).clip(1e-300)
         return 2 / (shares * np.linalg.solve(self.information, shares)).sum(axis=0).clip(1e-9)
 
     @cached_property
@@ -218,7 +216,11 @@ class Likelihood:
             of_trend += (half.sum(axis=0) + half.sum(axis=1)) @ block.z
         by_column = (self.terms * (residual @ self.terms)) @ problem.variance_of
         effects = np.hstack([np.vstack(by_block), by_column, np.vstack(by_trend)])
-        learnt = 1 - (self.root**2).sum(axis=0)[problem.fixed.shape[1] :]
+        if len(problem.blocks) == 1:
+            white = self._whiten(self.terms)
+            learnt = (white**2).sum(axis=0) - ((self.fitted.T @ white) ** 2).sum(axis=0)
+        else:
+            learnt = 1 - (self.root**2).sum(axis=0)[problem.fixed.shape[1] :]
         expected = np.r_[self.of_blocks * traces, learnt @ problem.variance_of, of_trend]
         return residual @ effects, expected, effects
 

@@ -1,28 +1,44 @@
 """Is a bend sharper than a smooth curve would be?"""
 
 import numpy as np
-from scipy import special
 
 from lib.thresholds.shapes import cubic_spline, hinges, piles, smooth_families, span, unit
 from lib.thresholds.straight import Straight
 
 CLEAR = 4.0  # about a 5% chi-square, and what a rival pays for one more parameter
+TAIL_PIECES = 6
 
 
 def corner_evidence(model: Straight, locations: np.ndarray, best: float) -> float:
     """Twice the log Bayes factor of two joined lines against the families of smooth curves.
 
-    Each side's likelihood is averaged over its shapes, so neither gains by having many.
+    Each side's likelihood is averaged over its shapes, so neither gains by having many. Every
+    shape is drawn as short straight pieces, so that one set of hinges serves them all.
     """
     x = model.x
-    values = np.unique(x[(x >= locations[0]) & (x <= locations[-1])])
-    corners = hinges(x, np.r_[np.quantile(np.r_[values, best], np.linspace(0, 1, 41)), best])
-    hinge = model.directions(corners[:, -1:])[0]
+    hinge = model.directions(hinges(x, np.array([best])))[0]
     noise = model.variance_along(hinge, hinge)[0]
-    sharp = _log_likelihood(model, np.hstack([corners, corners - x[:, None]]), noise)
-    weights, families = zip(*smooth_families(x), strict=True)
-    smooth = [_log_likelihood(model, family, noise) for family in families]
-    return float(2 * (sharp - special.logsumexp(smooth, b=weights)))
+    tails = np.linspace([x.min(), locations[-1]], [locations[0], x.max()], TAIL_PIECES + 1)
+    knots = np.unique(np.r_[locations, best, tails.ravel()])
+    pieces = model.beyond_others(hinges(x, knots[:-1]))
+    gram, scores, overlap = pieces.T @ pieces, model.y_with_lines @ pieces, model.lines.T @ pieces
+    of_lines = model.y_with_lines @ model.lines
+
+    def log_likelihood(family: np.ndarray) -> float:
+        """The mean over a family's shapes, each alone and with the lines added at a cost."""
+        slopes = np.diff(family, axis=0) / np.diff(knots)[:, None]
+        weights = np.diff(slopes, axis=0, prepend=0)
+        score, shared = scores @ weights, overlap @ weights
+        size = (weights * (gram @ weights)).sum(axis=0) + 1e-9
+        left = np.maximum(size - (shared**2).sum(axis=0), 1e-9 * size)
+        with_lines = of_lines @ of_lines + (score - of_lines @ shared) ** 2 / left
+        gains = np.r_[score**2 / size, with_lines - CLEAR * noise * min(len(of_lines), 2)]
+        return np.logaddexp.reduce(gains / (2 * noise)) - np.log(len(gains))
+
+    corners = hinges(knots, np.r_[locations, best])
+    sharp = log_likelihood(np.hstack([corners, corners - knots[:, None]]))
+    smooth = [np.log(weight) + log_likelihood(family) for weight, family in smooth_families(knots)]
+    return float(2 * (sharp - np.logaddexp.reduce(smooth)))
 
 
 def stands_out(model: Straight, shape: np.ndarray) -> bool:
@@ -45,13 +61,3 @@ def lead(model: Straight, shape: np.ndarray, rival: np.ndarray) -> float:
     return float(
         gain / model.variance_along(unit(fit - rival_fit), shape if gain > 0 else rival)[0]
     )
-
-
-def _log_likelihood(model: Straight, family: np.ndarray, noise: float) -> float:
-    """The mean likelihood of a family's shapes, each alone and with lines added at a cost."""
-    shapes, y, lines = model.beyond_others(family), model.y_with_lines, model.lines
-    scores, sizes, overlap = y @ shapes, (shapes**2).sum(axis=0) + 1e-9, lines.T @ shapes
-    left = np.maximum(sizes - (overlap**2).sum(axis=0), 1e-9 * sizes)
-    with_lines = ((y @ lines) ** 2).sum() + (scores - y @ lines @ overlap) ** 2 / left
-    gains = np.r_[scores**2 / sizes, with_lines - CLEAR * noise * min(lines.shape[1], 2)]
-    return float(special.logsumexp(gains / (2 * noise)) - np.log(len(gains)))

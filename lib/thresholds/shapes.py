@@ -26,8 +26,9 @@ class Shape:
 
     def mean(self, x: np.ndarray) -> np.ndarray:
         """Each function's mean over many values."""
-        chunks = np.array_split(x, 1 + len(x) // 20_000)
-        return np.sum([self.at(chunk).sum(axis=0) for chunk in chunks], axis=0) / len(x)
+        stepped = [np.mean(x > at) for at in self.jumps]
+        bent = [np.maximum(x, at).mean() - at for at in self.knots]
+        return np.r_[1, x.mean(), stepped, bent] @ self.weights
 
     def broadest(self, x: np.ndarray, count: int) -> "Shape":
         """The combinations of the functions that vary most over these values."""
@@ -98,7 +99,8 @@ def far_values(x: np.ndarray) -> Shape | None:
 
 def hinges(x: np.ndarray, locations: np.ndarray) -> np.ndarray:
     """One column per location: flat up to it, then rising."""
-    return np.maximum(x[:, None] - locations, 0)
+    above = x[:, None] - locations
+    return np.maximum(above, 0, out=above)
 
 
 def steps(x: np.ndarray, locations: np.ndarray) -> np.ndarray:

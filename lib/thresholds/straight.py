@@ -18,7 +18,7 @@ class Straight:
         )
         order = np.r_[rest, straight]
         values, vectors = np.linalg.eigh(fit.penalty[order][:, order])
-        penalty = np.sqrt(values.clip(0))[:, None] * vectors.T
+        penalty = (vectors * np.sqrt(values.clip(0))) @ vectors.T
         basis = np.linalg.qr(np.vstack([fit.columns[:, order], penalty]))[0]
         self._rest, self.lines = np.hsplit(basis, [len(rest)])
         self._leverage = (basis**2).sum(axis=1)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from lib.thresholds.cells import Cells
+from lib.thresholds.cells import SMALL_GROUP, Cells
 from lib.thresholds.covariance import Covariance
 from lib.thresholds.places import apart_in_time, districts
 from lib.thresholds.reml import inverse_root, times_lower
@@ -16,6 +17,7 @@ from lib.thresholds.reml import inverse_root, times_lower
 EXACT_UP_TO = 600
 NEIGHBOURS = 24
 CHUNK = 64
+IN_CACHE = 16  # columns; more at once are read from slow memory
 BLOCK = 150
 IN_BLOCKS = 4500  # rows, at most
 
@@ -40,7 +42,12 @@ class Whitener:
         return cls(head, _neighbour_errors(covariance, z, size) @ sparse.diags_array(1 / scale))
 
     def __call__(self, columns: np.ndarray) -> np.ndarray:
-        return np.vstack([times_lower(self.head, columns[: len(self.head)]), self.tail @ columns])
+        head, white = len(self.head), np.empty(columns.shape)
+        white[:head] = times_lower(self.head, columns[:head])
+        for first in range(0, columns.shape[1] if self.tail.nnz else 0, IN_CACHE):
+            some = slice(first, first + IN_CACHE)
+            white[head:, some] = self.tail @ columns[:, some]
+        return white
 
     def of_sparse(self, columns: sparse.csr_array) -> sparse.csr_array:
         """The same, for columns that are mostly 0."""
@@ -69,13 +76,20 @@ def fitting_blocks(cells: Cells) -> list[np.ndarray]:
     if len(cells) <= EXACT_UP_TO:
         return [np.arange(len(cells))]
     firsts = np.unique(cells.unit, return_index=True)[1]
-    places = cells.xy[firsts[cells.unit]] if cells.placed else cells.unit[:, None]
-    blocks, stop = [], len(cells)
+    rows, places = np.arange(len(cells)), cells.unit[:, None]
+    if cells.placed:
+        # A place in several blocks would count several times, so each brings only its share.
+        place = pd.Series(pd.factorize(cells.xy[rows] @ [1, 1j])[0]).sort_values(kind="stable")
+        share = max(SMALL_GROUP // 2, IN_BLOCKS // (place.max() + 1))
+        rows = place.groupby(place).head(share).index.to_numpy()
+        places = cells.xy[firsts[cells.unit[rows]]]
+    blocks, stop = [], len(rows)
     while stop:
         start = stop // 4 if stop > 2 * BLOCK else 0
         parts = districts(places[start:stop], math.ceil((stop - start) / BLOCK))
-        kept = min(len(parts), IN_BLOCKS // BLOCK // (2 if stop == len(cells) else 6))
-        blocks += [start + parts[at] for at in np.linspace(0, len(parts) - 1, kept).astype(int)]
+        kept = min(len(parts), IN_BLOCKS // BLOCK // (2 if stop == len(rows) else 6))
+        chosen = np.linspace(0, len(parts) - 1, kept).astype(int)
+        blocks += [rows[start + parts[at]] for at in chosen]
         stop = start
     return blocks
 
