@@ -12,10 +12,11 @@ from __future__ import annotations
 import ast
 import os
 import platform
+import signal
 import subprocess
 import sys
 import venv
-from importlib import metadata
+from importlib import metadata, util
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -72,7 +73,9 @@ def serves(python: str) -> bool:
         version = subprocess.check_output([python, "-c", DESCRIBE], text=True).strip()
     except (OSError, subprocess.CalledProcessError):
         return False
-    return version in PYTHONS[platform.system()]
+    # Before 3.13, Python on Windows reads the path to `lib` in a code page that may not spell it.
+    garbled = platform.system() == "Windows" and not str(ROOT).isascii() and version < "3.13"
+    return version in PYTHONS[platform.system()] and not garbled
 
 
 def python_request() -> str:
@@ -136,12 +139,15 @@ def is_in_conda() -> bool:
 
 def main(arguments: list[str]) -> None:
     """Set up, and hand over."""
-    python = sys.executable
+    python, module = sys.executable, "".join(arguments[1:2]) if arguments[:1] == ["-m"] else ""
+    developer = bool(module) and not module.startswith(USERS_MODULES)
     if not is_in_conda():
-        module = "".join(arguments[1:2]) if arguments[:1] == ["-m"] else ""
-        install(developer=bool(module) and not module.startswith(USERS_MODULES))
+        install(developer)
         python = program(HOME, "python")
+    elif developer and not util.find_spec("pytest"):
+        subprocess.check_call([python, "-m", "pip", "install", "-qe", ".[dask,dev]"], cwd=ROOT)
     if arguments and os.name == "nt":  # Windows has no true exec
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches the child, which tidies up
         sys.exit(subprocess.call([python, *arguments]))
     if arguments:
         os.execv(python, [python, *arguments])

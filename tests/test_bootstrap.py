@@ -57,6 +57,24 @@ def test_a_python_without_wheels_is_not_used(monkeypatch, tmp_path):
     assert re.match(r"cpython.*3\.2", bootstrap.python_request())
 
 
+@pytest.mark.parametrize(
+    ("system", "folder", "version", "serves"),
+    [
+        ("Windows", "天津", "3.12", False),
+        ("Windows", "天津", "3.13", True),
+        ("Windows", "Tianjin", "3.11", True),
+        ("Linux", "天津", "3.11", True),
+    ],
+)
+def test_an_older_python_on_windows_needs_an_ascii_folder(
+    monkeypatch, tmp_path, system, folder, version, serves
+):
+    pretend(monkeypatch, system, "", "")
+    monkeypatch.setattr(bootstrap, "ROOT", tmp_path / folder)
+    monkeypatch.setattr(bootstrap, "DESCRIBE", f"print({version!r})")
+    assert bootstrap.serves(sys.executable) == serves
+
+
 def test_conda_asks_for_the_projects_own_bounds(root):
     project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     _, *libraries, _, _ = yaml.safe_load((root / "environment.yml").read_bytes())["dependencies"]
