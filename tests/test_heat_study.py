@@ -264,7 +264,7 @@ def test_seouls_building_cover_depends_on_what_is_held_fixed(observed_run):
     assert row.moved_by == "NDVI" and row.free_most > row.high > row.slope > 0
     assert {"NDVI", "SVF"} <= set(row.held_fixed.split(", "))
     assert row.reach == pytest.approx(4 * 480, rel=0.01)
-    assert "Held fixed: greenness" in page(observed_run, 18)
+    assert "Held fixed, after screening: greenness" in page(observed_run, 18)
     assert "With greenness set free" in page(observed_run, 18)
 
     by_reach = table(observed_run, "effect-by-reach").query("feature == 'BCR'")
