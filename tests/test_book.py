@@ -369,6 +369,13 @@ def test_a_notebook_is_saved_from_disk_and_not_displayed(visit):
     assert [cell.source for cell in nbformat.read(saved.value.path(), 4).cells] == sources
 
 
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_first_screen_has_the_main_finding_and_each_papers_claim(visit, width):
+    answers = visit("index.html", width).locator("article li", has_text="Here:")
+    last = answers.last.bounding_box()
+    assert answers.count() == 3 and last["y"] + last["height"] < 720
+
+
 def test_a_phone_shows_each_claims_value_and_verdict_without_scrolling(visit):
     tab = visit("notebooks/44_audit_scorecard.html", 390)
     for study in ("heat", "phenology", "risk"):

@@ -12,7 +12,12 @@ from pathlib import Path
 
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.search.en import SearchEnglish
+
+
+class _Builder(StandaloneHTMLBuilder):
+    search = False
 
 
 def _lines_of_html(html: str) -> list[str]:
@@ -80,6 +85,6 @@ def replace_index(app: Sphinx) -> None:
         script += SearchEnglish.js_stemmer_code
         Path(app.outdir, "searchindex.js").write_text(script, encoding="utf-8")
 
-    app.connect("builder-inited", lambda app: setattr(app.builder, "search", False))
+    app.add_builder(_Builder, override=True)
     app.connect("doctree-resolved", add_page)
     app.connect("build-finished", write)
