@@ -51,7 +51,7 @@ def tree_shap(model: Any, X: pd.DataFrame, pairs: bool = False) -> Explanation:
         raise InputError("Of classifiers, only XGBoost's can be explained.")
     order = _positions(model, X)
     explain = _by_xgboost if isinstance(model, xgboost.Booster) else _by_shap
-    predicted, base, values, joint = explain(model, X.iloc[:, order], pairs)
+    predicted, base, values, joint = explain(model, X.take(order, axis=1), pairs)
     gap = check_additivity(values, predicted - base)
     back = np.argsort(order)
     if joint is not None:
