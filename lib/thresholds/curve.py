@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import special
 
 from lib.errors import InputError
 from lib.thresholds.estimates import NOTHING, Estimate, band_margin, simulated_errors
@@ -145,7 +146,16 @@ class EffectCurve:
         effect, errors = self._drawn
         if abs(total.value) < ONE_WAY * np.ptp(effect):
             return None
-        low, high = np.quantile(self._reached(effect + errors), [LEVEL / 2, 1 - LEVEL / 2])
+        # A small change shows only when luck enlarges it, so such curves count for more.
+        drawn, margin = effect + errors, (total.high - total.low) / 2
+        change = drawn[:, -1] - drawn[:, 0]
+        shows = special.ndtr((np.array([change, -change]) - margin) / change.std()).sum(axis=0)
+        low, high = np.quantile(
+            self._reached(drawn),
+            [LEVEL / 2, 1 - LEVEL / 2],
+            method="inverted_cdf",
+            weights=1 / shows.clip(LEVEL),
+        )
         value = self._reached(effect[None])[0]
         gap = self._grid[1] - self._grid[0]
         if self.test.verdict == "jump" and low - gap <= self.test.location <= high + gap:

@@ -19,7 +19,7 @@ from lib.thresholds.collinear import MIN_VALUES, determined, redundant, rounding
 from lib.thresholds.curve import EffectCurve, Fitted
 from lib.thresholds.local import LocalSlopes
 from lib.thresholds.places import REACH
-from lib.thresholds.posterior import Posterior
+from lib.thresholds.posterior import PENALTY_SHARE, Posterior
 from lib.thresholds.regression import NotConverged, Regression
 from lib.thresholds.shapes import CELLS_A_SIDE, candidate_locations
 from lib.thresholds.spline import Spline
@@ -80,11 +80,9 @@ class MixedModel:
         self.table = checked_table(X, y, xy, clusters, measured)
         self._usable = complete_rows(self.table)[1]
         self.rows, self.reach, self.has_area = int(self._usable.sum()), 0.0, False
-        self.left_out: dict[
-            str, str
-        ] = {}  # numeric predictors that are not fitted, with the reason
+        self.left_out: dict[str, str] = {}  # numeric predictors that are not fitted, and why
         self._tests: dict[tuple[int, int], BreakTest] = {}
-        self._last: tuple[dict[int, float], Posterior] | None = None
+        self._last: tuple[tuple, Posterior] | None = None
         self.failure = self._fit(reach)
 
     def _fit(self, reach: float | None) -> str:
@@ -225,7 +223,7 @@ class MixedModel:
             curve, spline=spline, points=points, common_error=common, influence=influence
         ), average
 
-    def posterior(self, tests: Mapping[int, BreakTest]) -> Posterior:
+    def posterior(self, tests: Mapping[int, BreakTest], share: float = PENALTY_SHARE) -> Posterior:
         """The terms of the predictors with these numbers, with a step where a test found one."""
         centre, spread = self.cells.centre, self.cells.spread
         jumps = {
@@ -233,8 +231,8 @@ class MixedModel:
             for j, test in tests.items()
         }
         # A curve mostly wants the one that its test has just used.
-        if self._last is None or self._last[0] != jumps:
-            self._last = jumps, Posterior(self.regression, self.terms, jumps)
+        if self._last is None or self._last[0] != (jumps, share):
+            self._last = (jumps, share), Posterior(self.regression, self.terms, jumps, share)
         return self._last[1]
 
     @property

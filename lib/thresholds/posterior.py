@@ -12,7 +12,8 @@ from lib.thresholds.terms import Term, Terms
 
 KNOTS = 40
 # Smoothing pulls a curve towards a line, and a band around it then misses real bends. So the curve
-# is drawn with this share of the penalty that the data favour.
+# is drawn with this share of the penalty that the data favour. Plans keep it all, as the wiggles
+# would misrank places.
 PENALTY_SHARE = 1 / 8
 
 
@@ -20,7 +21,7 @@ class Posterior:
     """The terms of some predictors, refitted with finer bends and any steps that `jumps` locates.
 
     REML's variance for a term of a few columns is a rough guess, so here each term gets a prior
-    that allows for that.
+    that allows for that. Bends, and the products that can mimic them, keep a `share` of their penalty.
 
     Attributes
     ----------
@@ -32,11 +33,15 @@ class Posterior:
         What those leave of the terms' whitened columns, and of the response.
     penalty
         The coefficients' prior precision.
+    of_the_test
+        The same, with REML's variances for the products. Looser ones would hide real breaks.
     varies
         Each predictor's p-value against one slope over the whole map.
     """
 
-    def __init__(self, regression: Regression, all_terms: Terms, jumps: dict[int, float]) -> None:
+    def __init__(
+        self, regression: Regression, all_terms: Terms, jumps: dict[int, float], share: float
+    ) -> None:
         def chosen(term: Term) -> bool:
             return not jumps.keys().isdisjoint(term.of)
 
@@ -44,20 +49,27 @@ class Posterior:
         self.freedom = float(regression.freedom[list(jumps)].min())
         self.terms = [_finer(term, regression) for term in filter(chosen, regression.terms)]
         self.terms += [Term("jump", (j,), jump(at)) for j, at in jumps.items() if np.isfinite(at)]
+        self.terms += [Term("local around", t.of) for t in self.terms if t.kind == "around"]
         parts = regression.columns_of(all_terms, self.terms)
         counts = [part.shape[1] for part in parts]
         self.at = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
         white = self.others.beyond(np.column_stack([*parts, regression.y]))
         self.columns, self.y = white[:, :-1], white[:, -1]
         self.information, self._score = np.split(white.T @ self.columns, [-1])
-        free = ("line", "jump")
-        penalties = [0 if t.kind in free else 1 / regression.variance(t) for t in self.terms]
+        # Lines are free. What REML has not fitted starts at 0, until its prior is chosen.
+        first = {"line": 0.0, "jump": 0.0, "local around": 1e6}
+        penalties = [
+            first[term.kind] if term.kind in first else 1 / regression.variance(term)
+            for term in self.terms
+        ]
         self.penalty = np.diag(np.repeat(penalties, counts)).astype(float)
         self.varies: dict[int, float] = {}
         self._doubts: list[tuple[np.ndarray, np.ndarray]] = []
-        for kind in ("around", "bends", "local", "bends around"):
+        for kind in ("around", "bends", "local", "bends around", "local around", "product"):
+            if kind == "product":
+                self.of_the_test = self.penalty.copy()
             for j in jumps:
-                self._choose_prior(kind, j, self.positions(kind, of=j))
+                self._choose_prior(kind, j, self.positions(kind, of=j), share)
 
     def positions(self, *kinds: str, of: int | None = None) -> np.ndarray:
         """Of the coefficients of some kinds of term: one predictor's, or all."""
@@ -92,7 +104,7 @@ class Posterior:
             self.regression.unit * np.sqrt(weights @ self.penalty[around][:, around] @ weights)
         )
 
-    def _choose_prior(self, kind: str, j: int, own: np.ndarray) -> None:
+    def _choose_prior(self, kind: str, j: int, own: np.ndarray, share: float) -> None:
         if not len(own):
             return
         precision, spread = self.information + self.penalty, self.regression.response_spread
@@ -100,9 +112,16 @@ class Posterior:
         if kind == "around":
             penalty = _spill_over_penalty(information, scores, spread)
         else:
-            most, share = (100 * spread, PENALTY_SHARE) if kind == "bends" else (spread, 1)
-            penalty, doubt = _averaged(information, scores, most**2, share)
-            self._doubts.append((own, doubt))
+            # The columns keep the relative sizes that REML gave them.
+            size = np.diag(self.penalty)[own] ** -0.5
+            size = size[:, None] / size.max()
+            most = 100 * spread if kind == "bends" else spread
+            share = share if kind in ("bends", "product") else 1
+            penalty, doubt = _averaged(
+                information * size * size.T, scores * size[:, 0], most**2, share
+            )
+            penalty /= size * size.T
+            self._doubts.append((own, doubt * size))
         self.penalty[np.ix_(own, own)] = penalty
         if kind == "local":
             self.varies[j] = _p_value(information, scores, self.freedom)

@@ -170,6 +170,7 @@ class Regression:
             self._solver = sparse_solver(gram)
 
     def _fit_terms(self, terms: Terms, columns: dict[Term, np.ndarray]) -> None:
+        z = terms.tamed(self.cells.z[: self.size])
         self.terms = [term for term in terms.all if term in columns or term.kind == "local"]
         rows = self.size + self._levels.shape[1]
         most = 1 + sum(
@@ -182,8 +183,7 @@ class Regression:
         )  # each column's term; the intercept has none
         space[:rows, : len(term_of)] = self.white(np.ones(self.size))
         for number, term in enumerate(self.terms):
-            part = columns.pop(term) if term in columns else self.columns_of(terms, [term])[0]
-            part = self.white(part)
+            part = self.white(columns.pop(term) if term in columns else z[:, term.of] * self.waves)
             if term.kind != "line":
                 part *= np.sqrt(self.variance(term))
                 part = part[:, np.einsum("ij,ij->j", part, part) > NEGLIGIBLE]

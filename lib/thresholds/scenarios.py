@@ -15,7 +15,7 @@ from lib.thresholds.estimates import NOTHING, Estimate
 from lib.thresholds.model import MixedModel, one_thread
 from lib.thresholds.support import why_unsupported
 from lib.thresholds.table import Measured, aligned, as_numbers
-from lib.thresholds.terms import AROUND
+from lib.thresholds.terms import AROUND, mean_of
 
 CHUNK = 20_000
 PAIRED = 1500  # cells, among which the fine field's correlations are added up
@@ -85,7 +85,7 @@ class Scenario:
         cells, self.reach = model.cells, model.reach
         self.held_fixed = tuple(name for name in model.predictors if name not in self._new)
         self._tests = {cells.names.index(name): model.test(name) for name in self._new}
-        self._fit = model.posterior(self._tests)
+        self._fit = model.posterior(self._tests, share=1)
         self._coefficients = self._fit.solution[0]
         self._z, moved = cells.z.copy(), list(self._tests)
         old, new = (
@@ -133,17 +133,19 @@ class Scenario:
         total.
         """
         weights, terms, cells = self._weights(weights), self._model.terms, self._model.cells
-        felt = np.sum(
-            [[weights[rows] @ kernel for kernel in terms.kernels(rows)] for rows in self._chunks],
-            axis=0,
-        )
+        felt: Any = 0  # the weight that feels each cell's change, through each kernel
+        in_waves: Any = 0  # and through their mean, where the surroundings' slope varies
+        for rows in self._chunks if self.reach else ():
+            kernels, waves = terms.kernels(rows), terms.waves_at(rows)
+            felt += np.column_stack([weights[rows] @ kernel for kernel in kernels])
+            in_waves += mean_of(kernels).T @ (weights[rows, None] * waves)
         contrasts = self._contrasts * weights[:, None]
         for (kind, of, shape), at in zip(self._fit.terms, self._fit.at, strict=True):
             if kind in AROUND:
                 step = shape.at(self._z[:, of[0]]) - shape.at(cells.z[:, of[0]])
-                contrasts[:, at] = step * (
-                    felt.T if kind == "around" else felt.mean(axis=0)[:, None]
-                )
+                contrasts[:, at] = step * (felt if kind == "around" else felt.mean(axis=1)[:, None])
+            elif kind == "local around":
+                contrasts[:, at] = self._steps[:, [list(self._tests).index(of[0])]] * in_waves
         return self._in_rows(
             contrasts, weights**2 * (self._steps**2 @ self._fine), weights * self._shifts
         )

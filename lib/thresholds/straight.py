@@ -17,7 +17,7 @@ class Straight:
             np.arange(len(fit.penalty)), np.r_[straight, fit.positions("bends", "bends around")]
         )
         order = np.r_[rest, straight]
-        values, vectors = np.linalg.eigh(fit.penalty[order][:, order])
+        values, vectors = np.linalg.eigh(fit.of_the_test[order][:, order])
         penalty = (vectors * np.sqrt(values.clip(0))) @ vectors.T
         basis = np.linalg.qr(np.vstack([fit.columns[:, order], penalty]))[0]
         self._rest, self.lines = np.hsplit(basis, [len(rest)])

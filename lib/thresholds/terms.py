@@ -10,7 +10,9 @@ from lib.thresholds.cells import Cells
 from lib.thresholds.places import Surroundings, Waves
 from lib.thresholds.shapes import Shape, bends, far_values, fenced_line, fences, line
 
-Kind = Literal["line", "bends", "jump", "far", "around", "bends around", "local", "product"]
+Kind = Literal[
+    "line", "bends", "jump", "far", "around", "bends around", "local", "local around", "product"
+]
 OWN = ("line", "bends", "jump", "far")
 AROUND = ("around", "bends around")
 BENDS_AROUND = 3
@@ -70,16 +72,20 @@ class Terms:
         waves: np.ndarray,
     ) -> list[np.ndarray]:
         """Each term's columns in some rows, if all the cells had the predictors `z`."""
-        tamed, columns = self.tamed(z[rows]), []
+        tamed, columns = self.tamed(z), []
+        around = mean_of(kernels) if kernels else 0
         for kind, of, shape in terms:
             if kind == "product":
-                columns.append(tamed[:, of[:1]] * tamed[:, of[1:]])
+                columns.append(tamed[rows, of[:1]] * tamed[rows, of[1:]])
             elif kind == "local":
-                columns.append(tamed[:, of] * waves)
-            elif kind in AROUND:
+                columns.append(tamed[rows, of] * waves)
+            elif kind == "local around":
+                columns.append(around @ tamed[:, of] * waves)
+            elif kind == "bends around":
+                columns.append(around @ shape.at(z[:, of[0]]))
+            elif kind == "around":
                 values = shape.at(z[:, of[0]])
-                means = [kernel @ values for kernel in kernels]
-                columns.append(np.hstack(means) if kind == "around" else np.mean(means, axis=0))
+                columns.append(np.hstack([kernel @ values for kernel in kernels]))
             else:
                 columns.append(shape.at(z[rows, of[0]]))
         return columns
@@ -88,3 +94,9 @@ class Terms:
         """The broad patterns in some rows: no columns for cells without places."""
         xy = self.cells.xy[rows]
         return self.waves.at(xy) if self.waves else xy[:, :0]
+
+
+def mean_of(kernels: list[sparse.csr_array]) -> sparse.csr_array:
+    """The mean of kernels, which all have their weights in the same places."""
+    first, weights = kernels[0], sum(kernel.data for kernel in kernels) / len(kernels)
+    return sparse.csr_array((weights, first.indices, first.indptr), first.shape)
