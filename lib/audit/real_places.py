@@ -70,7 +70,11 @@ PART, TRACTS, WHOLE, POOLED = (
     "all Seoul",
     "US cities, pooled",
 )
-RUNS = {(place, trial): 100 for place in (PART, TRACTS) for trial in TRIALS}
+RUNS = {
+    (place, trial): 100 if trial in BEYOND_THE_MODEL else 200
+    for place in (PART, TRACTS)
+    for trial in TRIALS
+}
 RUNS |= {(place, list(TRIALS)[trial]): 50 for place in (WHOLE, POOLED) for trial in (1, 4)}
 INTERVALS = ["slope", "area_slope", "local_slope", "cell", "district", "district_alone", "city"]
 Place = tuple[pd.DataFrame, np.ndarray]

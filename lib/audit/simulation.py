@@ -78,7 +78,7 @@ PARTS = {
         keys=("study",),
     ),
     "calibration": Part(
-        _cases(("/".join(t), partial(calibration.one_run, *t), 100) for t in calibration.TRIALS),
+        _cases(("/".join(t), partial(calibration.one_run, *t), 200) for t in calibration.TRIALS),
         "calibration.csv",
         calibration.summarise,
     ),

@@ -1,6 +1,7 @@
 """Coefficients with their uncertainty, and the 95% intervals of what is read off them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import nan
 from typing import Any, NamedTuple
 
@@ -66,11 +67,15 @@ def simulated_errors(root: np.ndarray, freedom: float) -> np.ndarray:
     values, vectors = np.linalg.eigh(root.T @ root)
     root = (root @ vectors)[:, ::-1][:, : max(1, np.sum(values > 1e-5 * values.max()))]
     root = root * np.where(root[0] < 0, -1, 1)
-    normal = np.random.default_rng(0).standard_normal((root.shape[1], DRAWS))
-    student = np.sqrt(
-        freedom / special.chdtri(freedom, (np.arange(DRAWS // 20) + 0.5) / (DRAWS // 20))
-    )
-    return (root @ normal * student.repeat(20)).T
+    quantiles = (np.arange(DRAWS // 20) + 0.5) / (DRAWS // 20)
+    student = np.sqrt(freedom / special.chdtri(freedom, quantiles)).repeat(20)
+    return (root @ (normals(0, root.shape[1], DRAWS) * student)).T
+
+
+@lru_cache(maxsize=64)
+def normals(seed: int, count: int, draws: int) -> np.ndarray:
+    """Kept, since a table's predictors all use the same, and drawing them is half of the work."""
+    return np.random.default_rng(seed).standard_normal((count, draws), np.float32)
 
 
 def band_margin(errors: np.ndarray, size: np.ndarray) -> np.ndarray:

@@ -232,6 +232,7 @@ class MixedModel:
         }
         # A curve mostly wants the one that its test has just used.
         if self._last is None or self._last[0] != (jumps, share):
+            self._last = None  # frees its memory first
             self._last = (jumps, share), Posterior(self.regression, self.terms, jumps, share)
         return self._last[1]
 

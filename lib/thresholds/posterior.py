@@ -53,7 +53,7 @@ class Posterior:
         parts = regression.columns_of(all_terms, self.terms)
         counts = [part.shape[1] for part in parts]
         self.at = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
-        white = self.others.beyond(np.column_stack([*parts, regression.y]))
+        white = self.others.beyond(*parts, regression.y)
         self.columns, self.y = white[:, :-1], white[:, -1]
         self.information, self._score = np.split(white.T @ self.columns, [-1])
         # Lines are free. What REML has not fitted starts at 0, until its prior is chosen.
@@ -84,7 +84,7 @@ class Posterior:
         covariance = np.linalg.inv(self.information + self.penalty)
         mean, weights = covariance @ self._score[0], self.columns @ covariance
         residual = self.y - self.columns @ mean
-        leverage = (weights[:size] * self.columns[:size]).sum(axis=1)
+        leverage = np.einsum("ij,ij->i", weights[:size], self.columns[:size])
         squares = self.others.squared_errors(residual, leverage)[:size]
         excess = (weights[:size].T * (squares - 1)) @ weights[:size]
         # The mean itself moves with the variances, and the other terms' coefficients with it.

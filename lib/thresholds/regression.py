@@ -14,6 +14,7 @@ from lib.thresholds.terms import AROUND, Term, Terms
 from lib.thresholds.whitening import Whitener, fitting_blocks
 
 FEW_LEVELS = 60  # a shock with no more levels reaches across blocks, so each gets a column
+AT_ONCE = 2_000_000  # numbers that are whitened together, to bound the memory
 NEGLIGIBLE = 0.02  # a column that the data could move by less of its variance is left out
 
 
@@ -223,12 +224,17 @@ class Nuisance:
         self.regression, self._dropped = regression, regression.basis @ dropped
         self.leverage = regression.leverage - (self._dropped[: regression.size] ** 2).sum(axis=1)
 
-    def beyond(self, columns: np.ndarray) -> np.ndarray:
+    def beyond(self, *parts: np.ndarray) -> np.ndarray:
         """The part of each column that these terms cannot fit."""
-        white = self.regression.white(columns)
-        left = self._dropped @ (self._dropped[: len(white)].T @ white)
-        left -= reduce(lambda right, factor: factor @ right, self.regression.hat[::-1], white)
-        left[: len(white)] += white
+        columns = np.column_stack(parts)
+        left = np.empty((len(self._dropped), columns.shape[1]))
+        at_once = 1 + AT_ONCE // len(left)
+        for some in (slice(first, first + at_once) for first in range(0, left.shape[1], at_once)):
+            white = self.regression.white(columns[:, some])
+            fit = reduce(lambda right, factor: factor @ right, self.regression.hat[::-1], white)
+            fit -= self._dropped @ (self._dropped[: len(white)].T @ white)
+            fit[: len(white)] -= white
+            np.negative(fit, out=left[:, some])
         return left
 
     def squared_errors(self, residual: np.ndarray, leverage: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from lib.thresholds.model import MIN_SPARE_ROWS, MixedModel
 from lib.thresholds.pooling.cities import cities_table, city_curves
 from lib.thresholds.pooling.curves import pooled_curve
 from lib.thresholds.table import Measured, aligned, is_category
-from lib.thresholds.verdicts import verdict_table
+from lib.thresholds.verdicts import SHARP
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from lib.models.lowess import Curve
 
 MOST_COMPARED = 30  # levels of a category that is examined; any number can be held fixed
-_PLACE = {"location": "location", "low": "location_low", "high": "location_high"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,10 +208,11 @@ def _refuse_unusable(X: pd.DataFrame) -> None:
 
 
 def _table(curves: dict[str, EffectCurve]) -> pd.DataFrame:
-    keyed = {("", name): curve for name, curve in curves.items()}
-    tests = verdict_table({key: curve.test for key, curve in keyed.items()})
-    table = effects_table(keyed).drop(columns="unit")
-    after_verdict = table.columns.tolist().index("verdict") + 1
-    of_test = tests[[*_PLACE, "p_value"]].rename(columns=_PLACE)
-    parts = [table.iloc[:, :after_verdict], of_test, table.iloc[:, after_verdict:]]
+    table = effects_table({("", name): curve for name, curve in curves.items()})
+    tests = [curve.test for curve in curves.values()]
+    places = [(test.location, test.low, test.high) for test in tests]
+    of_test = pd.DataFrame(places, table.index, ["location", "location_low", "location_high"])
+    of_test = of_test.where(table["verdict"].isin(SHARP))
+    of_test["p_value"] = [test.p_value for test in tests]
+    parts = [table.loc[:, "slope":"verdict"], of_test, table.loc[:, "area_slope":]]
     return pd.concat(parts, axis="columns").droplevel("group")

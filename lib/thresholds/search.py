@@ -1,9 +1,9 @@
 """One p-value for a whole search over break locations."""
 
-from functools import lru_cache
-
 import numpy as np
 from scipy import special
+
+from lib.thresholds.estimates import normals
 
 DRAWS = 4000
 EXPECTED_T = 3.0  # the test is most powerful against breaks of about this size
@@ -34,7 +34,7 @@ def search_p_value(
 
     values, vectors = np.linalg.eigh(correlation)
     root = (vectors * np.sqrt(np.maximum(values - 1e-9, 0))) @ vectors.T
-    normal, planted = _normals(seed, len(t) + 1), np.arange(DRAWS) % len(t)
+    normal, planted = normals(seed, len(t) + 1, DRAWS), np.arange(DRAWS) % len(t)
     breaks = (correlation * np.sqrt(signal)).astype(np.float32)[:, planted]
     draws = root.astype(np.float32) @ normal[1:] + normal[0] * breaks
 
@@ -44,9 +44,3 @@ def search_p_value(
     # Counting the data among the draws keeps the p-value valid beyond the largest of them.
     weights = np.exp(-np.append(simulated[simulated >= observed], observed))
     return float(min(1.0, weights.sum() / (DRAWS + 1)))
-
-
-@lru_cache(maxsize=4)
-def _normals(seed: int, count: int) -> np.ndarray:
-    """Kept, since a table's predictors all use the same, and drawing them is half of the work."""
-    return np.random.default_rng(seed).standard_normal((count, DRAWS), np.float32)

@@ -8,6 +8,7 @@ from scipy import linalg
 BENDS = 8
 TRIM = 0.05  # a break needs this share of the cells on each side
 CELLS_A_SIDE = 5
+CHUNK = 5000
 _NONE = np.empty(0)
 
 
@@ -21,14 +22,18 @@ class Shape:
 
     def at(self, x: np.ndarray) -> np.ndarray:
         """A row for each value, and a column for each function."""
+        if len(x) > CHUNK:
+            return np.vstack([self.at(part) for part in np.array_split(x, 1 + len(x) // CHUNK)])
         pieces = [np.ones(len(x)), x, steps(x, self.jumps), hinges(x, self.knots)]
         return np.column_stack(pieces) @ self.weights
 
     def mean(self, x: np.ndarray) -> np.ndarray:
         """Each function's mean over many values."""
-        stepped = [np.mean(x > at) for at in self.jumps]
-        bent = [np.maximum(x, at).mean() - at for at in self.knots]
-        return np.r_[1, x.mean(), stepped, bent] @ self.weights
+        x = np.sort(x)
+        totals = np.r_[0, x.cumsum()]
+        steps_at, knots_at = (np.searchsorted(x, at, "right") for at in (self.jumps, self.knots))
+        bent = totals[-1] - totals[knots_at] - self.knots * (len(x) - knots_at)
+        return np.r_[len(x), totals[-1], len(x) - steps_at, bent] @ self.weights / len(x)
 
     def broadest(self, x: np.ndarray, count: int) -> "Shape":
         """The combinations of the functions that vary most over these values."""

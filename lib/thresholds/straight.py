@@ -3,6 +3,7 @@
 import numpy as np
 
 from lib.thresholds.posterior import Posterior
+from lib.thresholds.reml import inverse_root
 
 
 class Straight:
@@ -17,11 +18,13 @@ class Straight:
             np.arange(len(fit.penalty)), np.r_[straight, fit.positions("bends", "bends around")]
         )
         order = np.r_[rest, straight]
-        values, vectors = np.linalg.eigh(fit.of_the_test[order][:, order])
-        penalty = (vectors * np.sqrt(values.clip(0))) @ vectors.T
-        basis = np.linalg.qr(np.vstack([fit.columns[:, order], penalty]))[0]
+        penalty = fit.of_the_test[order][:, order] + 1e-9 * np.eye(len(order))
+        root = inverse_root(fit.information[order][:, order] + penalty).T
+        basis = np.empty((len(fit.columns) + len(order), len(order)))
+        np.matmul(fit.columns, np.eye(len(fit.penalty))[:, order] @ root, basis[: len(fit.columns)])
+        basis[len(fit.columns) :] = np.linalg.cholesky(penalty).T @ root
         self._rest, self.lines = np.hsplit(basis, [len(rest)])
-        self._leverage = (basis**2).sum(axis=1)
+        self._leverage = np.einsum("ij,ij->i", basis, basis)
         self.y_with_lines = self.beyond_others(fit.regression.y)[:, 0]
         self.y = self.y_with_lines - self.lines @ (self.y_with_lines @ self.lines)
 
