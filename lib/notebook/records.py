@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from lib.thresholds.curve import EffectCurve
     from lib.thresholds.rules.crossings import CrossingRule, Dependence
     from lib.thresholds.rules.segmented import Search
+    from lib.thresholds.verdicts import BreakTest
 
 # The green-up model's predictors, as figures name them.
 DRIVERS = {"tem_slope": "Warming (°C a year)", "pre_slope": "Change in precipitation (mm a year)"}
@@ -194,6 +195,7 @@ class PhenologyThresholds(Record):
     thresholds: pd.DataFrame
     effects: pd.DataFrame
     reach_asked: float | None  # None for the model's default
+    warming_test: BreakTest  # over all cities
 
 
 class PhenologyScopes(Record):
