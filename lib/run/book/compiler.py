@@ -1,5 +1,6 @@
 """Jupyter Book's part of the build, in a process of its own. Also the book's Sphinx extension."""
 
+import gc
 import json
 import sys
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ _EXTENSIONS = [
     "sphinx.ext.napoleon",
     __name__,
 ]
+_DOCUMENTED = ["lib.thresholds.report", "lib.trends"]
 
 
 def _list_parts(app: Any, environment: Any) -> None:
@@ -60,10 +62,12 @@ def waiting_compiler() -> Iterator[Popen[str]]:
 
 def compile_pages() -> None:
     """Wait for the folders of the sources and the site, as JSON. Exit with 1 on any warning."""
+    gc.disable()  # the pages' trees are all kept, so it would search them in vain
     from jupyter_book.sphinx import build_sphinx
+    from sphinx.application import builtin_extensions
     from sphinx.util.console import nocolor
 
-    for module in ("myst_nb.sphinx_ext", "lib.thresholds.report", "lib.trends"):
+    for module in (*builtin_extensions, *_EXTENSIONS, "myst_nb.sphinx_ext", *_DOCUMENTED):
         import_module(module)
     source, site = json.load(sys.stdin)
     nocolor()
@@ -78,4 +82,5 @@ def compile_pages() -> None:
         confoverrides=settings, doctreedir=Path(source, "_build"),
         quiet=True, warningiserror=True, keep_going=True,
     )  # fmt: skip
+    gc.freeze()  # or they would be searched once more on the way out
     sys.exit(1 if failure else 0)
