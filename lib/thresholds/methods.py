@@ -56,8 +56,8 @@ as penalised terms.{% elif placed %}No effect was taken to spill over between pl
 {% if "product" in terms %}Every pair of numeric predictors had a penalised product,
 whose variance was the product of one factor for each of the two.
 {% endif %}
-{% if "local" in terms %}Each slope varied over the map as a Gaussian field {{ cite("slopes") }}{% if "around" in terms %}, and so did that
-of an examined predictor's surroundings{% endif %}.{%
+{% if "local" in terms %}Each slope varied over the map as a Gaussian field {{ cite("slopes") }}{%
+if "around" in terms %}, and so did that of an examined predictor's surroundings{% endif %}.{%
 endif %}
 {% if categories %}Every level of {{ categories | listing }} had a fixed effect.{% endif %}
 The errors were independent noise{% if placed %} and Gaussian spatial fields of several ranges
@@ -74,8 +74,9 @@ priors that drew the predictors' variances of each kind towards each other.
 }}{% endif %}.
 {% endif %}
 For each examined predictor, the bends were refitted with up to {{ knots }} knots, the variances of
-its terms were averaged over, and the penalty on its bends and products was cut to {{ share | percent(1) }} so that
-smoothing hides no corner. Standard errors were the larger of the model's and a sandwich estimate,
+its terms were averaged over, and the penalty on its bends and products was cut to
+{{ share | percent(1) }} so that smoothing hides no corner.
+Standard errors were the larger of the model's and a sandwich estimate,
 with Satterthwaite's degrees of freedom. Bands are simultaneous 95% bands.
 A slope is the mean change per unit between the predictor's 5th and 95th percentiles (or its ends,
 if hardly a row lies between), with the other

@@ -21,7 +21,8 @@ class Posterior:
     """The terms of some predictors, refitted with finer bends and any steps that `jumps` locates.
 
     REML's variance for a term of a few columns is a rough guess, so here each term gets a prior
-    that allows for that. Bends, and the products that can mimic them, keep a `share` of their penalty.
+    that allows for that. Bends, and the products that can mimic them, keep a `share` of their
+    penalty.
 
     Attributes
     ----------

@@ -18,7 +18,8 @@ TOLERANCE = 0.25  # the fit has converged when a step promises no more log likel
 # A weak gamma prior on each kind of variance. An estimate of exactly 0 would claim too much.
 PRIOR_SHAPE, PRIOR_RATE = 0.1, 0.02
 SPREAD = 3.0  # the standard deviation of the predictors' log variances of one kind
-TREND_PRECISION = 15.0  # of the normal prior on how the noise changes with a predictor
+# The prior variance of the log noise's trend. The predictors share it, or many would fit chance.
+TREND = 0.25
 # Independent noise is at least this share of what straight lines leave unexplained. Without it,
 # the tiny misfit of an interpolated surface would count as evidence.
 LEAST_NOISE = 1e-3
@@ -149,7 +150,7 @@ class Likelihood:
         self.shape = PRIOR_SHAPE / alike.sum(axis=1)
         self.pooling = (np.eye(len(alike)) - alike / alike.sum(axis=1)) / SPREAD**2
         prior = self.shape @ logs - PRIOR_RATE * variances.sum() - logs @ self.pooling @ logs / 2
-        prior -= TREND_PRECISION * trend @ trend / 2
+        prior -= len(trend) / TREND * trend @ trend / 2
         self.height = volume - np.log(scale).sum() - (y * self.left).sum() / 2 + prior
 
     def moved(self, step: np.ndarray) -> "Likelihood":
@@ -172,7 +173,7 @@ class Likelihood:
     def gradient(self) -> np.ndarray:
         observed, expected, _ = self._squares
         pull = self.shape - PRIOR_RATE * self.variances - self.pooling @ np.log(self.variances)
-        return (observed - expected) / 2 + np.r_[pull, -TREND_PRECISION * self.trend]
+        return (observed - expected) / 2 + np.r_[pull, -len(self.trend) / TREND * self.trend]
 
     @cached_property
     def information(self) -> np.ndarray:
@@ -182,7 +183,7 @@ class Likelihood:
         absorbed = self.fitted.T @ white
         damping = np.maximum((expected - observed)[: len(self.variances)] / 2, self.shape)
         damping[self.problem.kinds == "product"] *= 2  # two of these move each column
-        prior = np.diag(damping) + self.pooling, TREND_PRECISION * np.eye(len(self.trend))
+        prior = np.diag(damping) + self.pooling, len(self.trend) / TREND * np.eye(len(self.trend))
         return (white.T @ white - absorbed.T @ absorbed) / 2 + linalg.block_diag(*prior)
 
     def freedom(self, columns: np.ndarray) -> np.ndarray:
