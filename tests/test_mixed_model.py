@@ -7,6 +7,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import ndimage, stats
 
+from lib.audit.planting import square_grid
 from lib.audit.real_places import Trial, marks
 from lib.errors import InputError
 from lib.inputs.simulate.fields import smooth_field
@@ -374,3 +375,38 @@ def test_a_clear_break_is_found_where_varying_slopes_make_most_of_the_noise():
     drift = smooth_field((SIDE, SIDE), 3, rng).ravel()
     y = X.x0.clip(upper=0) + drift * X.x1 + rng.normal(0, 0.01, len(X))
     assert effect_curve(X, y, "x0", XY).test.p_value < 1e-6
+
+
+def test_many_predictors_on_few_cells_leave_the_intervals_true():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(12):
+        fields = [smooth_field((15, 15), 2, rng).ravel() + rng.normal(size=225) for _ in range(28)]
+        X = pd.DataFrame(np.transpose(fields)).add_prefix("x")
+        y = (
+            X.iloc[:, :8].sum(axis=1)
+            + smooth_field((15, 15), 3, rng).ravel()
+            + rng.normal(size=225)
+        )
+        table = examine(X, y, square_grid(15, 500), features=list(X)[:8]).table
+        held += list((table.low < 1) & (table.high > 1))
+    assert np.mean(held) >= 0.9
+
+
+@pytest.mark.parametrize("response", ["yes or no", "skewed", "heavy tails", "exact"])
+def test_reml_climbs_far_from_its_first_guess(response):
+    """A step that is cut short for one variance alone can lead downhill, and look like the top."""
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        X = town(seed)[0].apply(stats.zscore)
+        y = 0.5 * X.canopy + rng.normal(0, 0.3, len(X))
+        y = {
+            "yes or no": 1.0 * (y > 1),
+            "skewed": np.exp(2 * y),
+            "heavy tails": y + rng.standard_cauchy(len(X)),
+            "exact": X.canopy.clip(upper=0) + X.canopy * X.paved,
+        }[response]
+        noise = MixedModel(X, y, XY, measured="all").regression.covariance
+        if response == "exact":
+            assert noise.variances[0] == pytest.approx(reml.LEAST_NOISE)
+        else:
+            assert np.abs(noise.trend).max() > 0.1

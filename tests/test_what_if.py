@@ -209,7 +209,7 @@ def test_one_of_the_shares_that_add_up_is_set_free():
 def test_the_planted_sizes_are_recovered(quick_run):
     sizes = table(quick_run, "planted-sizes")
     assert len(sizes) == 12 and sizes.area_covered.sum() >= 10
-    assert sizes.covered.sum() >= 9  # too sure on so few cells a predictor, as the README says
+    assert sizes.covered.sum() >= 10
     assert (sizes.slope / sizes.planted).median() == pytest.approx(1, abs=0.15)
     examined = table(quick_run, "effects").query("group == 'winter'").feature
     assert {"SVF", "PD_Water"} <= set(examined)

@@ -77,7 +77,8 @@ For each examined predictor, the bends were refitted with up to {{ knots }} knot
 its terms were averaged over, and the penalty on its bends and products was cut to
 {{ share | percent(1) }} so that smoothing hides no corner.
 Standard errors were the larger of the model's and a sandwich estimate,
-with Satterthwaite's degrees of freedom. Bands are simultaneous 95% bands.
+with Kackar and Harville's allowance for the other variances, and Satterthwaite's
+degrees of freedom. Bands are simultaneous 95% bands.
 A slope is the mean change per unit between the predictor's 5th and 95th percentiles (or its ends,
 if hardly a row lies between), with the other
 predictors held fixed{% if "around" in terms %}: for a cell alone, or for an area, which is the cell

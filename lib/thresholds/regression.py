@@ -58,6 +58,7 @@ class Regression:
         self._fit_variances(columns, left / self.unit, z, blocks)
         self.whiten = Whitener.of(self.covariance, z)
         self._fit_levels(z)
+        self._moves = self.white(self._moves)
         self._fit_terms(terms, columns)
         self.freedom = self._freedom(z)
 
@@ -77,6 +78,14 @@ class Regression:
             return white
         effects = self._solver.solve(self._levels.T @ white)
         return np.vstack([white - self._levels @ effects, -self._penalties[:, None] * effects])
+
+    def doubts(self, weights: np.ndarray, averaged: list[tuple]) -> np.ndarray:
+        """A root of the covariance that unsure variances add to estimates with these weights.
+
+        This is Kackar and Harville's correction, but for the variances that are `averaged` over.
+        """
+        counts = [key not in averaged for key in self._parameters]
+        return (weights[: len(self._moves)].T @ self._moves * counts) @ self._errors
 
     def by_row(self, values: np.ndarray, cluster: str) -> np.ndarray:
         """A vector's entries for the cells, each with its share of its cluster's shocks."""
@@ -132,6 +141,12 @@ class Regression:
         )
         fine = np.array([self.variances.get(("fine", j), 0.0) for j in range(count)])
         self.covariance = Covariance(fields, of_fields, fine, best.trend)
+        moves, self._errors = best.doubts()
+        self._moves = np.zeros((self.size, moves.shape[1]))
+        self._moves[rows] = moves
+        self._parameters = (
+            [("field", None)] * len(fields) + [*self.variances] + [("trend", None)] * count
+        )
         self._of_fields = best.freedom(np.abs(z[rows]))  # along a corner in each predictor
 
     def _freedom(self, z: np.ndarray) -> np.ndarray:
@@ -210,6 +225,7 @@ class Regression:
         """Blocks of rows may misjudge the noise of all, and every variance with it."""
         self.unit, self.y = self.unit * noise, self.y / noise
         self.response_spread /= noise
+        self._moves /= noise
 
 
 def _variances_of(term: Term) -> list[tuple]:

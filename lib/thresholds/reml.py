@@ -124,7 +124,7 @@ class Likelihood:
         in_blocks = len(variances) - problem.variance_of.shape[1]
         self.of_blocks, self.of_columns = np.split(variances, [in_blocks])
         self.z = np.vstack([block.z for block in problem.blocks])
-        scale = np.exp(self.z @ trend / 2)[:, None]
+        self.scale = scale = np.exp(self.z @ trend / 2)[:, None]
         spreads = np.exp(problem.variance_of @ np.log(self.of_columns) / 2)
         self.terms = columns = problem.penalised * spreads / scale
         self.covariances = [block.covariance(self.of_blocks) for block in problem.blocks]
@@ -185,6 +185,13 @@ class Likelihood:
         damping[self.problem.kinds == "product"] *= 2  # two of these move each column
         prior = np.diag(damping) + self.pooling, len(self.trend) / TREND * np.eye(len(self.trend))
         return (white.T @ white - absorbed.T @ absorbed) / 2 + linalg.block_diag(*prior)
+
+    def doubts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The change in the response that moves a fit as each parameter does, and their errors.
+
+        The second is a root of the parameters' covariance.
+        """
+        return self.scale * self._squares[2], inverse_root(self.information).T
 
     def freedom(self, columns: np.ndarray) -> np.ndarray:
         """Satterthwaite's degrees of freedom for each column: how well its noise is known."""
