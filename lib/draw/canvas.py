@@ -24,16 +24,7 @@ from lib.draw.maps import (
     name_districts,
     paths_of,
 )
-from lib.draw.style import (
-    BLUE,
-    DIVERGING,
-    PALE,
-    WIDTH,
-    legend,
-    lettered,
-    panels,
-    swatches,
-)
+from lib.draw.style import BLUE, DIVERGING, PALE, WIDTH, legend, lettered, panels, swatches
 from lib.geo.raster import Raster
 
 # Values by the cells' index, in the cells' order, or on a grid of their own.

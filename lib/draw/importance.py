@@ -5,14 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lib.draw.style import (
-    BLUE,
-    GREY,
-    PALE,
-    legend,
-    lettered,
-    panels,
-)
+from lib.draw.style import BLUE, GREY, PALE, legend, lettered, panels
 
 
 def rank_panels(tables: Mapping[str, pd.DataFrame], unit: str, most: int = 10) -> Figure:

@@ -98,19 +98,6 @@ def unsplit(shap: pd.DataFrame) -> pd.Series:
     return (shap == 0).all(axis=1)
 
 
-def contrast(x: pd.Series, shap: pd.Series) -> float:
-    """Mean SHAP value in the top quarter of `x`, minus that in its bottom quarter.
-
-    Where most cells share one value, such as no water, they are set against the rest.
-    """
-    low, high = x.quantile([0.25, 0.75])
-    if low < high:
-        return shap[x >= high].mean() - shap[x <= low].mean()
-    if (x > high).any():
-        return shap[x > high].mean() - shap[x <= high].mean()
-    return shap[x >= low].mean() - shap[x < low].mean()
-
-
 def leading(ranking: Iterable[Item], count: int, wanted: Iterable[Item] = ()) -> list[Item]:
     """`count` items: those of `wanted` that are in the ranking, and then its top."""
     ranking = list(ranking)
