@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-import joblib
 import pandas as pd
 
 from lib.inputs.prepare import fingerprint
@@ -26,7 +25,7 @@ class FinishedStudy:
     @property
     def inputs(self) -> Any:
         """The study's block of the case, as its notebooks had it."""
-        return joblib.load(self.stages[0].folder / "inputs.pickle")
+        return pd.read_pickle(self.stages[0].folder / "inputs.pickle")
 
     def take(self, kind: type[Kind]) -> Kind | None:
         """One notebook's record, or None if that notebook was left out."""
@@ -35,7 +34,7 @@ class FinishedStudy:
     def results(self) -> dict[str, Any]:
         """The fields and facts of all its records, by name."""
         kept = (path for stage in self.stages for path in stage.folder.glob("[A-Z]*.pickle"))
-        return {name: value for path in kept for name, value in joblib.load(path).items()}
+        return {name: value for path in kept for name, value in pd.read_pickle(path).items()}
 
     def table(self, name: str) -> pd.DataFrame:
         """An exported table, such as "thresholds"."""

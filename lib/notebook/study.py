@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
-import joblib
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import DisplayHandle
@@ -62,8 +61,8 @@ class Study:
             folder = self.stage.output.private / "inputs" / self.name
             cell_m = self.stage.record().get("parameters", {}).get("cell_size", 0)
             inputs = prepare_inputs(self.case, self.name, folder, self.quick, self._tell, cell_m)
-            joblib.dump(inputs, kept)
-        return joblib.load(kept)
+            pd.to_pickle(inputs, kept)
+        return pd.read_pickle(kept)
 
     @property
     def place(self) -> str:

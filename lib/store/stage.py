@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-import joblib
+import pandas as pd
 
 from lib.project import study_of
 from lib.store.output import Output, files_under, read_json, write_json
@@ -64,7 +64,7 @@ class Stage:
 
     def keep(self, record: Any) -> None:
         """Store the record that the notebook hands on."""
-        joblib.dump(vars(record), self.folder / f"{type(record).__name__}.pickle")
+        pd.to_pickle(vars(record), self.folder / f"{type(record).__name__}.pickle")
 
     def files(self) -> dict[str, Path]:
         """The public files, by their names in the output folder."""
@@ -94,5 +94,5 @@ def kept_record(stages: list[Stage], kind: type[Kind]) -> Kind | None:
     for stage in stages:
         path = stage.folder / f"{kind.__name__}.pickle"
         if path.exists():
-            return kind(**joblib.load(path))
+            return kind(**pd.read_pickle(path))
     return None
