@@ -378,7 +378,7 @@ def test_a_clear_break_is_found_where_varying_slopes_make_most_of_the_noise():
 
 
 def test_many_predictors_on_few_cells_leave_the_intervals_true():
-    rng, held = np.random.default_rng(0), []
+    rng, held, bent = np.random.default_rng(0), [], []
     for _ in range(12):
         fields = [smooth_field((15, 15), 2, rng).ravel() + rng.normal(size=225) for _ in range(28)]
         X = pd.DataFrame(np.transpose(fields)).add_prefix("x")
@@ -389,7 +389,8 @@ def test_many_predictors_on_few_cells_leave_the_intervals_true():
         )
         table = examine(X, y, square_grid(15, 500), features=list(X)[:8]).table
         held += list((table.low < 1) & (table.high > 1))
-    assert np.mean(held) >= 0.9
+        bent += list(table.p_value <= 0.05)
+    assert np.mean(held) >= 0.9 and np.mean(bent) <= 0.1
 
 
 @pytest.mark.parametrize("response", ["yes or no", "skewed", "heavy tails", "exact"])

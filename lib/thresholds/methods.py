@@ -68,7 +68,8 @@ linear in the predictors.
 {% if not placed %}No places were given, or only one, so spatial dependence was not allowed for.{%
 endif %}
 Variances were fitted by restricted maximum likelihood {{ cite("reml") }} to convergence, under weak
-priors that drew the predictors' variances of each kind towards each other.
+priors that drew the predictors' variances of each kind towards each other, and were then
+raised by Akaike's allowance for having been fitted.
 {% if large %}Above {{ exact }} rows that likelihood was taken over a sample of blocks of rows
 {% if placed %}, and each cell was conditioned on {{ neighbours }} neighbours {{ cite("vecchia")
 }}{% endif %}.
@@ -77,8 +78,7 @@ For each examined predictor, the bends were refitted with up to {{ knots }} knot
 its terms were averaged over, and the penalty on its bends and products was cut to
 {{ share | percent(1) }} so that smoothing hides no corner.
 Standard errors were the larger of the model's and a sandwich estimate,
-with Kackar and Harville's allowance for the other variances, and Satterthwaite's
-degrees of freedom. Bands are simultaneous 95% bands.
+with Satterthwaite's degrees of freedom. Bands are simultaneous 95% bands.
 A slope is the mean change per unit between the predictor's 5th and 95th percentiles (or its ends,
 if hardly a row lies between), with the other
 predictors held fixed{% if "around" in terms %}: for a cell alone, or for an area, which is the cell

@@ -65,7 +65,6 @@ class Posterior:
         ]
         self.penalty = np.diag(np.repeat(penalties, counts)).astype(float)
         self.varies: dict[int, float] = {}
-        self._averaged = [(term.kind, j) for term in self.terms for j in jumps]
         self._doubts: list[tuple[np.ndarray, np.ndarray]] = []
         for kind in ("around", "bends", "local", "bends around", "local around", "product"):
             if kind == "product":
@@ -94,7 +93,6 @@ class Posterior:
             covariance[:, own] @ np.linalg.solve(covariance[own][:, own], doubt)
             for own, doubt in self._doubts
         ]
-        moved.append(self.regression.doubts(weights, self._averaged))
         covariance = covariance + sum(each @ each.T for each in moved)
         both = unit**2 * covariance, unit**2 * (covariance + excess)
         return Coefficients(unit * mean, *both, self.freedom), weights, residual

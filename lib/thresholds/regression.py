@@ -52,14 +52,12 @@ class Regression:
         self.y = within[:, -1] / self.unit
 
         z, blocks = terms.tamed(cells.z[rows]), fitting_blocks(cells)
-        z -= z[np.concatenate(blocks)].mean(
-            axis=0
-        )  # or the noise's trend could lower all the noise
+        z -= z[np.concatenate(blocks)].mean(axis=0)  # or a trend could lower all the noise
         self._fit_variances(columns, left / self.unit, z, blocks)
         self.whiten = Whitener.of(self.covariance, z)
         self._fit_levels(z)
-        self._moves = self.white(self._moves)
         self._fit_terms(terms, columns)
+        self._rescale()
         self.freedom = self._freedom(z)
 
     def columns_of(self, terms: Terms, some: list[Term]) -> list[np.ndarray]:
@@ -78,14 +76,6 @@ class Regression:
             return white
         effects = self._solver.solve(self._levels.T @ white)
         return np.vstack([white - self._levels @ effects, -self._penalties[:, None] * effects])
-
-    def doubts(self, weights: np.ndarray, averaged: list[tuple]) -> np.ndarray:
-        """A root of the covariance that unsure variances add to estimates with these weights.
-
-        This is Kackar and Harville's correction, but for the variances that are `averaged` over.
-        """
-        counts = [key not in averaged for key in self._parameters]
-        return (weights[: len(self._moves)].T @ self._moves * counts) @ self._errors
 
     def by_row(self, values: np.ndarray, cluster: str) -> np.ndarray:
         """A vector's entries for the cells, each with its share of its cluster's shocks."""
@@ -126,11 +116,9 @@ class Regression:
         first += [0.01 if in_slopes else 0.1 for _, in_slopes in sources]
         first += [0.002] * len(slopes)
         first += [0.01] * len(names)
-        kinds = np.array(
-            [*range(len(fields) + len(sources)), *(kind for kind, _ in slopes + names)]
-        )
+        kinds = [*range(len(fields) + len(sources)), *(kind for kind, _ in slopes + names)]
         shrunk = np.hstack([fixed[:, :0], *parts])
-        problem = Problem(blocks, y[rows], fixed, shrunk, variance_of, kinds)
+        problem = Problem(blocks, y[rows], fixed, shrunk, variance_of, np.array(kinds))
         best = converged(problem, np.array(first))
         if best is None:
             raise NotConverged
@@ -141,12 +129,7 @@ class Regression:
         )
         fine = np.array([self.variances.get(("fine", j), 0.0) for j in range(count)])
         self.covariance = Covariance(fields, of_fields, fine, best.trend)
-        moves, self._errors = best.doubts()
-        self._moves = np.zeros((self.size, moves.shape[1]))
-        self._moves[rows] = moves
-        self._parameters = (
-            [("field", None)] * len(fields) + [*self.variances] + [("trend", None)] * count
-        )
+        self._parameters = best.parameters()
         self._of_fields = best.freedom(np.abs(z[rows]))  # along a corner in each predictor
 
     def _freedom(self, z: np.ndarray) -> np.ndarray:
@@ -217,15 +200,16 @@ class Regression:
         # What the terms fit is these factors times a vector. Few rows make one matrix cheaper.
         self.hat = [self.basis, design.T] if rows > 2 * len(term_of) else [self.basis @ design.T]
         self._fixed = np.sum(~penalised) + sum(map(np.max, self.cells.categories.values()))
-        left = self.without(lambda term: False).beyond(self.y)[:, 0]
-        # Far less than 1 means that the floor on the noise applies, so that floor is kept.
-        self._rescale(max(float(left @ left) / (self.size - self._fixed), 1.0) ** 0.5)
 
-    def _rescale(self, noise: float) -> None:
-        """Blocks of rows may misjudge the noise of all, and every variance with it."""
+    def _rescale(self) -> None:
+        """Correct the noise, and every variance with it."""
+        left, spare = self.without(lambda term: False).beyond(self.y)[:, 0], self.size - self._fixed
+        # Blocks of rows may misjudge it. Far less than 1 means that its floor applies, which stays.
+        variance = max(float(left @ left) / spare, 1.0)
+        # Each fitted variance follows chance a little, by as much as Akaike's criterion charges.
+        noise = np.sqrt(variance * np.exp(2 * self._parameters / spare))
         self.unit, self.y = self.unit * noise, self.y / noise
         self.response_spread /= noise
-        self._moves /= noise
 
 
 def _variances_of(term: Term) -> list[tuple]:

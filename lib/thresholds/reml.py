@@ -17,7 +17,7 @@ MOST_STEPS = 100
 TOLERANCE = 0.25  # the fit has converged when a step promises no more log likelihood than this
 # A weak gamma prior on each kind of variance. An estimate of exactly 0 would claim too much.
 PRIOR_SHAPE, PRIOR_RATE = 0.1, 0.02
-SPREAD = 3.0  # the standard deviation of the predictors' log variances of one kind
+SPREAD = 2.0  # the standard deviation of the predictors' log variances of one kind
 # The prior variance of the log noise's trend. The predictors share it, or many would fit chance.
 TREND = 0.25
 # Independent noise is at least this share of what straight lines leave unexplained. Without it,
@@ -124,7 +124,7 @@ class Likelihood:
         in_blocks = len(variances) - problem.variance_of.shape[1]
         self.of_blocks, self.of_columns = np.split(variances, [in_blocks])
         self.z = np.vstack([block.z for block in problem.blocks])
-        self.scale = scale = np.exp(self.z @ trend / 2)[:, None]
+        scale = np.exp(self.z @ trend / 2)[:, None]
         spreads = np.exp(problem.variance_of @ np.log(self.of_columns) / 2)
         self.terms = columns = problem.penalised * spreads / scale
         self.covariances = [block.covariance(self.of_blocks) for block in problem.blocks]
@@ -177,21 +177,22 @@ class Likelihood:
 
     @cached_property
     def information(self) -> np.ndarray:
-        """The average information, damped so that a variance near 0 falls by steps."""
-        observed, expected, effects = self._squares
-        white = self._whiten(effects)
-        absorbed = self.fitted.T @ white
+        """The data's average information and the prior's, damped so that a fall goes by steps."""
+        observed, expected, _ = self._squares
         damping = np.maximum((expected - observed)[: len(self.variances)] / 2, self.shape)
         damping[self.problem.kinds == "product"] *= 2  # two of these move each column
-        prior = np.diag(damping) + self.pooling, len(self.trend) / TREND * np.eye(len(self.trend))
-        return (white.T @ white - absorbed.T @ absorbed) / 2 + linalg.block_diag(*prior)
+        of_trend = len(self.trend) / TREND * np.eye(len(self.trend))
+        return self._of_data + linalg.block_diag(np.diag(damping) + self.pooling, of_trend)
 
-    def doubts(self) -> tuple[np.ndarray, np.ndarray]:
-        """The change in the response that moves a fit as each parameter does, and their errors.
+    @cached_property
+    def _of_data(self) -> np.ndarray:
+        white = self._whiten(self._squares[2])
+        absorbed = self.fitted.T @ white
+        return (white.T @ white - absorbed.T @ absorbed) / 2
 
-        The second is a root of the parameters' covariance.
-        """
-        return self.scale * self._squares[2], inverse_root(self.information).T
+    def parameters(self) -> float:
+        """The effective number of variances and trends that the data have decided."""
+        return float(np.trace(np.linalg.solve(self.information, self._of_data)))
 
     def freedom(self, columns: np.ndarray) -> np.ndarray:
         """Satterthwaite's degrees of freedom for each column: how well its noise is known."""
