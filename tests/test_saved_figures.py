@@ -20,7 +20,9 @@ def test_a_legend_below_the_panels_stays_above_the_data_label(tmp_path):
     assert grey[legend_rows.max() + 1 :].any(axis=1).sum() >= 6  # the label's whole height
 
 
-@pytest.mark.parametrize(("title", "truetype"), [("Münster, −1 °C", True), ("天津", False)])
+@pytest.mark.parametrize(
+    ("title", "truetype"), [("Münster, −1 °C", True), ("Łódź, Київ", True), ("天津", False)]
+)
 def test_figures_are_fit_for_print(tmp_path, title, truetype):
     with plt.rc_context():
         use_style()
