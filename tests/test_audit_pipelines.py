@@ -6,10 +6,9 @@ import pytest
 from scipy.stats import binomtest
 
 from lib.audit import no_effect, simulation, stations
-from lib.audit.answers import CALIBRATED, true_crossing
+from lib.audit.answers import CALIBRATED, rates, true_crossing, wilson
 from lib.audit.pipelines import RULES
 from lib.audit.planted import TRIAL_SHAPES, YEARS, data_sets, station_cells
-from lib.audit.rates import rates, wilson
 from lib.project import DATA, JOBS_VARIABLE
 
 

@@ -33,12 +33,12 @@ SCORED = NUMBERS.merge(TOLERANCES, "left")
 
 def judged(runs, cheap=(), stations=None):
     """The claims' verdicts, where a hazard needs 100 stations."""
-    scored = chapter.doubted(audit.score_claims(runs), cheap, stations, 100)
+    scored = chapter.doubted(chapter.score_claims(runs), cheap, stations, 100)
     return chapter.with_verdicts(scored, {name: run.kind for name, run in runs.items()})
 
 
 def scored_numbers(runs, numbers=NUMBERS, tolerances=TOLERANCES):
-    return audit.score_numbers(numbers, tolerances, VARIABLES, runs)
+    return chapter.score_numbers(numbers, tolerances, VARIABLES, runs)
 
 
 class Run(dict):
@@ -105,7 +105,7 @@ def test_a_published_number_is_worded_with_its_meaning_unit_and_reason():
     [("0.05", -2.05, -2.051), ("10%", -1.8, -1.79), ("same sign", -90, 0.1), ("0", -2, -2.001)],
 )
 def test_both_sides_of_each_kind_of_tolerance(tolerance, inside, outside):
-    assert audit.within(inside, -2, tolerance) and not audit.within(outside, -2, tolerance)
+    assert chapter.within(inside, -2, tolerance) and not chapter.within(outside, -2, tolerance)
 
 
 def test_a_turning_point_at_no_water_is_scored_as_cover():

@@ -7,10 +7,8 @@ from scipy import stats
 
 from lib.audit import real_places
 from lib.audit.calibration import (
-    OF_THE_TEST,
     TRIALS,
     TRUTHS,
-    against_requirements,
     marks_of_curve,
     one_run,
     summarise,
@@ -22,6 +20,9 @@ from lib.inputs.simulate.fields import smooth_field
 from lib.parallel import JOBS_VARIABLE
 from lib.project import DATA
 from lib.thresholds import effect_curve
+from tests.chapters import defined_in
+
+against_requirements = defined_in("41_audit_test").against_requirements
 
 
 @pytest.fixture(autouse=True)
@@ -158,7 +159,8 @@ def test_false_alarms_and_coverage_hold_wherever_cells_are_not_selected(table):
 
 
 def test_the_verdicts_meet_every_requirement_on_smooth_fields_within_one_error(table):
-    checked = against_requirements(table[table["scenario"] == "smooth fields"], OF_THE_TEST)
+    checked = against_requirements(table[table["scenario"] == "smooth fields"])
+    checked = checked[~checked["measure"].str.endswith("holds")]
     assert len(checked) == 12
     assert checked["value"].between(checked["least"], checked["most"] + checked["se"]).all()
 

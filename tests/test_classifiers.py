@@ -20,7 +20,7 @@ from lib.models.explain import tree_shap
 from lib.thresholds.rules.crossings import CrossingRule
 from lib.thresholds.rules.turning_points import (
     cell_shap,
-    hinges,
+    hinge_fits,
     interaction_strengths,
     label_shap,
     turning_points,
@@ -83,11 +83,11 @@ def test_balanced_classes_move_the_probability_of_a_rare_class_to_one_half(model
 def test_a_hinge_is_told_from_a_plateau_and_from_a_line():
     X = features()
     shap = pd.DataFrame({"a": X["a"].clip(lower=0.3), "b": X["b"].clip(upper=0.6), "c": X["c"]})
-    found = hinges(X, shap + 0.02 * np.random.default_rng(1).standard_normal(X.shape))
+    found = hinge_fits(X, shap + 0.02 * np.random.default_rng(1).standard_normal(X.shape))
     assert found["location"].tolist() == pytest.approx([0.3, 0.6, np.nan], abs=0.02, nan_ok=True)
     assert found["flat_then_rising"].tolist() == [True, False, False]
     fall_then_spike = pd.DataFrame({"a": -X["a"] + 5 * (X["a"] - 0.9).clip(lower=0)})
-    assert not hinges(X[["a"]], fall_then_spike)["flat_then_rising"].item()
+    assert not hinge_fits(X[["a"]], fall_then_spike)["flat_then_rising"].item()
 
 
 def test_the_boosted_classifier_is_xgboosts_own():

@@ -20,7 +20,6 @@ from lib.indicators.landscape import (
 )
 from lib.indicators.seasons import always_zero, default_seasons, seasonal_means, twelve_months
 from lib.indicators.sky_view import sky_view, zonal_sky_view
-from lib.indicators.terrain import catchment
 from lib.inputs.case.heat import Buildings
 from lib.inputs.case.layers import RasterLayer
 from lib.inputs.read.footprints import read_footprints
@@ -126,7 +125,7 @@ def test_a_dome_stands_above_its_neighbours():
 
 def test_a_hillside_drains_the_ground_above_it():
     hill = surface(lambda x, y: 500 + 0.1 * y)
-    area, degrees = catchment(hill), chapter.slope_of(hill)
+    area, degrees = chapter.catchment(hill), chapter.slope_of(hill)
     above = 30 * np.arange(2, 31)
     np.testing.assert_allclose(area[1:30, 20], above)
     np.testing.assert_allclose(chapter.wetness_index(area, degrees)[20, 20], np.log(6300))
@@ -135,7 +134,7 @@ def test_a_hillside_drains_the_ground_above_it():
 
 def test_flat_ground_has_a_finite_wetness_and_no_aspect():
     flat = surface(lambda x, y: 0 * x + 3)
-    assert np.isfinite(chapter.wetness_index(catchment(flat), chapter.slope_of(flat))[5, 5])
+    assert np.isfinite(chapter.wetness_index(chapter.catchment(flat), chapter.slope_of(flat))[5, 5])
     assert np.isnan(chapter.aspect_of(flat)).all()
 
 

@@ -11,11 +11,11 @@ from lib.thresholds import (
     cities_table,
     city_curves,
     common_threshold,
-    leave_one_out,
     pooled_curve,
     random_effects,
     slopes_of,
 )
+from tests.chapters import defined_in
 
 
 def estimates(slopes, errors):
@@ -58,6 +58,7 @@ def test_equal_slopes_keep_their_own_errors():
 
 
 def test_an_odd_city_is_not_foretold():
+    leave_one_out = defined_in("51_effects_slopes").leave_one_out
     checks = leave_one_out(estimates([1.0, 1.1, 0.9, 1.0, 1.05, 5.0], [0.1] * 6))
     assert checks.foretold.tolist() == [True] * 5 + [False]
 

@@ -1,6 +1,11 @@
-from .answers import CALIBRATED as CALIBRATED
+from .answers import CALIBRATED as CALIBRATED, wilson as wilson
 from .claims import CLAIMS as CLAIMS, NO_CURVE as NO_CURVE
-from .obtained import finished_runs as finished_runs, marked_thresholds as marked_thresholds
+from .obtained import (
+    Inconclusive as Inconclusive,
+    NotTested as NotTested,
+    Obtained as Obtained,
+    look_up as look_up,
+)
 from .pipelines import RULES as RULES, TESTS as TESTS, beside_truth as beside_truth
 from .pipelines.heat import local_models as local_models, model_settings as model_settings
 from .pipelines.phenology import OWN_MODEL as OWN_MODEL
@@ -11,15 +16,9 @@ from .planted import (
     heat_city as heat_city,
 )
 from .planting import NOISE as NOISE, plant as plant
-from .published import read_numbers as read_numbers
-from .rates import wilson as wilson
+from .published import claim_in_words as claim_in_words, read_numbers as read_numbers
 from .recovery import counts as counts, marked as marked, read_truth as read_truth
 from .scenarios import CELL_METRES as CELL_METRES, simulate as simulate
-from .scorecard import (
-    score_claims as score_claims,
-    score_numbers as score_numbers,
-    within as within,
-)
 from .shapes import SLOPE as SLOPE
 from .stations import (
     AT_STATIONS as AT_STATIONS,

@@ -1,20 +1,15 @@
-"""How often the test and the effect curve are right in each scenario, and what we require."""
-
-from collections.abc import Iterable
-from typing import NamedTuple
+"""How often the test and the effect curve are right in each scenario."""
 
 import numpy as np
 import pandas as pd
 
-from lib.audit.answers import answer_of_test
-from lib.audit.rates import rates
+from lib.audit.answers import answer_of_test, rates
 from lib.audit.scenarios import FEATURE, NO_SPILL, SCENARIOS, SPILL_OVER, SPILLED, simulate
 from lib.audit.shapes import Effect
 from lib.thresholds import EffectCurve, Estimate, effect_curve
 from lib.thresholds.curve import LEVELLED
 
 TRUTHS = ("straight", "curved", "broken")  # the shapes that each scenario is run with
-SMOOTH = ("curved", "S-curve", "decay", "hump", "rounded corner")
 _MORE = ("S-curve", "decay", "hump", "two breaks")
 _EXTRA = {
     "smooth fields": (*_MORE, "rounded corner", "jump"),
@@ -23,33 +18,6 @@ _EXTRA = {
 }
 TRIALS = [(name, truth) for name in SCENARIOS for truth in (*TRUTHS, *_EXTRA.get(name, ()))]
 INTERVALS = ("band", "slope", "change", "levels_off", "area_band", "area_slope")
-
-
-class Requirement(NamedTuple):
-    """The least and most that a column may be, under some truths. No truths means all."""
-
-    measure: str
-    truths: tuple[str, ...]
-    column: str
-    least: float
-    most: float
-    scenario: str = ""
-
-
-OF_THE_TEST = [
-    Requirement("false alarms", ("straight",), "reported", 0.0, 0.08),
-    Requirement("power", ("broken",), "reported", 0.80, 1.0),
-    Requirement("coverage", ("broken", "jump"), "coverage", 0.90, 1.0),
-    Requirement("median width", ("broken",), "width", 0.0, 0.7),
-    Requirement("break called break", ("broken",), "called_break", 0.50, 1.0),
-    Requirement("smooth called sharp", SMOOTH, "called_break", 0.0, 0.15),
-    Requirement("jump called jump", ("jump",), "called_jump", 0.80, 1.0),
-]
-OF_THE_CURVE = [
-    *(Requirement(f"{name} holds".replace("_", " "), (), name, 0.90, 1.0) for name in INTERVALS),
-    Requirement("band's width", (), "band_width", 0.0, 0.55, NO_SPILL),
-    Requirement("curve's error", (), "curve_error", 0.0, 0.09, NO_SPILL),
-]
 
 
 def one_run(scenario: str, truth: str, rng: np.random.Generator) -> pd.DataFrame:
@@ -102,25 +70,3 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     )
     means = [marks.mean(), marks.sem(ddof=0).add_suffix("_se"), checks.groupby(keys).mean()]
     return rates(runs, keys).join(pd.concat(means, axis="columns"), on=keys)
-
-
-def against_requirements(
-    summary: pd.DataFrame, requirements: Iterable[Requirement] = (*OF_THE_TEST, *OF_THE_CURVE)
-) -> pd.DataFrame:
-    """One row per requirement and trial that it covers: value, error, bounds and whether `met`."""
-    return pd.DataFrame(
-        {
-            "scenario": row["scenario"],
-            "truth": row["truth"],
-            "measure": measure,
-            "value": row[column],
-            "se": row[f"{column}_se"],
-            "least": least,
-            "most": most,
-            "met": least <= row[column] <= most,
-        }
-        for measure, truths, column, least, most, scenario in requirements
-        for row in summary.to_dict("records")
-        if row["truth"] in (truths or [row["truth"]]) and scenario in ("", row["scenario"])
-        if pd.notna(row[column])
-    )

@@ -7,14 +7,12 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from lib.audit.recovery import KEYS, marked, read_truth
+from lib.audit.recovery import KEYS
 from lib.errors import nearest_choice
 from lib.notebook import records
-from lib.notebook.finished import FinishedStudy, finished_studies
-from lib.notebook.study import Study
+from lib.notebook.finished import FinishedStudy
 from lib.prose import ALL_CITIES
 from lib.store.stage import Kind
 
@@ -76,11 +74,6 @@ class Obtained:
         return self.study.table(name)
 
 
-def finished_runs(study: Study) -> dict[str, Obtained]:
-    """What each paper's study obtained, where it has run to its end and its results are current."""
-    return {name: Obtained(finished) for name, finished in finished_studies(study).items()}
-
-
 def examined(values: Mapping[str, Any], name: str) -> Any:
     """The value for a season, city, zone or predictor, which the user's data need not have."""
     if name not in values:
@@ -97,27 +90,6 @@ def look_up(value: Any, path: str, names: Mapping[str, str] | None = None) -> An
     for step in path.split("/"):
         value = examined(value, step.format_map(names or {})) if "{" in step else value[step]
     return value
-
-
-def marked_thresholds(obtained: Obtained) -> pd.DataFrame:
-    """A simulated study's thresholds, `marked`, with each predictor's standard deviation `sd`.
-
-    A rule's value stands under what it claims to estimate: `rule_break`, or `rule_crossing`, whose
-    truth is `crossing`.
-    """
-    study, truth = obtained.study, read_truth(obtained.study.inputs.truth)
-    table = marked(study.table("thresholds").set_index(KEYS), truth)
-    table = table.drop(index=ALL_CITIES, level="group", errors="ignore")
-    if study.name == "heat":
-        spread = [obtained["designs"][group].X[feature].std() for group, feature in table.index]
-        return table.assign(sd=spread, rule_break=table["paper_rule"])
-    cells = obtained.take(records.Fishnet).cells if study.name == "risk" else obtained["trends"]
-    spread = [cells[feature].std() for _, feature in table.index]
-    table = table.assign(sd=spread, rule_crossing=table["paper_rule"])
-    if study.name == "risk":
-        described = obtained["by_rule"]["flat_then_rising"].astype(bool)
-        return table.assign(rule_break=table["hinge"].where(described.reindex(table.index)))
-    return table.assign(crossing=truth.get(records.TRUE_CROSSINGS.get(obtained["scope"]), np.nan))
 
 
 def _thresholds(obtained: Obtained) -> pd.DataFrame:

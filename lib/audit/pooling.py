@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from lib.audit.rates import wilson
+from lib.audit.answers import wilson
 from lib.inputs.simulate import effects as planted
 from lib.parameters import defaults_of
 from lib.thresholds import (

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 from lib.audit import calibration, no_effect, pooling, real_places, sensitivity, stations
+from lib.audit.answers import rates
 from lib.audit.pipelines import RULES, TESTS, beside_truth
 from lib.audit.planted import data_sets
-from lib.audit.rates import rates
 from lib.parallel import parallel_map
 from lib.project import DATA, LIB, package_version
 from lib.store.fingerprints import digest, file_checksum

@@ -6,11 +6,10 @@ from itertools import product
 
 import pandas as pd
 
-from lib.audit.answers import Answer
-from lib.audit.pipelines import beside_truth, risk
+from lib.audit.answers import Answer, answers_at_stations, answers_of_test, rates
+from lib.audit.pipelines import beside_truth
 from lib.audit.planted import PAPER_STATIONS, data_sets, interpolated
 from lib.audit.planting import Planted
-from lib.audit.rates import rates
 
 NETWORKS = (PAPER_STATIONS, 30, 60, 120, 250, 500)
 AT_STATIONS, ON_MAP = "at the stations", "on the interpolated map"
@@ -19,10 +18,10 @@ POWER = 0.8
 
 
 def _on_map(data: Planted, count: int) -> Iterator[Answer]:
-    return risk.calibrated_test(interpolated(data, count))
+    return answers_of_test(interpolated(data, count))
 
 
-_TESTS = {AT_STATIONS: risk.calibrated_at_stations, ON_MAP: _on_map}
+_TESTS = {AT_STATIONS: answers_at_stations, ON_MAP: _on_map}
 
 
 def one_run(

@@ -1,4 +1,3 @@
-from .audit import requirement_rows as requirement_rows
 from .canvas import Canvas as Canvas, colour_bar as colour_bar, districts_of as districts_of
 from .choices import choices_figure as choices_figure
 from .cities import (

@@ -20,4 +20,3 @@ from .seasons import (
     default_seasons as default_seasons,
     seasonal_means as seasonal_means,
 )
-from .terrain import catchment as catchment

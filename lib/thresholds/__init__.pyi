@@ -11,7 +11,6 @@ from .pooling.cities import cities_table as cities_table, city_curves as city_cu
 from .pooling.curves import covered_range as covered_range, pooled_curve as pooled_curve
 from .pooling.means import (
     areas_of as areas_of,
-    leave_one_out as leave_one_out,
     pooled_slope as pooled_slope,
     random_effects as random_effects,
     slopes_of as slopes_of,
@@ -34,7 +33,7 @@ from .rules.segmented import (
 )
 from .rules.turning_points import (
     cell_shap as cell_shap,
-    hinges as hinges,
+    hinge_fits as hinge_fits,
     interaction_strengths as interaction_strengths,
     label_shap as label_shap,
     sampled_cells as sampled_cells,

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from lib.thresholds.rivals import CLEAR, corner_evidence, lead, stands_out
+from lib.thresholds.rivals import CLEAR, Straight, corner_evidence, lead, stands_out
 from lib.thresholds.search import search_p_value
 from lib.thresholds.shapes import hinges, s_curves, span, steps, unit
-from lib.thresholds.straight import Straight
 from lib.thresholds.verdicts import LEVEL, BreakTest, Verdict
 
 # Of `corner_evidence`. Set on simulated data, to pass half of the clear breaks and few S-curves.

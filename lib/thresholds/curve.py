@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from lib.errors import InputError
-from lib.thresholds.estimates import NOTHING, Estimate, band_margin, simulated_errors
+from lib.thresholds.estimates import NOTHING, Estimate, Spline, band_margin, simulated_errors
 from lib.thresholds.local import LocalSlopes
-from lib.thresholds.spline import Spline
 from lib.thresholds.verdicts import LEVEL, BreakTest
 
 POINTS = 101

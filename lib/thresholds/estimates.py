@@ -1,6 +1,6 @@
-"""Coefficients with their uncertainty, and the 95% intervals of what is read off them."""
+"""Coefficients and splines with their uncertainty, and the 95% intervals read off them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import nan
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from lib.thresholds.shapes import Shape
 from lib.thresholds.verdicts import LEVEL
 
 DRAWS = 2000
@@ -82,3 +83,28 @@ def band_margin(errors: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Half the width of the band, in proportion to `size`, that holds 95% of the draws whole."""
     worst = np.abs(errors / size.clip(1e-9 * size.max() or 1)).max(axis=1)
     return np.quantile(worst, 1 - LEVEL) * size
+
+
+@dataclass(frozen=True, eq=False)
+class Spline:
+    """The sum of some shapes of the predictor's z-score, less its mean over the data.
+
+    Each shape comes with the number of coefficients that it has.
+    """
+
+    shapes: list[tuple[Shape, int]]
+    coefficients: Coefficients
+    centre: float
+    spread: float
+    means: np.ndarray | float = 0.0
+
+    def basis(self, x: np.ndarray) -> np.ndarray:
+        """A row of weights on the coefficients for each value of the predictor."""
+        z = (x - self.centre) / self.spread
+        parts = [np.broadcast_to(shape.at(z), (len(z), count)) for shape, count in self.shapes]
+        return np.hstack(parts) - self.means
+
+    def centred_on(self, z: np.ndarray) -> "Spline":
+        """The same effect, made to average 0 over these z-scores."""
+        means = [np.broadcast_to(shape.mean(z), count) for shape, count in self.shapes]
+        return replace(self, means=np.concatenate(means))

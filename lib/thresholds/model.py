@@ -17,13 +17,13 @@ from lib.thresholds.breaks import search_for_break
 from lib.thresholds.cells import arranged, complete_rows
 from lib.thresholds.collinear import MIN_VALUES, determined, redundant, rounding_variance
 from lib.thresholds.curve import EffectCurve, Fitted
+from lib.thresholds.estimates import Spline
 from lib.thresholds.local import LocalSlopes
 from lib.thresholds.places import REACH
 from lib.thresholds.posterior import PENALTY_SHARE, Posterior
 from lib.thresholds.regression import NotConverged, Regression
+from lib.thresholds.rivals import Straight
 from lib.thresholds.shapes import CELLS_A_SIDE, candidate_locations
-from lib.thresholds.spline import Spline
-from lib.thresholds.straight import Straight
 from lib.thresholds.table import Measured, checked_table
 from lib.thresholds.terms import AROUND, OWN, Terms
 from lib.thresholds.verdicts import BreakTest

@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 from lib.prose import counted
 from lib.thresholds.collinear import determined, rounding_variance
 from lib.thresholds.curve import EffectCurve
-from lib.thresholds.estimates import Coefficients
+from lib.thresholds.estimates import Coefficients, Spline
 from lib.thresholds.fitting import effect_curve
 from lib.thresholds.shapes import line
-from lib.thresholds.spline import Spline
 
 MIN_SPARE_STATIONS = 4  # beyond one for each coefficient
 

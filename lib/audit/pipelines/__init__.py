@@ -1,12 +1,12 @@
 """Each paper's whole pipeline, and the calibrated test, on one planted data set.
 
-A study's module has `paper_rule(data)` and `calibrated_test(data)`. Each yields an `Answer`
-for every predictor in `data.truths`.
+Each takes the data, and yields an `Answer` for every predictor in `data.truths`.
 """
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from lib.audit.answers import Answer
+from lib.audit.answers import Answer, answers_at_stations, answers_of_test
 from lib.audit.pipelines import heat, phenology, risk
 from lib.audit.planting import Planted
 
@@ -17,11 +17,11 @@ RULES = {
     "risk": risk.paper_rule,
     "risk-stations": risk.paper_rule,
 }
-TESTS = {
+TESTS: dict[str, Callable[[Planted], Iterator[Answer]]] = {
     "heat": heat.calibrated_test,
-    "phenology": phenology.calibrated_test,
-    "risk": risk.calibrated_test,
-    "risk-stations": risk.calibrated_at_stations,
+    "phenology": answers_of_test,
+    "risk": answers_of_test,
+    "risk-stations": answers_at_stations,
 }
 
 

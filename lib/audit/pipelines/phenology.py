@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from lib.audit.answers import Answer, answer_of_test, true_crossing
+from lib.audit.answers import Answer, true_crossing
 from lib.audit.planted import YEARS, Planted
 from lib.models import grouped
 from lib.parameters import defaults_of
-from lib.thresholds import MixedModel
 from lib.thresholds.rules.crossings import (
     CrossingRule,
     Dependence,
@@ -77,12 +76,3 @@ def paper_rule(data: Planted) -> Iterator[Answer]:
                 low, high = bootstrap_summary(draws)[["low", "high"]]
             truth = true_crossing(data.effects[name], cells[name], place)
             yield Answer(method, name, reported, place, low, high, crossing=truth)
-
-
-def calibrated_test(data: Planted) -> Iterator[Answer]:
-    """The break test on the Sen slope of every cell of the examined city."""
-    X, xy = data.X[data.examined], data.xy[data.examined]
-    slopes = mann_kendall(data.y[data.examined], YEARS, measured="all")["slope"]
-    model = MixedModel(X, slopes, xy, measured="all")
-    for name in data.truths:
-        yield answer_of_test(name, model.test(name, data.seed))

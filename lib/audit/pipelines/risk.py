@@ -1,19 +1,22 @@
 """The risk paper's pipeline, and the calibrated test, on one planted data set."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from lib.audit.answers import Answer, answer_of_test, true_crossing
-from lib.audit.planted import PAPER_STATIONS, Planted, station_cells
+from lib.audit.answers import Answer, true_crossing
+from lib.audit.planted import Planted
 from lib.indicators.composite import PROTECTIVE, build_indices, label_cuts, rescale, unscale
 from lib.models.classifiers import ModelSettings
 from lib.parameters import defaults_of
-from lib.thresholds import MixedModel
 from lib.thresholds.rules.crossings import CrossingRule
-from lib.thresholds.rules.turning_points import hinges, label_shap, sampled_cells, turning_points
+from lib.thresholds.rules.turning_points import (
+    hinge_fits,
+    label_shap,
+    sampled_cells,
+    turning_points,
+)
 
 CROSSING, HINGE = "zero crossing", "hinge"
 
@@ -38,25 +41,10 @@ def paper_rule(data: Planted) -> Iterator[Answer]:
     sample = sampled_cells(X, defaults.shap_cells, data.seed)
     shap = label_shap(X, labels["hazard"], ModelSettings.of(defaults, seed=data.seed), sample)
     crossings = turning_points(sample, shap, CrossingRule(fraction=defaults.lowess_fraction))
-    fits = hinges(sample, shap)
+    fits = hinge_fits(sample, shap)
     for name in data.truths:
         fit, cover = fits.loc[name], data.X[name]
         crossing, hinge = unscale([crossings[name], fit["location"]], cover, name in PROTECTIVE)
         truth = true_crossing(data.effects[name], cover, crossing)
         yield Answer(CROSSING, name, bool(np.isfinite(crossing)), crossing, crossing=truth)
         yield Answer(HINGE, name, bool(fit["flat_then_rising"]), hinge, evidence=fit["delta_bic"])
-
-
-def calibrated_test(data: Planted, reach: float | None = None) -> Iterator[Answer]:
-    """The break test on the hazard itself."""
-    model = MixedModel(data.X, data.y, data.xy, reach=reach, measured="all")
-    for name in data.truths:
-        yield answer_of_test(name, model.test(name, data.seed))
-
-
-def calibrated_at_stations(data: Planted, count: int = PAPER_STATIONS) -> Iterator[Answer]:
-    """The break test on the cells that hold a station, as the study runs it on such a hazard."""
-    cells = station_cells(data, count)
-    return calibrated_test(
-        replace(data, X=data.X.iloc[cells], y=data.y[cells], xy=data.xy[cells]), reach=0
-    )

@@ -123,22 +123,3 @@ def random_effects(slopes: pd.DataFrame, influence: pd.DataFrame | None = None) 
         weights=pd.Series(fit.weights_rel_re, slopes.index),
         widening=(around(variance, freedom).high - mean) / (around(alone, count - 1).high - mean),
     )
-
-
-def leave_one_out(slopes: pd.DataFrame) -> pd.DataFrame:
-    """The mean without each city in turn, and whether the others foretell that city's slope.
-
-    `expected_low` and `expected_high` bound the estimate that the others lead one to expect: the
-    range for a new city, widened by this city's own error. With under four cities there is no row.
-    """
-    slopes = slopes[["slope", "low", "high"]].dropna()
-    rows = {}
-    for city, (slope, low, high) in slopes.iterrows() if len(slopes) > 3 else ():
-        others = random_effects(slopes.drop(index=city))
-        mean = others.mean.value
-        reach = np.hypot(others.new_city.high - mean, (high - low) / 2)
-        rows[city] = (*others.mean, slope, mean - reach, mean + reach)
-    columns = ["mean", "low", "high", "own_slope", "expected_low", "expected_high"]
-    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="city"), columns, float)
-    foretold = table["own_slope"].between(table["expected_low"], table["expected_high"])
-    return table.assign(foretold=foretold)

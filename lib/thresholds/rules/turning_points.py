@@ -27,7 +27,7 @@ def turning_points(X: pd.DataFrame, shap: pd.DataFrame, rule: CrossingRule) -> p
     return pd.Series({name: Dependence.of(X[name], shap[name]).threshold(rule) for name in X})
 
 
-def hinges(X: pd.DataFrame, shap: pd.DataFrame) -> pd.DataFrame:
+def hinge_fits(X: pd.DataFrame, shap: pd.DataFrame) -> pd.DataFrame:
     """Each feature's SHAP values as two joined lines: the reading "flat, then rising".
 
     `location` is NaN unless BIC prefers two lines to one. `flat_then_rising` says that the upper
