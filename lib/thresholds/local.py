@@ -16,6 +16,9 @@ CHUNK = 20_000
 class LocalSlopes:
     """How a predictor's slope, for a cell alone, differs over the map.
 
+    It is averaged over the curve's span, wherever a cell stands on a bend. A `scenario` counts
+    that too.
+
     Attributes
     ----------
     p_value
