@@ -83,7 +83,7 @@ class Waves:
     """Broad, smooth patterns over the map. Weighted at random, they make a Gaussian field.
 
     They are the leading eigenvectors of its covariance, found among the first cells, and average 0
-    over the cells.
+    over the `fitted` cells.
     """
 
     LANDMARKS = 200
@@ -95,11 +95,13 @@ class Waves:
         values, vectors = np.linalg.eigh(self._covariance(self._landmarks))
         self._weights = vectors[:, -count:] / np.sqrt(values[-count:].clip(1e-9))
         self._means = 0.0
-        self._means = self.at(xy).mean(axis=0)
+        self.fitted = self.at(xy)
+        self._means = self.fitted.mean(axis=0)
+        self.fitted -= self._means
 
     def at(self, xy: np.ndarray) -> np.ndarray:
         """A row for each place, and a column for each pattern."""
-        chunks = np.array_split(xy, 1 + len(xy) // 2000)
+        chunks = np.array_split(xy, 1 + len(xy) // 200)
         return np.vstack([self._covariance(part) @ self._weights for part in chunks]) - self._means
 
     def _covariance(self, xy: np.ndarray) -> np.ndarray:
@@ -116,7 +118,8 @@ def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def gaussian(squared: np.ndarray, distance: float) -> np.ndarray:
     """The correlation of a smooth field, which has fallen to 0.37 at that distance."""
     # The cap keeps clear of subnormal numbers, which are very slow.
-    return np.exp(np.maximum(squared * (-1 / distance**2), -40.0))
+    power = squared * (-1 / distance**2)
+    return np.exp(np.maximum(power, -40.0, out=power), out=power)
 
 
 def districts(xy: np.ndarray, count: int) -> list[np.ndarray]:

@@ -33,7 +33,8 @@ class Regression:
     def __init__(self, terms: Terms) -> None:
         cells, rows = terms.cells, slice(len(terms.cells))
         self.cells, self.size = cells, len(cells)
-        self.kernels, self.waves = terms.kernels(rows), terms.waves_at(rows)
+        self.kernels = terms.kernels(rows)
+        self.waves = terms.waves.fitted if terms.waves else cells.xy[rows, :0]
         plain = [term for term in terms.all if term.kind != "local"]  # those have many columns
         columns = dict(zip(plain, self.columns_of(terms, plain), strict=True))
         # A predictor that is the same all around, as a year's weather is, has only one effect.
