@@ -12,7 +12,7 @@ from lib.errors import InputError
 from lib.geo.coordinates import metric_crs
 from lib.geo.raster import Raster, in_metres, pixel_size
 from lib.indicators import spectral
-from lib.indicators.buildings import building_form, with_storeys, without_overlaps
+from lib.indicators.buildings import building_form, with_storeys
 from lib.indicators.landscape import (
     area_weighted,
     merge_classes,
@@ -181,11 +181,11 @@ def test_building_form_counts_ground_once_and_unknown_heights_not_at_all(tmp_pat
     frame.to_crs(3857).to_file(path := tmp_path / "buildings.gpkg")
     zones = boxes((0, 0, 100, 100), (500, 0, 600, 100))
     footprints = read_footprints(Buildings(path=path, height="h"), zones)
-    form = building_form(with_storeys(without_overlaps(footprints)), zones)
+    form = building_form(with_storeys(chapter.without_overlaps(footprints)), zones)
     floor_area = 400 * 10 + 200 * 2 + 200 * 4 + 100 * 4  # the last takes the median's four floors
     np.testing.assert_allclose(form.iloc[0], [(30 + 6 + 12 / 2) / 2.5, 9, floor_area / 1e4], 1e-5)
     np.testing.assert_allclose(form.iloc[1], [np.nan, 0, 0])
-    bare = with_storeys(without_overlaps(read_footprints(Buildings(path=path), zones)))
+    bare = with_storeys(chapter.without_overlaps(read_footprints(Buildings(path=path), zones)))
     assert list(building_form(bare, zones)) == ["BD"]
     with pytest.raises(InputError, match="in the"):
         read_footprints(Buildings(path=path), boxes((50_000, 0, 51_000, 100)))

@@ -16,7 +16,7 @@ from lib.errors import InputError
 from lib.inputs.simulate.fields import flattening, smooth_field
 from lib.project import ROOT
 from lib.thresholds import BreakTest, break_test, verdict_table
-from lib.thresholds.search import search_p_value
+from lib.thresholds.breaks import search_p_value
 
 
 def grid(side):

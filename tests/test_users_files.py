@@ -13,7 +13,7 @@ import shapely
 
 from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import transform_xy
-from lib.indicators.buildings import building_form, surveyed
+from lib.indicators.buildings import building_form
 from lib.inputs.case.effects import EffectsTable
 from lib.inputs.case.heat import Buildings, CellTable, HeatInputs
 from lib.inputs.case.layers import TableLayer, VectorLayer
@@ -25,6 +25,7 @@ from lib.inputs.read.footprints import read_footprints
 from lib.inputs.read.panel import read_panel
 from lib.inputs.read.predictor_tables import check_response_column, read_cell_table, read_city_table
 from lib.inputs.read.vectors import read_polygons
+from tests.chapters import defined_in
 
 UTM = "EPSG:32650"
 
@@ -204,7 +205,7 @@ def test_ground_beyond_the_building_layer_is_unknown_but_a_park_within_it_is_not
     west, zones = grid.X < 504_000, squares(grid).geometry
     path = save_shapes(squares(grid[west].drop(index=10), 50).to_crs(4326), tmp_path / "a.gpkg")
     footprints = read_footprints(Buildings(path=path), zones)
-    within = surveyed(footprints, zones, footprints.attrs["extent"])
+    within = defined_in("11_heat_variables").surveyed(footprints, zones, footprints.attrs["extent"])
     assert within.index.tolist() == grid.index[west].tolist()
 
 
@@ -212,7 +213,9 @@ def test_a_cell_that_the_building_layer_cuts_is_measured_on_its_part(grid):
     x, y = (axis.ravel() for axis in np.mgrid[500_025:501_700:50, 4_320_025:4_321_000:50])
     footprints = squares(pd.DataFrame({"X": x, "Y": y}), 5).assign(measured=False)
     zones = squares(grid.loc[[0, 8, 16]]).geometry
-    within = surveyed(footprints, zones, shapely.box(*footprints.total_bounds))
+    within = defined_in("11_heat_variables").surveyed(
+        footprints, zones, shapely.box(*footprints.total_bounds)
+    )
     assert building_form(footprints, within).BD.to_dict() == pytest.approx({0: 4, 8: 4}, 0.01)
 
 

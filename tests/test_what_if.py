@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 from lib.errors import InputError
 from lib.inputs import Proposal, laid_out
 from lib.inputs.case.load import load_case
-from lib.models.adjustment import held_fixed
+from lib.models.screening import held_fixed
 from lib.thresholds import effect_curve, why_unsupported
 from tests.chapters import defined_in
 

@@ -36,7 +36,6 @@ from .maps import (
     name_districts as name_districts,
     name_points as name_points,
 )
-from .risk import label_panels as label_panels, share_grid as share_grid
 from .style import (
     BLACK as BLACK,
     BLUE as BLUE,
@@ -52,7 +51,9 @@ from .style import (
     SKY as SKY,
     WIDTH as WIDTH,
     YELLOW as YELLOW,
+    label_panels as label_panels,
     legend as legend,
     lettered as lettered,
     panels as panels,
+    share_grid as share_grid,
 )

@@ -2,13 +2,14 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
@@ -85,3 +86,26 @@ def legend(of: Figure | Axes, columns: int = 4, below: bool = False, title: str 
     for handle in box.legend_handles:
         if isinstance(handle, PathCollection):  # a cloud's dots are too small to see alone
             handle.set_sizes(handle.get_sizes().clip(16, 50))
+
+
+def label_panels(
+    labels: Iterable[str], columns: int, height: float, **options: bool
+) -> tuple[Figure, dict[str, Axes]]:
+    """One titled panel for each reading of the label."""
+    labels = list(labels)
+    figure, axes = panels(len(labels), columns, height, **options)
+    for number, label in enumerate(labels):
+        axes[number].set_title(lettered(number, f"{label.capitalize()} label"))
+    return figure, dict(zip(labels, axes, strict=True))
+
+
+def share_grid(row_names: Sequence[str], columns: int) -> tuple[Figure, np.ndarray]:
+    """Rows of panels that share a named vertical scale, in columns that share a horizontal one."""
+    figure, axes = panels(len(row_names) * columns, columns, 1.9, sharex="col", sharey="row")
+    grid = np.reshape(np.array(axes), (-1, columns))
+    for axis, name in zip(grid[:, 0], row_names, strict=True):
+        axis.set_ylabel(name)
+        axis.locator_params(axis="y", nbins=5, steps=[1, 2, 5])
+    for axis in grid[-1]:
+        axis.locator_params(axis="x", nbins=5)
+    return figure, grid

@@ -6,9 +6,7 @@ from . import (
 )
 from .buildings import (
     building_form as building_form,
-    surveyed as surveyed,
     with_storeys as with_storeys,
-    without_overlaps as without_overlaps,
 )
 from .landscape import (
     area_weighted as area_weighted,

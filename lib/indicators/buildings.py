@@ -4,25 +4,6 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.spatial import KDTree
-
-
-def without_overlaps(footprints: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Ground that two footprints claim goes to the taller, so none is counted twice."""
-    keys = footprints.bounds.assign(
-        height=-footprints["height"], floors=-footprints["floors"], area=footprints.area
-    )
-    order = keys.sort_values(["height", "floors", "minx", "miny", "maxx", "maxy", "area"]).index
-    ranked = footprints.loc[order].reset_index(drop=True)
-    whole = np.asarray(ranked.geometry.values)
-    shapes = whole.copy()
-    lower, taller = ranked.sindex.query(whole, sort=True)
-    lower, taller = lower[taller < lower], taller[taller < lower]
-    overlap = shapely.relate_pattern(whole[lower], whole[taller], "2********")
-    for covered, covering in zip(lower[overlap], taller[overlap], strict=True):
-        shapes[covered] = shapes[covered].difference(whole[covering])
-    ranked.geometry = gpd.GeoSeries(shapes, crs=ranked.crs)
-    return ranked[ranked.area > 0.01 * shapely.area(whole)].reset_index(drop=True)
 
 
 def with_storeys(footprints: gpd.GeoDataFrame, storey: float = 3) -> gpd.GeoDataFrame:
@@ -64,16 +45,3 @@ def building_form(footprints: gpd.GeoDataFrame, zones: gpd.GeoSeries) -> pd.Data
     return pd.DataFrame(
         {"BH": height, **density, "FAR": total(inside * parts["floors"]) / zones.area}
     )
-
-
-def surveyed(footprints: gpd.GeoDataFrame, zones: gpd.GeoSeries, extent: object) -> gpd.GeoSeries:
-    """The part of each zone within the building layer's `extent`, for zones that lie mostly there.
-
-    Beyond it, no footprint does not mean no building. The extent ends at the outermost walls, so
-    it is widened by half the usual distance between buildings.
-    """
-    middles = shapely.get_coordinates(footprints.centroid.values)
-    spacing = np.median(KDTree(middles).query(middles, 2)[0][:, 1]) if len(middles) > 1 else 0
-    covered = shapely.buffer(extent, spacing / 2, join_style="mitre")
-    parts = zones.where(zones.within(covered), zones.intersection(covered))
-    return parts[parts.area >= zones.area / 2]

@@ -1,5 +1,4 @@
 from . import grouped as grouped
-from .adjustment import held_fixed as held_fixed, twins as twins
 from .banded import (
     bisquare as bisquare,
     check_bandwidth as check_bandwidth,
@@ -37,4 +36,4 @@ from .importance import (
     refitted_importance as refitted_importance,
     unsplit as unsplit,
 )
-from .screening import screen as screen, vif as vif
+from .screening import held_fixed as held_fixed, screen as screen, twins as twins, vif as vif

@@ -118,19 +118,6 @@ def fit(sample: Sample, train: np.ndarray, settings: Settings, seed: int) -> Mod
     return Model(boosters, float(y.mean()))
 
 
-def _predict_held_out(
-    sample: Sample, settings: Settings, seed: int, test: np.ndarray
-) -> np.ndarray:
-    return fit(sample, ~test, settings, seed).predict(sample)[test]
-
-
-def held_out_predictions(
-    sample: Sample, tests: list[np.ndarray], settings: Settings, seed: int
-) -> list[np.ndarray]:
-    """For each mask, its cells as predicted by a model trained on all the others."""
-    return parallel_map(partial(_predict_held_out, sample, settings, seed), tests)
-
-
 def tuning_split(
     count: int, test_share: float, folds: int, seed: int
 ) -> tuple[np.ndarray, list[np.ndarray]]:

@@ -1,4 +1,4 @@
-"""Fill gaps and drop redundant predictors, from training rows alone."""
+"""Which predictors a model takes, and which are held fixed while one's effect is measured."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ import pandas as pd
 
 from lib.checks import varies
 from lib.errors import InputError
+
+DETERMINED = 50  # at this variance inflation, the others explain 98% of a predictor
 
 
 @dataclass(frozen=True)
@@ -84,3 +86,29 @@ def vif(X: pd.DataFrame) -> pd.Series:
     sizes, directions = np.linalg.eigh(np.atleast_2d(np.corrcoef(varying, rowvar=False)))
     factors = (directions**2 / np.maximum(sizes, 1e-12)).sum(axis=1)
     return pd.Series(factors, varying.columns).reindex(X.columns)
+
+
+def twins(X: pd.DataFrame, feature: str, max_correlation: float) -> list[str]:
+    """The other predictors that are too correlated with `feature` to pass screening beside it."""
+    alike = filled_with(X.median(), X).corr()[feature].drop(feature).abs()
+    return list(alike.index[alike > max_correlation])
+
+
+def held_fixed(
+    X: pd.DataFrame, feature: str, max_correlation: float, max_vif: float
+) -> pd.DataFrame:
+    """The predictors that pass the screening, the twins of `feature`, and last `feature` itself.
+
+    Screening keeps one of two twins, which would be credited with the effect of both. So the
+    dropped twin comes back. But where the others leave `feature` no room to vary, as shares that
+    add up to 100% do, the one that binds it most is set free: it is what `feature` replaces.
+    """
+    passed = screen(X, max_correlation, max_vif).apply(X)
+    held = passed.drop(columns=feature, errors="ignore").join(X[feature])
+    returning = X[[name for name in twins(X, feature, max_correlation) if name not in held]]
+    held = filled_with(returning.median(), returning).join(held)
+    while vif(held)[feature] > DETERMINED:
+        others = sorted(held.columns.drop(feature))
+        left = pd.Series({name: vif(held.drop(columns=name))[feature] for name in others})
+        held = held.drop(columns=left.round(6).idxmin())
+    return held

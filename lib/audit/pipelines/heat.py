@@ -7,10 +7,10 @@ import numpy as np
 from lib.audit.answers import Answer, answer_of_test
 from lib.audit.planted import Planted
 from lib.geo.grids import tile_labels
-from lib.models.adjustment import held_fixed
 from lib.models.banded import Design, HeldOut, local_xgboost, screened_design
 from lib.models.boosting import Settings, booster_settings
 from lib.models.folds import band_folds
+from lib.models.screening import held_fixed
 from lib.parameters import defaults_of
 from lib.thresholds import break_test
 from lib.thresholds.rules.segmented import Search, segmented_fit, tile_bootstrap
