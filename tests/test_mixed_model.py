@@ -411,3 +411,44 @@ def test_reml_climbs_far_from_its_first_guess(response):
             assert noise.variances[0] == pytest.approx(reml.LEAST_NOISE)
         else:
             assert np.abs(noise.trend).max() > 0.1
+
+
+@pytest.mark.parametrize("rows", [400, 3000])
+def test_a_floor_of_zeros_does_not_take_all_the_weight(rows):
+    X, _, xy = plain(rows)
+    hot_days = np.random.default_rng(1).poisson(0.08 * (X.paved - 50).clip(lower=0))
+    curve = effect_curve(X, hot_days, "paved", xy)
+    assert holds(curve.change(50, 85), 2.8) and curve.slope.low > 0
+    assert curve.test.verdict != "no evidence"
+
+
+def test_seouls_water_is_mostly_zero_and_falls_with_the_distance_from_it(shared):
+    seoul = gpd.read_file(next((shared / "mirror" / "LiliLIN0324").rglob("*.shp")))
+    assert effect_curve(seoul[["Dist_W", "EV"]], seoul.WR, "Dist_W", seoul.centroid).slope.high < 0
+
+
+@pytest.mark.parametrize(("count", "levels"), [(2, 30), (4, 20)])
+def test_crossed_categories_all_count_against_the_rows(count, levels):
+    X, y, _ = plain(60)
+    for seed in range(count):
+        X[f"c{seed}"] = pd.Categorical(np.random.default_rng(seed).permutation(X.index % levels))
+    assert "60 rows" in effect_curve(X, y, "canopy", None).test.reason
+
+
+def test_a_reach_in_kilometres_is_noticed():
+    with pytest.raises(InputError, match="in metres"):
+        effect_curve(*town(), "canopy", XY, reach=0.4)
+
+
+def test_the_order_of_a_plans_columns_is_no_part_of_it():
+    X, rest = town()
+    y, new = rest + 0.002 * X.canopy * X.paved, X + 2
+    assert scenario(X, y, XY, new).mean() == pytest.approx(
+        scenario(X, y, XY, new.iloc[:, ::-1]).mean()
+    )
+
+
+def test_the_methods_name_no_step_that_two_values_cannot_have():
+    X, y, xy = plain()
+    words = examine(1.0 * (X[["canopy"]] > 30), y, xy).methods
+    assert "straight line" in words and "knots" not in words and "joined lines" not in words

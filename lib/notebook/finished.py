@@ -33,8 +33,9 @@ class FinishedStudy:
 
     def results(self) -> dict[str, Any]:
         """The fields and facts of all its records, by name."""
-        kept = (path for stage in self.stages for path in stage.folder.glob("[A-Z]*.pickle"))
-        return {name: value for path in kept for name, value in pd.read_pickle(path).items()}
+        kept = (path for stage in self.stages for path in stage.folder.glob("*.pickle"))
+        records = (pd.read_pickle(path) for path in kept if path.stem != "inputs")
+        return {name: value for record in records for name, value in record.items()}
 
     def table(self, name: str) -> pd.DataFrame:
         """An exported table, such as "thresholds"."""

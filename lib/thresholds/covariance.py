@@ -10,6 +10,9 @@ from lib.thresholds.cells import Cells
 from lib.thresholds.places import gaussian, squared_distances
 
 MOST_RANGES = 8
+# The most by which a row's log variance differs from the usual. Without a bound, rows at a floor,
+# such as days with no heat, would take all the weight.
+UNEVEN = 1.5
 
 
 @dataclass(frozen=True)
@@ -80,11 +83,13 @@ class Covariance:
     trend: np.ndarray
 
     def between(self, rows: np.ndarray, z: np.ndarray) -> np.ndarray:
-        """Among rows with the predictors `z`, once each is divided by its `scale`."""
+        """Among rows with the predictors `z`, once each is divided by its `noise_scale`."""
         correlations = self.fields.correlations(rows)
         total = sum(variance * next(correlations) for variance in self.variances)
         return total + next(correlations) * ((z * self.slope_variances) @ z.mT)
 
-    def scale(self, z: np.ndarray) -> np.ndarray:
-        """The relative size of the noise in each row."""
-        return np.exp(z @ self.trend / 2)
+
+def noise_scale(z: np.ndarray, trend: np.ndarray) -> np.ndarray:
+    """The size of the noise in each row, relative to that of all these rows."""
+    logs = UNEVEN * np.tanh(z @ trend / UNEVEN)
+    return np.exp((logs - logs.mean()) / 2)

@@ -63,7 +63,7 @@ endif %}
 The errors were independent noise{% if placed %} and Gaussian spatial fields of several ranges
 {% if timed %}, which also changed over time{% endif %}{% endif %}, with a log variance
 that was
-linear in the predictors.
+a bounded linear function of the predictors.
 {% if shocks %}Random shocks were shared {{ shocks | listing }}.{% endif %}
 {% if not placed %}No places were given, or only one, so spatial dependence was not allowed for.{%
 endif %}
@@ -74,19 +74,23 @@ raised by Akaike's allowance for having been fitted.
 {% if placed %}, and each cell was conditioned on {{ neighbours }} neighbours {{ cite("vecchia")
 }}{% endif %}.
 {% endif %}
+{% if "bends" in terms %}
 For each examined predictor, the bends were refitted with up to {{ knots }} knots, the variances of
 its terms were averaged over, and the penalty on its bends and products was cut to
 {{ share | percent(1) }} so that smoothing hides no corner.
+{% endif %}
 Standard errors were the larger of the model's and a sandwich estimate,
 with Satterthwaite's degrees of freedom. Bands are simultaneous 95% bands.
 A slope is the mean change per unit between the predictor's 5th and 95th percentiles (or its ends,
 if hardly a row lies between), with the other
 predictors held fixed{% if "around" in terms %}: for a cell alone, or for an area, which is the cell
 and all within {{ reach }} m{% endif %}.
+{% if tested %}
 A straight line was tested against two joined lines, averaged over the break's location
 {{ cite("search") }}, at a false discovery rate of {{ level | percent }} across {{ family }}
 {{ cite("fdr") }}. That control covers straight against bent only. A bend was called a break or a
 jump only where it fitted better than smooth curves, and a jump's curve had a step there.
+{% endif %}
 {% endif %}
 {% if cities > 1 %}The cities' slopes of each kind were pooled by random effects
 {{ cite("pooling") }}
@@ -167,6 +171,7 @@ def methods_paragraph(
         "large": any(fit.fitted > EXACT_UP_TO for fit in ran),
         "cities": int(has_slope.sum()),
         "small": list(has_slope.index[~has_slope]),
+        "tested": (table["verdict"] != "too few").any(),
         "shap": "shap_importance" in table,
         "results": list(table[pooled].itertuples()),
         "exact": EXACT_UP_TO,

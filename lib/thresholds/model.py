@@ -89,15 +89,23 @@ class MixedModel:
         numbers, y = self.table.numbers[self._usable], self.table.y[self._usable]
         levels = self.table.categories[self._usable].nunique() - 1
         self._categories = list(levels.index[levels > 0])
-        needed = 1 + int((numbers.max() > numbers.min()).sum() + max([0, *levels])) + MIN_SPARE_ROWS
-        if self.rows < needed:
-            return f"{self.rows} rows; with these predictors the test needs {needed}"
+        if shortage := self._shortage(int((numbers.max() > numbers.min()).sum())):
+            return shortage
         if not np.ptp(y):
             return "the response is the same in every row"
         self.left_out = redundant(numbers, y)
         if len(self.left_out) == numbers.shape[1]:
             return "no predictor varies"
         cells = arranged(self.table, [name for name in numbers if name not in self.left_out])
+        if shortage := self._shortage(
+            len(cells.names) + sum(map(np.max, cells.categories.values()))
+        ):
+            return shortage
+        if reach and cells.placed and reach < cells.spacing / 10:
+            raise InputError(
+                f"`reach` is in metres, and {reach:g} is far less than the {cells.spacing:,.0f} m "
+                "between cells. To declare that nothing spills over, pass 0."
+            )
         self.has_area = cells.placed and not cells.undated
         if reach and cells.undated:
             raise InputError(
@@ -114,6 +122,11 @@ class MixedModel:
         except NotConverged:
             return "the variances of the model did not converge"
         return ""
+
+    def _shortage(self, slopes: int) -> str:
+        needed = 1 + slopes + MIN_SPARE_ROWS
+        reason = f"{self.rows} rows; with these predictors the test needs {needed}"
+        return reason if self.rows < needed else ""
 
     @one_thread
     def test(self, feature: str, seed: int = 0) -> BreakTest:

@@ -69,7 +69,7 @@ class Posterior:
         for kind in ("around", "bends", "local", "bends around", "local around", "product"):
             if kind == "product":
                 self.of_the_test = self.penalty.copy()
-            for j in jumps:
+            for j in sorted(jumps):
                 self._choose_prior(kind, j, self.positions(kind, of=j), share)
 
     def positions(self, *kinds: str, of: int | None = None) -> np.ndarray:

@@ -52,12 +52,11 @@ class Regression:
         self.response_spread = max(float(within[:, -1].std()) / self.unit, 1.0)
         self.y = within[:, -1] / self.unit
 
-        z, blocks = terms.tamed(cells.z[rows]), fitting_blocks(cells)
-        z -= z[np.concatenate(blocks)].mean(axis=0)  # or a trend could lower all the noise
-        self._fit_variances(columns, left / self.unit, z, blocks)
+        z = terms.tamed(cells.z[rows])
+        self._fit_variances(columns, left / self.unit, z)
         self.whiten = Whitener.of(self.covariance, z)
         self._fit_levels(z)
-        self._fit_terms(terms, columns)
+        self._fit_terms(terms.all, columns, z)
         self._rescale()
         self.freedom = self._freedom(z)
 
@@ -86,21 +85,15 @@ class Regression:
                 return values[: self.size] + (shocks / np.bincount(shock.labels))[shock.labels]
         return values[: self.size]
 
-    def _fit_variances(
-        self,
-        columns: dict[Term, np.ndarray],
-        y: np.ndarray,
-        z: np.ndarray,
-        rows_of: list[np.ndarray],
-    ) -> None:
+    def _fit_variances(self, columns: dict[Term, np.ndarray], y: np.ndarray, z: np.ndarray) -> None:
         cells, count = self.cells, z.shape[1]
         fields = Fields.of(cells)
         few = [shock for shock in cells.shocks if shock.levels <= FEW_LEVELS]
         sources = [(shock, False) for shock in cells.shocks if shock.levels > FEW_LEVELS]
         sources += [(shock, True) for shock in cells.shocks if shock.kind == "cluster"]
         labelled = [(shock.labels, in_slopes) for shock, in_slopes in sources]
-        blocks = [Block(fields, rows, z, self.waves, labelled) for rows in rows_of]
-        rows = np.concatenate(rows_of)
+        blocks = [Block(fields, rows, z, self.waves, labelled) for rows in fitting_blocks(cells)]
+        rows = np.concatenate([block.rows for block in blocks])
 
         penalised = {t: c[rows] for t, c in columns.items() if t.kind != "line"}
         parts = [*penalised.values(), *(np.eye(shock.levels)[shock.labels[rows]] for shock in few)]
@@ -169,9 +162,8 @@ class Regression:
             gram = self._levels.T @ self._levels + sparse.diags_array(self._penalties**2)
             self._solver = sparse_solver(gram)
 
-    def _fit_terms(self, terms: Terms, columns: dict[Term, np.ndarray]) -> None:
-        z = terms.tamed(self.cells.z[: self.size])
-        self.terms = [term for term in terms.all if term in columns or term.kind == "local"]
+    def _fit_terms(self, terms: list[Term], columns: dict[Term, np.ndarray], z: np.ndarray) -> None:
+        self.terms = [term for term in terms if term in columns or term.kind == "local"]
         rows = self.size + self._levels.shape[1]
         most = 1 + sum(
             part.shape[1] for part in [*columns.values(), *[self.waves] * len(self.cells.names)]

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import blas, lapack
 
-from lib.thresholds.covariance import Fields
+from lib.thresholds.covariance import UNEVEN, Fields, noise_scale
 
 MOST_STEPS = 100
 TOLERANCE = 0.25  # the fit has converged when a step promises no more log likelihood than this
@@ -124,7 +124,7 @@ class Likelihood:
         in_blocks = len(variances) - problem.variance_of.shape[1]
         self.of_blocks, self.of_columns = np.split(variances, [in_blocks])
         self.z = np.vstack([block.z for block in problem.blocks])
-        scale = np.exp(self.z @ trend / 2)[:, None]
+        scale = noise_scale(self.z, trend)[:, None]
         spreads = np.exp(problem.variance_of @ np.log(self.of_columns) / 2)
         self.terms = columns = problem.penalised * spreads / scale
         self.covariances = [block.covariance(self.of_blocks) for block in problem.blocks]
@@ -151,7 +151,7 @@ class Likelihood:
         self.pooling = (np.eye(len(alike)) - alike / alike.sum(axis=1)) / SPREAD**2
         prior = self.shape @ logs - PRIOR_RATE * variances.sum() - logs @ self.pooling @ logs / 2
         prior -= len(trend) / TREND * trend @ trend / 2
-        self.height = volume - np.log(scale).sum() - (y * self.left).sum() / 2 + prior
+        self.height = volume - (y * self.left).sum() / 2 + prior
 
     def moved(self, step: np.ndarray) -> "Likelihood":
         of_variances, of_trend = np.split(step, [len(self.variances)])
@@ -212,17 +212,18 @@ class Likelihood:
         problem = self.problem
         residual, explained = self._weights(self.left)[:, 0], self._weights(self.fitted)
         by_block, by_trend, traces, of_trend = [], [], 0.0, 0.0
-        parts = problem.split(residual), problem.split(explained)
-        for block, covariance, root, left, known in zip(
+        moves = self.z * (1 - np.tanh(self.z @ self.trend / UNEVEN) ** 2)[:, None]  # the log noise
+        parts = map(problem.split, [residual, explained, moves - moves.mean(axis=0)])
+        for block, covariance, root, left, known, z in zip(
             problem.blocks, self.covariances, self.roots, *parts, strict=True
         ):
             by_block.append(block.times(left) * self.of_blocks)
             whole = by_block[-1].sum(axis=1, keepdims=True)
-            by_trend.append((block.z * whole + covariance @ (block.z * left[:, None])) / 2)
+            by_trend.append((z * whole + covariance @ (z * left[:, None])) / 2)
             half = _half_projection(root, known)
             traces += 2 * block.traces(half)
             half *= covariance
-            of_trend += (half.sum(axis=0) + half.sum(axis=1)) @ block.z
+            of_trend += (half.sum(axis=0) + half.sum(axis=1)) @ z
         by_column = (self.terms * (residual @ self.terms)) @ problem.variance_of
         effects = np.hstack([np.vstack(by_block), by_column, np.vstack(by_trend)])
         if len(problem.blocks) == 1:

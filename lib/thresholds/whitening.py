@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from lib.thresholds.cells import SMALL_GROUP, Cells
-from lib.thresholds.covariance import Covariance
+from lib.thresholds.covariance import Covariance, noise_scale
 from lib.thresholds.places import apart_in_time, districts
 from lib.thresholds.reml import inverse_root, times_lower
 
@@ -36,7 +36,7 @@ class Whitener:
     @classmethod
     def of(cls, covariance: Covariance, z: np.ndarray) -> "Whitener":
         """For the first rows of the covariance's cells, whose predictors are `z`."""
-        scale = covariance.scale(z)
+        scale = noise_scale(z, covariance.trend)
         size = len(z) if len(z) <= EXACT_UP_TO else EXACT_UP_TO // 2
         head = inverse_root(covariance.between(np.arange(size), z[:size])) / scale[:size]
         return cls(head, _neighbour_errors(covariance, z, size) @ sparse.diags_array(1 / scale))
