@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lib.audit.published import read_numbers
+from lib.audit.claims import read_numbers
 from lib.project import DATA
 from tests.chapters import defined_in
 
-NUMBERS = read_numbers(DATA / "published" / "numbers.csv")
+NUMBERS = read_numbers()
 PAPERS = {"heat": "heat-tianjin", "phenology": "phenology-china", "risk": "risk-ningbo"}
 HEADING = re.compile(r"^(Abstract|\d(?:\.\d)*)(?:\. [A-Z].*)?$", re.MULTILINE)
 

@@ -23,7 +23,7 @@ from tests.chapters import defined_in
 chapter = defined_in("44_audit_scorecard")
 UNTESTED, INCONCLUSIVE = "not tested on these data", "inconclusive"
 VARIES = "Effects vary from place to place"
-NUMBERS = audit.read_numbers(DATA / "published" / "numbers.csv")
+NUMBERS = audit.read_numbers()
 TOLERANCES = pd.read_csv(DATA / "audit" / "tolerances.csv", dtype=str)
 VARIABLES = pd.read_csv(DATA / "reference" / "heat-variables.csv", index_col="variable")
 STUDIES = ["heat", "phenology", "risk"]

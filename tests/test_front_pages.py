@@ -10,14 +10,14 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from lib.audit.published import read_numbers
+from lib.audit.claims import read_numbers
 from lib.inputs.case.load import load_case
-from lib.project import BOOK, DATA, ROOT
+from lib.project import BOOK, ROOT
 from lib.run.book.glossary import entries, link_terms
 from lib.run.book.templates import render
 from tests.chapters import defined_in
 
-NUMBERS = read_numbers(DATA / "published" / "numbers.csv")
+NUMBERS = read_numbers()
 
 
 def front_page(case, *studies):

@@ -9,11 +9,12 @@ import statsmodels.formula.api as smf
 import xarray as xr
 
 from lib.audit import sensitivity
-from lib.inputs import climate_samplers, preseason_climate
+from lib.inputs import climate_samplers
 from lib.inputs.case.phenology import Climate
 from lib.inputs.simulate.phenology import SENSITIVITY
 from lib.project import DATA
 from lib.thresholds import city_years, departures, yearly_slopes
+from tests.chapters import defined_in
 
 
 def table(out, name, *index):
@@ -91,7 +92,7 @@ def test_a_preseason_reaches_into_the_year_before(tmp_path):
     data.to_netcdf(path := tmp_path / "climate.nc")
     climate = Climate(**{name: {"path": path, "variable": name} for name in variables})
     years = range(2001, 2004)
-    found = preseason_climate(
+    found = defined_in("27_phenology_sensitivity").preseason_climate(
         climate_samplers(climate, years), np.array([[8.1, 50.1]]), years, range(0, 3)
     )
     np.testing.assert_allclose(found["tem"], [[np.nan, 13 / 2, 25 / 2]])

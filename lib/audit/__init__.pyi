@@ -1,5 +1,5 @@
 from .answers import CALIBRATED as CALIBRATED, wilson as wilson
-from .claims import CLAIMS as CLAIMS, NO_CURVE as NO_CURVE
+from .claims import CLAIMS as CLAIMS, NO_CURVE as NO_CURVE, read_numbers as read_numbers
 from .obtained import (
     Inconclusive as Inconclusive,
     NotTested as NotTested,
@@ -16,7 +16,6 @@ from .planted import (
     heat_city as heat_city,
 )
 from .planting import NOISE as NOISE, plant as plant
-from .published import claim_in_words as claim_in_words, read_numbers as read_numbers
 from .recovery import counts as counts, marked as marked, read_truth as read_truth
 from .scenarios import CELL_METRES as CELL_METRES, simulate as simulate
 from .shapes import SLOPE as SLOPE

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from lib.audit.obtained import Inconclusive, NotTested, Obtained, examined, look_up
+from lib.project import DATA
 from lib.prose import MODEL_NAMES, listing, number, verdict
 from lib.thresholds.verdicts import BENT, LEVEL, SHARP
 
@@ -30,6 +31,11 @@ class Claim(NamedTuple):
     criterion: str
     check: Callable[[Obtained], Outcome]
     descriptive: bool = False
+
+
+def read_numbers() -> pd.DataFrame:
+    """The papers' numbers. They stay text, because their last digit matters."""
+    return pd.read_csv(DATA / "published" / "numbers.csv", dtype=str, keep_default_na=False)
 
 
 def _number(

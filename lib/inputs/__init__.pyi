@@ -14,7 +14,7 @@ from .read.cities import read_cities as read_cities
 from .read.climate import (
     annual_climate as annual_climate,
     climate_samplers as climate_samplers,
-    preseason_climate as preseason_climate,
+    without_masks as without_masks,
 )
 from .read.footprints import read_footprints as read_footprints
 from .read.known_columns import (

@@ -1,11 +1,11 @@
-"""Turn monthly or yearly climate rasters into one value a year, of all its months or some."""
+"""Turn monthly or yearly climate rasters into one value a year."""
 
 import numpy as np
 import pandas as pd
 
 from lib.checks import QUANTITIES, Quantity
 from lib.errors import InputError
-from lib.indicators.seasons import always_zero, month_of
+from lib.indicators.seasons import always_zero
 from lib.inputs.case.phenology import Climate
 from lib.inputs.read.series import Sampler
 from lib.inputs.read.units import is_stated
@@ -50,7 +50,7 @@ def climate_samplers(climate: Climate, years: range) -> dict[str, Sampler]:
 def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str, pd.DataFrame]:
     """`tem`, `pre` and, if given, `vpd` under each point, each as points × years."""
     climate = {
-        name: annual(_without_masks(sampler, lonlat, name), name == "pre")
+        name: annual(without_masks(sampler, lonlat, name), name == "pre")
         for name, sampler in samplers.items()
     }
     if "tem" not in climate:
@@ -64,28 +64,7 @@ def annual_climate(samplers: dict[str, Sampler], lonlat: np.ndarray) -> dict[str
     return climate
 
 
-def preseason_climate(
-    samplers: dict[str, Sampler], lonlat: np.ndarray, years: range, months: range
-) -> dict[str, pd.DataFrame]:
-    """`tem` and `pre` over some `months` of each year, as points × years. A gap gives NaN.
-
-    Month 1 is January, and month 0 the December before.
-    """
-    wanted = [month_of(year, month) for year in years for month in months]
-    steps = {
-        name: _without_masks(sampler, lonlat, name).reindex(columns=wanted).to_numpy(float)
-        for name, sampler in samplers.items()
-    }
-    tem = steps["tem"] if "tem" in steps else (steps["tmax"] + steps["tmin"]) / 2
-    shape = len(lonlat), len(years), len(months)
-    window = {
-        "tem": tem.reshape(shape).mean(axis=2),
-        "pre": steps["pre"].reshape(shape).sum(axis=2),
-    }
-    return {name: pd.DataFrame(values, columns=years) for name, values in window.items()}
-
-
-def _without_masks(sampler: Sampler, lonlat: np.ndarray, name: str) -> pd.DataFrame:
+def without_masks(sampler: Sampler, lonlat: np.ndarray, name: str) -> pd.DataFrame:
     """A pixel that is exactly 0 at every step is a mask, unless that is the rain of a desert."""
     steps = sampler.at(lonlat)
     desert = name == "pre" and not annual(steps, total=True).max(axis=None) > DESERT
