@@ -10,12 +10,13 @@ from pydantic import ValidationError
 
 from lib.errors import InputError
 from lib.geo.coordinates import transform_xy
-from lib.inputs.analysis_cells import check_one_city, check_response, main_district, unusable
+from lib.inputs.analysis_cells import check_one_city, check_response, main_district
 from lib.inputs.case.heat import CellTable, HeatInputs
 from lib.inputs.read.predictor_tables import check_response_column, read_cell_table
 from lib.models.banded import Design, global_xgboost, local_xgboost
 from lib.models.folds import band_folds, regression_scores
 from lib.models.screening import screen
+from tests.chapters import defined_in
 
 BLOCK = {
     "x": "X", "y": "Y", "crs": "EPSG:5181", "responses": {"summer": "jja", "winter": "djf"},
@@ -120,7 +121,11 @@ def test_layers_need_a_response_and_a_predictor(tmp_path):
 
 def test_empty_and_constant_columns_are_named(frame):
     X = frame[["BD"]].assign(half=frame.NDVI[:32], sparse=frame.NDVI[:16], flat=2.0)
-    assert unusable(X) == {"sparse": "empty in 75% of cells", "flat": "the same in every cell"}
+    reasons = defined_in("12_heat_model").unusable(X, 0.5)
+    assert reasons == {
+        "sparse": "empty in 75% of cells",
+        "flat": "the same in every cell",
+    }
     with pytest.raises(InputError, match="'summer' is constant, 31 in every cell"):
         check_response("summer", pd.Series(31.0, X.index), 2, {})
     with pytest.raises(InputError, match=r"keeps 9 cells .* 55 with no value"):

@@ -16,7 +16,6 @@ from lib.indicators.buildings import building_form, with_storeys
 from lib.indicators.landscape import (
     area_weighted,
     merge_classes,
-    pixels_in,
 )
 from lib.indicators.seasons import always_zero, default_seasons, seasonal_means, twelve_months
 from lib.indicators.sky_view import sky_view, zonal_sky_view
@@ -97,7 +96,7 @@ def test_zones_cut_patches_and_undefined_values_carry_no_weight():
     )
     assert codes == {"Tree": 5}
     blocks = boxes((0, 0, 400, 400), (400, 0, 800, 400), (5000, 0, 6000, 400))
-    parts = pixels_in(cover, blocks)
+    parts = chapter.pixels_in(cover, blocks)
     metrics = pd.DataFrame([chapter.landscape_metrics(part, 100, codes) for part in parts])
     np.testing.assert_allclose(metrics["Pland_Tree"], [75, 0, np.nan])
     cell = area_weighted(metrics, blocks, boxes((300, 0, 700, 400))).iloc[0]

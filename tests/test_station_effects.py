@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy.stats import linregress
 
+from lib.geo.interpolation import corrected_idw
 from lib.models.importance import smooth_noise
 from lib.thresholds.stations import station_effect
-from tests.chapters import defined_in
 
 
 def network(count, seed=0):
@@ -58,6 +58,5 @@ def test_the_correction_shifts_the_surface_up_to_its_ceiling():
     old = pd.DataFrame({"x": [0, 1000], "y": 0, "RH": [70, 95]})
     new = pd.DataFrame({"x": [0], "y": 0, "RH": [80]}, index=[7])
     targets, ceilings = [[0, 0], [500, 0], [1000, 0]], pd.Series({"RH": 100})
-    corrected_idw = defined_in("31_risk_hazard").corrected_idw
     assert corrected_idw(old, new, ceilings, targets, 2)["RH"].tolist() == [80, 92.5, 100]
     assert corrected_idw(old, new[:0], ceilings, targets, 2)["RH"].tolist() == [70, 82.5, 95]

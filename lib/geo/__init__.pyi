@@ -13,7 +13,9 @@ from .grids import (
     tile_labels as tile_labels,
 )
 from .interpolation import (
+    corrected_idw as corrected_idw,
     idw as idw,
+    idw_table as idw_table,
     places as places,
 )
 from .raster import (

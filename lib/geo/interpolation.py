@@ -1,6 +1,9 @@
 """Inverse distance weighting."""
 
+from collections.abc import Iterable
+
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
@@ -32,3 +35,25 @@ def idw(xy: ArrayLike, values: ArrayLike, targets: ArrayLike, power: float = 2) 
         weight = (distance.min(axis=1, keepdims=True) / distance) ** power
         estimates.append(weight @ values / weight.sum(axis=1))
     return np.concatenate(estimates).clip(values.min(), values.max())
+
+
+def idw_table(
+    stations: pd.DataFrame, names: Iterable[str], targets: ArrayLike, power: float
+) -> pd.DataFrame:
+    """Some columns of a table of stations with `x` and `y`, each interpolated to the targets."""
+    xy = stations[["x", "y"]]
+    return pd.DataFrame({name: idw(xy, stations[name], targets, power) for name in names})
+
+
+def corrected_idw(
+    old: pd.DataFrame, new: pd.DataFrame, ceilings: pd.Series, targets: ArrayLike, power: float
+) -> pd.DataFrame:
+    """The `old` stations' surface, plus the interpolated amounts by which the `new` ones differ.
+
+    `ceilings` names the columns, each of which is held between 0 and its ceiling.
+    """
+    names = ceilings.index
+    expected = idw_table(old, names, new[["x", "y"]], power).set_axis(new.index)
+    differences = new[["x", "y"]].join(new[names] - expected)
+    correction = idw_table(differences, names, targets, power).fillna(0)
+    return (idw_table(old, names, targets, power) + correction).clip(0, ceilings, axis=1)

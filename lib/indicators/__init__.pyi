@@ -11,7 +11,6 @@ from .buildings import (
 from .landscape import (
     area_weighted as area_weighted,
     merge_classes as merge_classes,
-    pixels_in as pixels_in,
 )
 from .seasons import (
     always_zero as always_zero,

@@ -1,6 +1,6 @@
 """Prepare a land-cover map for landscape metrics, and carry those from polygons to cells."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import geopandas as gpd
 import numpy as np
@@ -28,22 +28,6 @@ def merge_classes(cover: Raster, classes: Mapping[str, Sequence[int]]) -> tuple[
     for name, code in present.items():
         values[np.isin(cover.values, classes[name])] = code
     return cover.holding(values), present
-
-
-def pixels_in(cover: Raster, zones: gpd.GeoSeries, least: float = 0.5) -> Iterator[np.ndarray]:
-    """Each zone's window, NaN but for the pixels centred in it. Empty if under `least` is mapped.
-
-    The map and the zones share one metric coordinate system.
-    """
-    grid = cover.transform
-    for zone in zones:
-        west, south, east, north = zone.bounds
-        (left, top), (right, bottom) = ~grid @ (west, north), ~grid @ (east, south)
-        left, top = max(int(left), 0), max(int(top), 0)
-        part = cover.values[top : max(int(bottom) + 1, 0), left : max(int(right) + 1, 0)]
-        x, y = Raster(part, grid @ grid.translation(left, top), cover.crs).centres()
-        part = np.where(shapely.contains_xy(zone, x, y), part, np.nan)
-        yield part if np.isfinite(part).sum() * grid.a**2 >= least * zone.area else part[:0]
 
 
 def area_weighted(

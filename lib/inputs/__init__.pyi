@@ -4,7 +4,6 @@ from .analysis_cells import (
     check_response as check_response,
     from_north_west as from_north_west,
     main_district as main_district,
-    unusable as unusable,
 )
 from .basemap import add_basemap as add_basemap
 from .case.files import files_in as files_in

@@ -64,15 +64,6 @@ def main_district(cells: gpd.GeoSeries, districts: gpd.GeoDataFrame) -> pd.Serie
     return largest.set_index("cell")["name"].reindex(cells.index)
 
 
-def unusable(X: pd.DataFrame, max_missing: float = 0.5) -> dict[str, str]:
-    """The predictors that are too empty to impute or that never change, each with the reason."""
-    empty = X.isna().mean()
-    reasons = dict.fromkeys(X.columns[~varies(X)], "the same in every cell")
-    return reasons | {
-        name: f"empty in {empty[name]:.0%} of cells" for name in X.columns[empty > max_missing]
-    }
-
-
 def check_response(name: str, y: pd.Series, predictors: int, lost: Mapping[str, int]) -> None:
     """Refuse a response that cannot be modelled. `lost` counts the cells that each rule removed."""
     if len(y) < MIN_LOCAL_MODELS:
