@@ -2,10 +2,13 @@
 
 import json
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
 
 from lib.errors import InputError
 from lib.inputs.case.effects import ChangeTable
@@ -157,12 +160,37 @@ def test_the_map_misleads_and_places_recover_the_planted_slope(quick_run):
     assert holds(ours, COOLING / effects.slope["across"], "came_true_") and ours.came_true_high < 1
 
 
+def test_within_melbournes_districts_both_slopes_are_those_of_least_squares(observed_run, shared):
+    """With one effect for each year, that gives -12.2. But a year's weather differs by region."""
+    rows = pd.read_csv(next(shared.glob("mirror/**/melb_sa2_annual_indices.csv"))).dropna()
+    shapes = gpd.read_file(next(shared.glob("mirror/**/SA2_GreaterMelbourne.geojson")))
+    ndvi = rows.pivot(index="SA2_CODE21", columns="year", values="NDVI")
+    shapes = shapes.set_index(shapes.SA2_CODE21.astype(int)).loc[ndvi.index]
+    xy = shapes.to_crs(32755).centroid.get_coordinates()
+    near = np.exp(-((cdist(xy, xy) / 5000) ** 2)) - np.eye(len(xy)) + 1e-12
+    around = (near @ ndvi.fillna(0) / (near @ ndvi.notna())).set_axis(ndvi.index)
+    rows = rows.join(around.stack().rename("around"), on=["SA2_CODE21", "year"])
+
+    def fitted(regions, terms):
+        region = pd.Series(KMeans(regions, random_state=0).fit_predict(xy), ndvi.index)
+        left = rows[["LST", "NDVI", "around"]].copy()
+        for groups in [rows.SA2_CODE21, [rows.SA2_CODE21.map(region), rows.year]] * 30:
+            left -= left.groupby(groups).transform("mean")
+        model = smf.ols(f"LST ~ {terms}", left)
+        return model.fit(cov_type="cluster", cov_kwds={"groups": rows.year})
+
+    assert fitted(1, "NDVI").params["NDVI"] == pytest.approx(-12.2, abs=0.1)
+    within = table(observed_run, "effects").set_index("design").loc["within"]
+    for regions in (9, 25):
+        fit = fitted(regions, "NDVI + around")
+        low, high = fit.t_test("NDVI + around").conf_int()[0]  # far less sure than a district's own
+        assert holds(within, fit.params["NDVI"]) and low < within.area_slope < high
+
+
 def test_melbourne_agrees_with_separate_regressions(observed_run):
-    """Those gave -12.2 within districts, -16.7 across them, and 0.4 of the forecast."""
+    """Those gave -16.7 across districts, and 0.4 of the forecast."""
     effects = table(observed_run, "effects").set_index("design")
     assert effects.cells.tolist() == [359, 8954]
-    within = effects.loc["within"]  # least squares, with errors by year, is sure only to 10
-    assert within.area_slope == pytest.approx(-12.2, abs=10) and within.area_high < 0
     assert holds(effects.loc["across"], -16.7)
     ours = table(observed_run, "scores").iloc[0]
     assert holds(ours, 0.4, "came_true_") and (ours.early, ours.late) == (
