@@ -138,19 +138,15 @@ def test_a_curve_is_marked_wrong_against_another_truth():
 
 def test_the_table_is_complete(table):
     assert list(zip(table["scenario"], table["truth"], strict=True)) == TRIALS
-    assert table["runs"].min() >= 100
+    assert table["runs"].min() >= 200
     assert len(table[["seed", "version"]].dropna().drop_duplicates()) == 1
 
 
 def test_false_alarms_and_coverage_hold_wherever_cells_are_not_selected(table):
     checked = against_requirements(table[table["scenario"] != "trends, only p < 0.10"])
     assert checked.loc[checked["measure"].str.endswith("band holds"), "met"].all()
-    # An interaction among correlated predictors is a known miss, which the README states.
-    alarms = checked[checked["measure"] == "false alarms"].set_index("scenario")
-    assert alarms.loc["interaction with another predictor", "value"] <= 0.15
-    alarms = alarms.drop("interaction with another predictor")
-    assert (alarms["value"] - 2 * alarms["se"] <= alarms["most"]).all()
-    assert alarms["value"].mean() <= 0.06
+    alarms = checked[checked["measure"] == "false alarms"]
+    assert alarms["met"].all() and alarms["value"].mean() <= 0.05
     # Where an interval misses its requirement, it is by no more than Monte Carlo error.
     intervals = checked[
         checked["measure"].isin(["coverage", "slope holds", "change holds", "area slope holds"])
@@ -158,11 +154,11 @@ def test_false_alarms_and_coverage_hold_wherever_cells_are_not_selected(table):
     assert (intervals["value"] + 2 * intervals["se"] >= intervals["least"]).all()
 
 
-def test_the_verdicts_meet_every_requirement_on_smooth_fields_within_one_error(table):
+def test_the_verdicts_meet_every_requirement_on_smooth_fields(table):
     checked = against_requirements(table[table["scenario"] == "smooth fields"])
     checked = checked[~checked["measure"].str.endswith("holds")]
     assert len(checked) == 12
-    assert checked["value"].between(checked["least"], checked["most"] + checked["se"]).all()
+    assert checked["met"].all()
 
 
 def test_fresh_runs_of_every_scenario_hold_their_truth():
@@ -175,12 +171,9 @@ def test_fresh_runs_of_every_scenario_hold_their_truth():
     assert runs[["band", "slope", "area_band", "area_slope"]].mean().min() >= 0.8
 
 
-def test_on_real_places_every_interval_holds_within_monte_carlo_error():
+def test_on_real_places_every_interval_holds():
     stored = pd.read_csv(DATA / "audit" / "real-places.csv")
     assert list(zip(stored.place, stored.trial, strict=True)) == list(real_places.RUNS)
-    # Only a cell's own slope varies in the model, so a spill-over that varies too falls short.
-    stored = stored[
-        ~stored.trial.isin([*real_places.BEYOND_THE_MODEL, "it varies and spills over"])
-    ]
-    least = 0.92 - 2 * np.sqrt(0.92 * 0.08 / stored.runs)
-    assert not stored[real_places.INTERVALS].lt(least, axis="index").any(axis=None)
+    stored = stored[~stored.trial.isin(real_places.BEYOND_THE_MODEL)]
+    assert stored[real_places.INTERVALS].min(axis=None) >= 0.92
+    assert (stored.ranked - stored.heat_by_people).min() > 0
