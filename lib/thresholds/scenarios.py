@@ -101,7 +101,9 @@ class Scenario:
             self._shifts += (start != end) * (
                 across_jump(test, end) - across_jump(test, start)[::-1]
             )
-        self._contrasts = np.vstack([self._change_in(rows) for rows in self._chunks])
+        self._contrasts = np.empty((len(old), len(self._coefficients.mean)))
+        for rows in self._chunks:
+            self._contrasts[rows] = self._change_in(rows)
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -158,7 +160,7 @@ class Scenario:
         terms = self._model.terms
         setting = rows, terms.kernels(rows), terms.waves_at(rows)
         new, old = (terms.columns(self._fit.terms, z, *setting) for z in (self._z, terms.cells.z))
-        return np.hstack(new) - np.hstack(old)
+        return np.hstack(list(map(np.subtract, new, old)))
 
     def _in_rows(
         self, contrasts: np.ndarray, variance: np.ndarray, shifts: np.ndarray
