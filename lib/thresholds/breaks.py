@@ -58,7 +58,7 @@ def search_for_break(model: Straight, locations: np.ndarray, seed: int) -> Break
     verdict: Verdict = "no evidence"
     sharpness = np.nan
     if p_value <= LEVEL:
-        sharpness = corner_evidence(model, locations, place.location)
+        sharpness = corner_evidence(model, locations, place.location, hinge)
         sharp = sharpness > SHARP_EVIDENCE and place.inside(x) and stands_out(model, hinge)
         verdict = "break" if sharp else "curve"
         if jump := _jump(model, locations, directions, hinge, critical):

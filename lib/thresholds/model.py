@@ -97,9 +97,8 @@ class MixedModel:
         if len(self.left_out) == numbers.shape[1]:
             return "no predictor varies"
         cells = arranged(self.table, [name for name in numbers if name not in self.left_out])
-        if shortage := self._shortage(
-            len(cells.names) + sum(map(np.max, cells.categories.values()))
-        ):
+        contrasts = sum(map(np.max, cells.categories.values()))
+        if shortage := self._shortage(len(cells.names) + contrasts):
             return shortage
         if reach and cells.placed and reach < cells.spacing / 10:
             raise InputError(

@@ -165,14 +165,11 @@ class Regression:
     def _fit_terms(self, terms: list[Term], columns: dict[Term, np.ndarray], z: np.ndarray) -> None:
         self.terms = [term for term in terms if term in columns or term.kind == "local"]
         rows = self.size + self._levels.shape[1]
-        most = 1 + sum(
-            part.shape[1] for part in [*columns.values(), *[self.waves] * len(self.cells.names)]
-        )
+        local = self.waves.shape[1] * z.shape[1]
+        most = 1 + local + sum(part.shape[1] for part in columns.values())
         # One array holds the design and then the basis. Columns that stay empty take no memory.
         space = np.zeros((rows + most, most), order="F")
-        term_of = (
-            [] if self.cells.categories else [-1]
-        )  # each column's term; the intercept has none
+        term_of = [] if self.cells.categories else [-1]  # each column's; the intercept has no term
         space[:rows, : len(term_of)] = self.white(np.ones(self.size))
         for number, term in enumerate(self.terms):
             part = self.white(columns.pop(term) if term in columns else z[:, term.of] * self.waves)

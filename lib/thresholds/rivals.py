@@ -67,14 +67,16 @@ class Straight:
         return np.maximum(sandwich, 1.0)
 
 
-def corner_evidence(model: Straight, locations: np.ndarray, best: float) -> float:
+def corner_evidence(
+    model: Straight, locations: np.ndarray, best: float, hinge: np.ndarray
+) -> float:
     """Twice the log Bayes factor of two joined lines against the families of smooth curves.
 
     Each side's likelihood is averaged over its shapes, so neither gains by having many. Every
-    shape is drawn as short straight pieces, so that one set of hinges serves them all.
+    shape is drawn as short straight pieces, so that one set of hinges serves them all. `hinge` is
+    the direction of that at the `best` location.
     """
     x = model.x
-    hinge = model.directions(hinges(x, np.array([best])))[0]
     noise = model.variance_along(hinge, hinge)[0]
     tails = np.linspace([x.min(), locations[-1]], [locations[0], x.max()], TAIL_PIECES + 1)
     knots = np.unique(np.r_[locations, best, tails.ravel()])
