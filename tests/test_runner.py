@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 
@@ -13,11 +14,13 @@ import matplotlib
 import nbformat
 import numpy as np
 import pandas as pd
+import papermill
 import psutil
 import pypdfium2
 import pytest
 import rasterio
 from affine import Affine
+from jupyter_client.connect import LocalPortCache
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lib.errors import InputError
@@ -25,6 +28,7 @@ from lib.geo.raster import Raster
 from lib.project import NOTEBOOKS_VARIABLE
 from lib.run import sweep
 from lib.run.cli import parser
+from lib.run.kernels import kernel_settings
 from lib.run.plan import make_plan
 from lib.run.provenance import describe
 from lib.store.exports import write_gis
@@ -178,6 +182,18 @@ def test_kernels_start_where_they_cannot_be_copied(project, monkeypatch):
     (deep := project.folder / ("long" * 30)).mkdir()
     monkeypatch.setenv("TMPDIR", str(deep))
     assert (project.executed(), project.total) == (list(PARAMETERS), 6)
+
+
+def test_a_kernel_starts_though_the_ports_that_were_free_are_taken(tmp_path, monkeypatch):
+    notebook = tmp_path / "one.ipynb"
+    cell = new_code_cell("import os; os.environ['GIVEN']")
+    nbformat.write(new_notebook(cells=[cell]), notebook)
+    with socket.create_server(("127.0.0.1", 0)) as other_program:
+        taken = other_program.getsockname()[1]
+        monkeypatch.setattr(LocalPortCache, "find_available_port", lambda *_: taken)
+        settings = kernel_settings({"GIVEN": "$HOME"})
+        done = papermill.execute_notebook(notebook, None, language="python", **settings)
+    assert done.cells[0].outputs[0].data["text/plain"] == "'$HOME'"
 
 
 def test_default_value_on_the_command_line_beats_the_case(project):

@@ -78,7 +78,7 @@ def _execute(plan: Plan, stage: Stage, key: str, environment: dict[str, str]) ->
             f"{source.name} failed in cell {error.exec_count}: {error.ename}: {error.evalue}\n"
             f"The notebook up to that cell is {stage.executed}"
         ) from None
-    except DeadKernelError:
+    except (DeadKernelError, EOFError):
         raise NotebookFailed(f"{source.name}: Python was killed, most often for memory.") from None
     if not stage.record().get("finished"):
         raise NotebookFailed(f"{source.name} ended before `study.conclude`.")

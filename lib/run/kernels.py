@@ -11,7 +11,8 @@ import sys
 import threading
 from contextlib import suppress
 from multiprocessing import forkserver
-from tempfile import gettempdir
+from multiprocessing.connection import Connection
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 import psutil
@@ -65,12 +66,15 @@ def _stop_with_the_runner() -> None:
     _stop(os.getpid())
 
 
-def _be_kernel(arguments: list[str], environment: dict[str, str]) -> None:
+def _be_kernel(arguments: list[str], environment: dict[str, str], runner: Connection) -> None:
     from ipykernel.kernelapp import IPKernelApp
 
     os.environ.update(environment)
     threading.Thread(target=_stop_with_the_runner, daemon=True).start()
-    IPKernelApp.launch_instance(arguments)
+    kernel = IPKernelApp.instance()
+    kernel.initialize(arguments)
+    runner.send(kernel.get_connection_info())
+    kernel.start()
 
 
 class _Provisioner(LocalProvisioner):
@@ -78,10 +82,19 @@ class _Provisioner(LocalProvisioner):
 
     process: Any = None
 
+    async def pre_launch(self, **kwargs: Any) -> dict[str, Any]:
+        """Jupyter would pick free ports now, which another program can take before the kernel."""
+        return {"cmd": _OPTIONS}
+
     async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:
-        self.process = _PROCESSES.Process(target=_be_kernel, args=(cmd, kwargs["env"]))
-        self.process.start()
-        return self.connection_info
+        """The kernel opens ports of its own choice, and says which."""
+        answer, sender = _PROCESSES.Pipe(duplex=False)
+        with TemporaryDirectory() as folder, answer:
+            told = [*cmd, "-f", f"{folder}/kernel.json"], os.environ | self.kernel_spec.env, sender
+            self.process = _PROCESSES.Process(target=_be_kernel, args=told)
+            with sender:  # closed here, so that a kernel that dies ends the wait
+                self.process.start()
+            return answer.recv()
 
     async def poll(self) -> int | None:
         return self.process.exitcode if self.process else 0
@@ -100,11 +113,7 @@ class _Provisioner(LocalProvisioner):
 
 
 class _Client(AsyncKernelClient):
-    """Jupyter's own client pauses for 0.3 s around each start, as long as some notebooks take."""
-
-    def start_channels(self, *channels: bool, **named: bool) -> None:
-        self.context.reconnect_ivl = 10  # milliseconds
-        super().start_channels(*channels, **named)
+    """Jupyter's own client pauses for 0.2 s after each start, as long as some notebooks take."""
 
     async def wait_for_ready(self, timeout: float | None = None) -> None:
         """Ask until an answer shows that the kernel's output reaches us, or it has died."""
@@ -116,7 +125,7 @@ class _Client(AsyncKernelClient):
 
 def kernel_settings(environment: dict[str, str]) -> dict[str, Any]:
     """papermill's options for such a kernel, with these variables set in it."""
-    spec = KernelSpec(argv=["-f", "{connection_file}", *_OPTIONS], env=environment)
+    spec = KernelSpec(env=environment)
 
     class Manager(AsyncKernelManager):
         kernel_spec = spec
