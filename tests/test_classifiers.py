@@ -16,10 +16,8 @@ from lib.models.classifiers import (
     high_probability,
     stratified_holdout,
 )
-from lib.models.explain import tree_shap
 from lib.thresholds.rules.crossings import CrossingRule
 from lib.thresholds.rules.turning_points import (
-    cell_shap,
     hinge_fits,
     interaction_strengths,
     label_shap,
@@ -131,14 +129,3 @@ def test_interaction_shares_follow_the_papers_arithmetic():
     pairs = np.array([[0, 0.0672, 0.0492], [0.0672, 0, 0.0259], [0.0492, 0.0259, 0]])
     table = interaction_strengths(np.array([pairs, -pairs]), list("abc"))
     assert table["share"].round(1).tolist() == [47.2, 34.6, 18.2]
-
-
-def test_explaining_one_cell_of_each_kind_changes_no_value():
-    """Shares in whole percent repeat, and many lie exactly on a split."""
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.beta(0.3, 2, (600, 3)).round(2), rng.permutation(600), list("abc"))
-    model = fit_classifier("xgboost", X, X.a + rng.normal(0, 0.1, 600) > X.b, SMALL)
-    short, full = cell_shap(model, X, pairs=True), tree_shap(model, X, pairs=True)
-    assert short.values.equals(full.values)
-    assert np.array_equal(short.pairs, full.pairs)
-    assert np.array_equal(short.predicted, full.predicted)

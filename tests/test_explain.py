@@ -14,7 +14,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
-from xgboost import XGBClassifier, XGBRegressor
+from xgboost import DMatrix, XGBClassifier, XGBRegressor
 
 from lib.errors import InputError
 from lib.models.boosting import fit_booster, predict
@@ -101,6 +101,37 @@ def test_a_wrapper_is_explained_as_it_predicts():
     model.fit(coded[:100], y[:100], eval_set=[(coded[100:], y[100:])], verbose=False)
     assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
     np.testing.assert_allclose(tree_shap(model, coded).predicted, model.predict(coded), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"max_depth": 1},
+        {"max_depth": 9, "min_child_weight": 0},
+        {"gamma": 1e9},  # no splits
+        {"tree_method": "exact", "gamma": 2, "max_depth": 6},  # pruned
+        {"grow_policy": "lossguide", "max_leaves": 12, "max_depth": 0},
+        {"num_parallel_tree": 3, "subsample": 0.6},
+        {"booster": "dart", "rate_drop": 0.3},
+        {"objective": "count:poisson"},
+        {"objective": "reg:absoluteerror"},
+    ],
+    ids=str,
+)
+def test_every_kind_of_tree_gets_xgboosts_own_values(settings):
+    """Whole percents lie exactly on splits, and gaps go either way."""
+    rng = np.random.default_rng(1)
+    shares = pd.DataFrame(rng.beta(0.3, 2, (300, 6)).round(2)).add_prefix("x")
+    response = 9 * shares.x0 * shares.x1 + shares.sum(axis=1) + rng.random(300)
+    shares = shares.mask(rng.random(shares.shape) < 0.1)
+    model = XGBRegressor(**SETTINGS | settings, n_jobs=1)
+    booster = model.fit(shares, response, sample_weight=rng.random(300)).get_booster()
+    ours = tree_shap(model, shares, pairs=True)
+    values = booster.predict(DMatrix(shares), pred_contribs=True)
+    np.testing.assert_allclose(ours.values, values[:, :-1], atol=1e-5)
+    assert ours.base == pytest.approx(values[0, -1], abs=1e-5)
+    pairs = booster.predict(DMatrix(shares), pred_interactions=True)
+    np.testing.assert_allclose(ours.pairs, pairs[:, :-1, :-1], atol=1e-5)
 
 
 def test_models_with_several_outputs_are_refused():

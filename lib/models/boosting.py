@@ -25,6 +25,11 @@ def booster_settings(
     }
 
 
+class _Booster(xgboost.Booster):
+    def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
+        """XGBoost would compare the columns' names before every tree: a tenth of a small fit."""
+
+
 def fit_booster(
     X: pd.DataFrame,
     y: ArrayLike,
@@ -40,7 +45,7 @@ def fit_booster(
     options = dict(settings) | {"nthread": 1}
     trees = options.pop("n_estimators")
     data = xgboost.DMatrix(X.to_numpy(np.float32), y, weight=weights, nthread=1)
-    booster = xgboost.Booster(options, [data])
+    booster = _Booster(options, [data])
     for tree in range(trees):
         booster.update(data, tree, gradients)
     booster.feature_names = [str(name) for name in X.columns]

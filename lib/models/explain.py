@@ -1,6 +1,7 @@
 """Exact, path-dependent TreeSHAP, checked against the model's predictions."""
 
 import json
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import xgboost
 from scipy import sparse
 
 from lib.errors import InputError
+from lib.models.leaves import leaf_shap
 from lib.prose import listing
 
 TOLERANCE = 1e-4
@@ -148,26 +150,28 @@ _Parts = tuple[np.ndarray, float, np.ndarray, np.ndarray | None]
 
 
 def _by_xgboost(booster: xgboost.Booster, X: pd.DataFrame, pairs: bool) -> _Parts:
-    learner = json.loads(booster.save_config())["learner"]
+    learner = json.loads(saved := booster.save_raw("json"))["learner"]
     shape = learner["learner_model_param"]
     if max(int(shape["num_class"]), int(shape["num_target"])) > 1:
         raise InputError("Only a model of one response, or of two classes, can be explained.")
-    # XGBoost sums in single precision. A regression's starting value is added here, in double,
-    # so that the additivity check is as sharp at 300 K as at 0 °C.
-    start, margin = 0.0, None
-    if learner["objective"]["name"] == "reg:squarederror":
-        start = float(shape["base_score"].strip("[]"))
-        margin = np.zeros(len(X))
     categorical = "c" in (booster.feature_types or [])
     data = X if categorical else X.to_numpy(np.float32)
-    rows = xgboost.DMatrix(data, base_margin=margin, nthread=1, enable_categorical=categorical)
-
-    def predict(**what: Any) -> np.ndarray:
-        return booster.predict(rows, validate_features=False, **what).astype(float)
-
-    parts = predict(pred_contribs=True)
-    joint = predict(pred_interactions=True)[:, :-1, :-1] if pairs else None
-    return predict(output_margin=True) + start, parts[0, -1] + start, parts[:, :-1], joint
+    matrix = partial(xgboost.DMatrix, nthread=1, enable_categorical=categorical)
+    predict = partial(booster.predict, validate_features=False)
+    # XGBoost sums in single precision. The starting value is added here, in double, so that the
+    # additivity check is as sharp at 300 K as at 0 °C.
+    rows = matrix(data, base_margin=np.zeros(len(X)))
+    added = predict(rows, output_margin=True).astype(float)
+    start = float(shape["base_score"].strip("[]"))
+    if learner["objective"]["name"] != "reg:squarederror":  # that may be a probability
+        start = predict(matrix(data[:1]), output_margin=True)[0] - added[0]
+    model = learner["gradient_booster"]
+    if model["name"] == "gbtree" and not categorical and b"weight_drop" not in saved:
+        mean, values, joint = leaf_shap(model["model"]["trees"], np.asarray(data), pairs)
+        return start + added, start + mean, values, joint
+    parts = predict(rows, pred_contribs=True).astype(float)
+    joint = predict(rows, pred_interactions=True)[:, :-1, :-1].astype(float) if pairs else None
+    return start + added, start + parts[0, -1], parts[:, :-1], joint
 
 
 def _by_shap(model: Any, X: pd.DataFrame, pairs: bool) -> _Parts:

@@ -83,7 +83,7 @@ def _window(
     return int(low), int(high), radius
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
 def _local_line(x: np.ndarray, y: np.ndarray, trust: np.ndarray, at: float, radius: float) -> float:
     """The tricube-weighted line's value at one x, or NaN if nothing has weight."""
     total = sum_u = sum_y = sum_uu = sum_uy = 0.0

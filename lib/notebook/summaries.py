@@ -19,11 +19,10 @@ def is_summary(table: pd.DataFrame) -> bool:
     >>> is_summary(pd.DataFrame({"city": ["Rome", "Rome"], "value": [31.2, 30.8]}))
     False
     """
-    index = table.index.to_frame(index=False)[list(filter(None, table.index.names))]
+    levels = list(filter(None, table.index.names))
+    if ROW_NAMES & {str(name).lower() for name in [*levels, *table.columns]}:
+        return False
     words = table.select_dtypes(exclude=["number", "bool"]).reset_index(drop=True)
-    names = pd.concat([index, words], axis="columns", ignore_index=True).astype(str)
-    return not (
-        ROW_NAMES & {str(name).lower() for name in [*index.columns, *table.columns]}
-        or (names.duplicated().any() if names.shape[1] else len(table))
-        or (table.filter(["cells", "rows"]) == 1).any(axis=None)
-    )
+    names = pd.concat([table.index.to_frame(index=False)[levels], words], axis=1, ignore_index=True)
+    repeated = names.astype(str).duplicated().any() if names.shape[1] else len(table)
+    return not (repeated or (table.filter(["cells", "rows"]) == 1).any(axis=None))

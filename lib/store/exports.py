@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lib.geo.raster import Raster
@@ -15,17 +16,18 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
 
     def as_text(cells: pd.Series) -> pd.Series:
+        if cells.dtype.kind == "f":  # pandas' `float_format` is three times as slow
+            codes, numbers = pd.factorize(cells)
+            texts = np.array([*map("{:.10g}".format, numbers.tolist()), ""], object)
+            return pd.Series(texts[codes], cells.index, object)
         risky = [cell for cell in cells.unique() if isinstance(cell, str) and _FORMULA.match(cell)]
-        return (
-            cells.astype(object).replace({cell: f"'{cell}" for cell in risky}) if risky else cells
-        )
+        return cells.astype(object).replace({it: f"'{it}" for it in risky}) if risky else cells
 
-    words = table.select_dtypes(exclude=["number", "bool"])
     safe = table.copy()
-    for name in words:
-        safe[name] = as_text(words[name])
+    for position in np.flatnonzero([kind.kind not in "iub" for kind in table.dtypes]):
+        safe.isetitem(position, as_text(table.iloc[:, position]))
     safe.columns = as_text(pd.Series(safe.columns, dtype=object))
-    safe.to_csv(path, index=False, float_format="%.10g", lineterminator="\n")
+    safe.to_csv(path, index=False, lineterminator="\n")
 
 
 def write_gis(layer: Any, stem: Path) -> Path:

@@ -32,7 +32,6 @@ from .rules.segmented import (
     tile_bootstrap as tile_bootstrap,
 )
 from .rules.turning_points import (
-    cell_shap as cell_shap,
     hinge_fits as hinge_fits,
     interaction_strengths as interaction_strengths,
     label_shap as label_shap,

@@ -1,15 +1,13 @@
 """Turning points of a classifier: from a label to a model, SHAP, and a zero crossing or hinge."""
 
-import json
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from xgboost import Booster
 
 from lib.models.classifiers import ModelSettings, fit_classifier, stratified_holdout
-from lib.models.explain import Explanation, tree_shap
+from lib.models.explain import tree_shap
 from lib.thresholds.rules.crossings import CrossingRule, Dependence
 from lib.thresholds.rules.segmented import Search, segmented_fit
 
@@ -42,37 +40,13 @@ def hinge_fits(X: pd.DataFrame, shap: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def cell_shap(model: Booster, X: pd.DataFrame, pairs: bool = False) -> Explanation:
-    """`tree_shap` for cells without gaps, with the columns in the model's order.
-
-    Cells that no split parts have the same values, so only one of each kind is explained.
-    """
-    trees = json.loads(model.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
-    column, limit, child = (
-        np.concatenate([tree[key] for tree in trees])
-        for key in ("split_indices", "split_conditions", "left_children")
-    )
-    is_split, limit = child >= 0, limit.astype(np.float32)  # XGBoost compares in single precision
-    bins = [
-        np.digitize(x, np.unique(limit[is_split & (column == position)]))
-        for position, x in enumerate(X.to_numpy(np.float32).T)
-    ]
-    _, first, kind = np.unique(bins, axis=1, return_index=True, return_inverse=True)
-    one_of_each = tree_shap(model, X.iloc[first], pairs)
-    return one_of_each._replace(
-        predicted=one_of_each.predicted[kind],
-        values=one_of_each.values.iloc[kind].set_axis(X.index),
-        pairs=None if one_of_each.pairs is None else one_of_each.pairs[kind],
-    )
-
-
 def label_shap(
     X: pd.DataFrame, label: ArrayLike, settings: ModelSettings, rows: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """SHAP values of some `rows` or of all, from XGBoost trained on a stratified part of `X`."""
     train = ~stratified_holdout(label, settings.test_share, settings.seed)
     model = fit_classifier("xgboost", X[train], np.asarray(label)[train], settings)
-    return cell_shap(model, X if rows is None else rows).values
+    return tree_shap(model, X if rows is None else rows).values
 
 
 def interaction_strengths(pairs: np.ndarray, features: list[str]) -> pd.DataFrame:
