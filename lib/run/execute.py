@@ -150,8 +150,7 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
                     job.report(f"[{done}/{len(stages)}]")
                     if job.chain:
                         waiting.append(job.chain)
-                # The slowest study comes first and never waits. The others end together.
-                waiting.sort(key=lambda chain: (chain[0][0].study != stages[0].study, -len(chain)))
+                waiting.sort(key=lambda chain: stages.index(chain[0][0]))  # the slowest come first
         finally:
             # Repeated, since a kernel that is only just starting escapes the first attempt.
             while not all(future.done() for future in running):
