@@ -24,6 +24,7 @@ from lib.store.output import emptied
 from lib.store.stage import Stage
 
 Chain = deque[tuple[Stage, str]]
+_SLOW = ("heat", "phenology")
 
 
 class NotebookFailed(RuntimeError):
@@ -150,7 +151,8 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
                     job.report(f"[{done}/{len(stages)}]")
                     if job.chain:
                         waiting.append(job.chain)
-                waiting.sort(key=lambda chain: stages.index(chain[0][0]))  # the slowest come first
+                # The slow studies never wait. The others end together.
+                waiting.sort(key=lambda chain: (chain[0][0].study not in _SLOW, -len(chain)))
         finally:
             # Repeated, since a kernel that is only just starting escapes the first attempt.
             while not all(future.done() for future in running):

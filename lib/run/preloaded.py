@@ -13,6 +13,7 @@ MODULES = [
     "ipykernel.debugger",
     "ipykernel.kernelapp",
     "lib.draw.canvas",
+    "lib.models.banded",
     "lib.notebook.opening",
     "lib.thresholds.model",
     "geopandas",
@@ -20,7 +21,6 @@ MODULES = [
     "rasterio",
     "seaborn",
     "sklearn.ensemble",
-    "xgboost",
 ]
 
 for module in MODULES:
@@ -32,3 +32,4 @@ for kind in ("png", "pdf"):
     Figure((1, 1)).savefig(BytesIO(), format=kind)
 
 gc.freeze()  # or every collection in every kernel would walk through all of the above
+gc.set_threshold(20_000)  # figures make objects by the thousand, and most of them stay

@@ -65,9 +65,13 @@ class Surroundings:
                 f"A reach of {self.reach:,.0f} m takes in about {around:,.0f} cells, and the limit "
                 f"is {MOST_AROUND:,}. Shorten `reach`, or use larger cells."
             )
-        pairs = KDTree(points[own]).sparse_distance_matrix(tree, self.reach, output_type="ndarray")
-        pairs = pairs[(pairs["v"] > 0) | (own[pairs["i"]] == pairs["j"])]
-        distance = sparse.csr_array((pairs["v"], (pairs["i"], pairs["j"])), (len(own), len(points)))
+        near = KDTree(points[own], balanced_tree=False)
+        pairs = near.sparse_distance_matrix(tree, self.reach, output_type="ndarray")
+        kept = (pairs["v"] > 0) | (own[pairs["i"]] == pairs["j"])
+        apart, *ends = (pairs[part][kept] for part in "vij")
+        distance = sparse.coo_array((apart, ends), (len(own), len(points)))
+        distance.has_canonical_format = True  # no pair comes twice, so none need be sorted
+        distance = distance.tocsr()
         fourth = np.square(distance.data**2)
         taper = np.where(fourth > 0, (1 - fourth / self.reach**4) ** 2, 0)
         kernels = []

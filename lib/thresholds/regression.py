@@ -75,7 +75,9 @@ class Regression:
         if not self._levels.shape[1]:
             return white
         effects = self._solver.solve(self._levels.T @ white)
-        return np.vstack([white - self._levels @ effects, -self._penalties[:, None] * effects])
+        left = self._penalised_levels @ -effects
+        left[: self.size] += white
+        return left
 
     def by_row(self, values: np.ndarray, cluster: str) -> np.ndarray:
         """A vector's entries for the cells, each with its share of its cluster's shocks."""
@@ -158,9 +160,9 @@ class Regression:
         self._levels = sparse.csr_array((self.size, 0))
         if parts:
             self._levels = self.whiten.of_sparse(sparse.hstack([p for p, _ in parts], format="csr"))
-            self._penalties = np.concatenate([np.full(p.shape[1], v**-0.5) for p, v in parts])
-            gram = self._levels.T @ self._levels + sparse.diags_array(self._penalties**2)
-            self._solver = sparse_solver(gram)
+            penalties = np.concatenate([np.full(p.shape[1], v**-0.5) for p, v in parts])
+            whole = sparse.vstack([self._levels, sparse.diags_array(penalties)], format="csr")
+            self._penalised_levels, self._solver = whole, sparse_solver(whole.T @ whole)
 
     def _fit_terms(self, terms: list[Term], columns: dict[Term, np.ndarray], z: np.ndarray) -> None:
         self.terms = [term for term in terms if term in columns or term.kind == "local"]
@@ -222,9 +224,9 @@ class Nuisance:
         for some in (slice(first, first + at_once) for first in range(0, left.shape[1], at_once)):
             white = self.regression.white(columns[:, some])
             fit = reduce(lambda right, factor: factor @ right, self.regression.hat[::-1], white)
-            fit -= self._dropped @ (self._dropped[: len(white)].T @ white)
             fit[: len(white)] -= white
-            np.negative(fit, out=left[:, some])
+            freed = self._dropped @ (self._dropped[: len(white)].T @ white)
+            np.subtract(freed, fit, out=left[:, some])
         return left
 
     def squared_errors(self, residual: np.ndarray, leverage: np.ndarray) -> np.ndarray:
