@@ -24,7 +24,6 @@ from lib.store.output import emptied
 from lib.store.stage import Stage
 
 Chain = deque[tuple[Stage, str]]
-_SLOW = ("heat", "phenology")
 
 
 class NotebookFailed(RuntimeError):
@@ -107,6 +106,11 @@ class _Running:
         print(f"{count:7} {self.stage.notebook} {record['seconds']:.0f} s.{note}", flush=True)
 
 
+def _turn(chain: Chain) -> tuple[bool, int, str]:
+    """The two slow studies never wait. The others end together."""
+    return chain[0][0].study not in ("heat", "phenology"), -len(chain), chain[0][0].notebook
+
+
 def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str]) -> dict[str, str]:
     """Run each list of stages in order, the lists side by side.
 
@@ -151,8 +155,7 @@ def execute(plan: Plan, work: list[list[tuple[Stage, str]]], current: list[str])
                     job.report(f"[{done}/{len(stages)}]")
                     if job.chain:
                         waiting.append(job.chain)
-                # The slow studies never wait. The others end together.
-                waiting.sort(key=lambda chain: (chain[0][0].study not in _SLOW, -len(chain)))
+                waiting.sort(key=_turn)
         finally:
             # Repeated, since a kernel that is only just starting escapes the first attempt.
             while not all(future.done() for future in running):
