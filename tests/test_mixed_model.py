@@ -12,7 +12,16 @@ from lib.audit.real_places import Trial, marks
 from lib.errors import InputError
 from lib.inputs.simulate.fields import smooth_field
 from lib.parallel import JOBS_VARIABLE
-from lib.thresholds import MixedModel, cells, effect_curve, examine, reml, scenario, whitening
+from lib.thresholds import (
+    MixedModel,
+    cells,
+    effect_curve,
+    examine,
+    reml,
+    scenario,
+    scenarios,
+    whitening,
+)
 
 SIDE = 22
 XY = 100.0 * np.indices((SIDE, SIDE)).reshape(2, -1).T + [3e5, 4e6]
@@ -84,6 +93,18 @@ def test_a_scenario_counts_cells_near_the_change_and_its_sources_add_up():
     sources = plan.by_source(people).change
     assert sources.sum() == pytest.approx(plan.mean(people).value * people.sum())
     assert (sources[~park] == 0).all()
+
+
+@pytest.mark.parametrize("reach", [None, 0])
+def test_a_scenario_worked_out_in_districts_equals_the_whole(reach, monkeypatch):
+    X, rest = town()
+    model = MixedModel(X, rest - 0.02 * X.canopy - 0.04 * around(X.canopy), XY, reach=reach)
+    plan, tables = {"canopy": X.canopy.clip(lower=30), "paved": X.paved - 1}, []
+    for rows in (1000, 70):
+        monkeypatch.setattr(scenarios, "CHUNK", rows)
+        outcome = scenarios.Scenario(model, plan)
+        tables.append(outcome.cells.join(outcome.by_source(X.paved), rsuffix="_given"))
+    pd.testing.assert_frame_equal(*tables, rtol=1e-9)
 
 
 def test_a_free_predictor_moves_with_the_plan_and_is_named_when_it_matters():

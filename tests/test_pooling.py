@@ -91,3 +91,12 @@ def test_thresholds_are_shared_or_differ(common):
 def test_the_stored_rates_meet_their_bounds():
     stored = pd.read_csv(DATA / "audit" / "pooling.csv")
     assert stored.runs.max() >= 200 and stored.rate.between(stored.least, stored.most).all()
+
+
+def test_a_refit_keeps_each_citys_own_test():
+    rng = np.random.default_rng(0)
+    X, city = pd.DataFrame({"x": rng.uniform(0, 60, 600)}), np.repeat([2, 1], 300)
+    y = (X.x > 20 * city) + rng.normal(0, 0.2, 600)
+    first = city_curves(X, y, ["x"], None, city)
+    again = city_curves(X, rng.normal(size=600), ["x"], None, city, tested=first)["x"]
+    assert {name: round(again[name].test.location) for name in again} == {"1": 20, "2": 40}

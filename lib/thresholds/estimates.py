@@ -45,9 +45,7 @@ class Coefficients:
 
     def error(self, contrasts: np.ndarray) -> np.ndarray:
         """The standard error of each row of weights on the coefficients."""
-        both = [
-            ((contrasts @ each) * contrasts).sum(-1) for each in (self.covariance, self.sandwich)
-        ]
+        both = [np.vecdot(contrasts @ each, contrasts) for each in (self.covariance, self.sandwich)]
         return np.sqrt(np.maximum(*both).clip(0))
 
     def estimate(self, contrasts: np.ndarray, more_variance: Any = 0) -> Estimate:

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from lib.errors import InputError
 
+Rows = slice | np.ndarray
 REACH = 4  # the default, in spacings
 NEAREST, WIDER = 1.1, 1.5  # the narrowest kernel's radius in spacings, and each next one's ratio
 MOST_AROUND = 2000  # cells within the reach, on average
@@ -47,29 +48,29 @@ class Surroundings:
     """
 
     def __init__(self, xy: np.ndarray, time: np.ndarray, spacing: float, reach: float) -> None:
-        self.reach, self._xy, self._time = reach, xy, time
+        points = np.column_stack([xy, time * 2 * reach])
+        self.reach, self._tree = reach, KDTree(points, balanced_tree=False)
+        around = self._tree.query_ball_point(points[:50], reach, return_length=True).mean()
+        if around > MOST_AROUND:
+            raise InputError(
+                f"A reach of {reach:,.0f} m takes in about {around:,.0f} cells, and the limit "
+                f"is {MOST_AROUND:,}. Shorten `reach`, or use larger cells."
+            )
         widest = max(reach, NEAREST * spacing)
         count = 1 + round(np.log(widest / (NEAREST * spacing)) / np.log(WIDER))
         self.widths = np.geomspace(NEAREST * spacing, widest, count)
 
-    def weights(self, rows: slice) -> list[sparse.csr_array]:
+    def weights(self, rows: Rows) -> list[sparse.csr_array]:
         """For each kernel, a row of weights that add up to 1 for each of the `rows`.
 
         A cell with no other within reach stands for its own surroundings.
         """
-        points = np.column_stack([self._xy, self._time * 2 * self.reach])
-        own, tree = np.arange(len(points))[rows], KDTree(points, balanced_tree=False)
-        around = tree.query_ball_point(points[own[:50]], self.reach, return_length=True).mean()
-        if around > MOST_AROUND:
-            raise InputError(
-                f"A reach of {self.reach:,.0f} m takes in about {around:,.0f} cells, and the limit "
-                f"is {MOST_AROUND:,}. Shorten `reach`, or use larger cells."
-            )
-        near = KDTree(points[own], balanced_tree=False)
-        pairs = near.sparse_distance_matrix(tree, self.reach, output_type="ndarray")
+        own = np.arange(self._tree.n)[rows]
+        some = KDTree(self._tree.data[own], balanced_tree=False)
+        pairs = some.sparse_distance_matrix(self._tree, self.reach, output_type="ndarray")
         kept = (pairs["v"] > 0) | (own[pairs["i"]] == pairs["j"])
         apart, *ends = (pairs[part][kept] for part in "vij")
-        distance = sparse.coo_array((apart, ends), (len(own), len(points)))
+        distance = sparse.coo_array((apart, ends), (len(own), self._tree.n))
         distance.has_canonical_format = True  # no pair comes twice, so none need be sorted
         distance = distance.tocsr()
         fourth = np.square(distance.data**2)

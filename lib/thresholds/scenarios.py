@@ -1,6 +1,6 @@
 """What the model expects in every cell if some predictors took new values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from lib.errors import InputError, nearest_choice
 from lib.thresholds.curve import across_jump
 from lib.thresholds.estimates import NOTHING, Estimate
 from lib.thresholds.model import MixedModel, one_thread
+from lib.thresholds.places import districts
 from lib.thresholds.support import why_unsupported
 from lib.thresholds.table import Measured, aligned, as_numbers
 from lib.thresholds.terms import AROUND, mean_of
@@ -102,8 +103,12 @@ class Scenario:
                 across_jump(test, end) - across_jump(test, start)[::-1]
             )
         self._contrasts = np.empty((len(old), len(self._coefficients.mean)))
-        for rows in self._chunks:
-            self._contrasts[rows] = self._change_in(rows)
+        for rows, near, kernels, waves in self._districts():
+            setting = np.searchsorted(near, rows), kernels, waves
+            after, before = (
+                model.terms.columns(self._fit.terms, z[near], *setting) for z in (self._z, cells.z)
+            )
+            self._contrasts[rows] = np.hstack(list(map(np.subtract, after, before)))
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -134,13 +139,13 @@ class Scenario:
         With residents as weights, this ranks the places to treat. Its `change` adds up to the
         total.
         """
-        weights, terms, cells = self._weights(weights), self._model.terms, self._model.cells
-        felt: Any = 0  # the weight that feels each cell's change, through each kernel
-        in_waves: Any = 0  # and through their mean, where the surroundings' slope varies
-        for rows in self._chunks if self.reach else ():
-            kernels, waves = terms.kernels(rows), terms.waves_at(rows)
-            felt += np.column_stack([weights[rows] @ kernel for kernel in kernels])
-            in_waves += mean_of(kernels).T @ (weights[rows, None] * waves)
+        weights, cells = self._weights(weights), self._model.cells
+        # The weight that feels each cell's change, through each kernel and through their mean.
+        felt = np.zeros((len(weights), len(self._model.regression.kernels)))
+        in_waves = np.zeros((len(weights), self._model.regression.waves.shape[1]))
+        for rows, near, kernels, waves in self._districts() if self.reach else ():
+            felt[near] += np.column_stack([weights[rows] @ kernel for kernel in kernels])
+            in_waves[near] += mean_of(kernels).T @ (weights[rows, None] * waves)
         contrasts = self._contrasts * weights[:, None]
         for (kind, of, shape), at in zip(self._fit.terms, self._fit.at, strict=True):
             if kind in AROUND:
@@ -152,15 +157,13 @@ class Scenario:
             contrasts, weights**2 * (self._steps**2 @ self._fine), weights * self._shifts
         )
 
-    @property
-    def _chunks(self) -> list[slice]:
-        return [slice(start, start + CHUNK) for start in range(0, len(self._z), CHUNK)]
-
-    def _change_in(self, rows: slice) -> np.ndarray:
+    def _districts(self) -> Iterator[tuple]:
+        """Some rows at a time, with the cells near them, their kernels over those, and waves."""
         terms = self._model.terms
-        setting = rows, terms.kernels(rows), terms.waves_at(rows)
-        new, old = (terms.columns(self._fit.terms, z, *setting) for z in (self._z, terms.cells.z))
-        return np.hstack(list(map(np.subtract, new, old)))
+        for rows in districts(terms.cells.xy, 1 + len(self._z) // CHUNK):
+            kernels = terms.kernels(rows)
+            near = np.union1d(rows, kernels[0].indices if kernels else rows)
+            yield rows, near, [kernel[:, near] for kernel in kernels], terms.waves_at(rows)
 
     def _in_rows(
         self, contrasts: np.ndarray, variance: np.ndarray, shifts: np.ndarray

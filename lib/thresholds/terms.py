@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lib.thresholds.cells import Cells
-from lib.thresholds.places import Surroundings, Waves
+from lib.thresholds.places import Rows, Surroundings, Waves
 from lib.thresholds.shapes import Shape, bends, far_values, fenced_line, fences, line
 
 Kind = Literal[
@@ -59,7 +59,7 @@ class Terms:
         """Z-scores kept within their fences, so that a few far values steer no slope."""
         return z.clip(*self._fences) - self._tamed_means
 
-    def kernels(self, rows: slice) -> list[sparse.csr_array]:
+    def kernels(self, rows: Rows) -> list[sparse.csr_array]:
         """The weights of the surroundings of some rows."""
         return self.surroundings.weights(rows) if self.surroundings else []
 
@@ -67,18 +67,18 @@ class Terms:
         self,
         terms: list[Term],
         z: np.ndarray,
-        rows: slice,
+        rows: Rows,
         kernels: list[sparse.csr_array],
         waves: np.ndarray,
     ) -> list[np.ndarray]:
         """Each term's columns in some rows, if all the cells had the predictors `z`."""
         tamed, columns = self.tamed(z), []
-        around = mean_of(kernels) if kernels else 0
+        own, around = tamed[rows], mean_of(kernels) if kernels else 0
         for kind, of, shape in terms:
             if kind == "product":
-                columns.append(tamed[rows, of[:1]] * tamed[rows, of[1:]])
+                columns.append(own[:, of[:1]] * own[:, of[1:]])
             elif kind == "local":
-                columns.append(tamed[rows, of] * waves)
+                columns.append(own[:, of] * waves)
             elif kind == "local around":
                 columns.append(around @ tamed[:, of] * waves)
             elif kind == "bends around":
@@ -90,7 +90,7 @@ class Terms:
                 columns.append(shape.at(z[rows, of[0]]))
         return columns
 
-    def waves_at(self, rows: slice) -> np.ndarray:
+    def waves_at(self, rows: Rows) -> np.ndarray:
         """The broad patterns in some rows: no columns for cells without places."""
         xy = self.cells.xy[rows]
         return self.waves.at(xy) if self.waves else xy[:, :0]

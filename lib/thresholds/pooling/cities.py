@@ -30,6 +30,7 @@ def city_curves(
     seed: int = 0,
     reach: float | None = None,
     measured: Measured = (),
+    tested: Mapping[str, Mapping[str, EffectCurve]] | None = None,
 ) -> dict[str, dict[str, EffectCurve]]:
     """`curves[feature][city]`, each from that city's rows alone, with the cities in parallel.
 
@@ -37,6 +38,7 @@ def city_curves(
     of `effect_curve`. A GeoSeries is projected city by city, so cities may lie at any distance.
     Without a `reach`, each city has the default for its own cells.
     A city too small to fit keeps its name, with a curve of NaN and the reason in its test.
+    The curves of an earlier call, as `tested`, lend their tests.
     """
     labels = labels_of(X, cities, "cities")
     if labels.shape[1] != 1:
@@ -53,10 +55,9 @@ def city_curves(
         raise InputError(f"Each of the {len(X)} rows of predictors needs a response and a place.")
     checked_table(X, response, None, None, measured)  # a code stands out best among all the rows
     columns = (X, response, places, labels_of(X, clusters, "clusters"))
-    tasks = (tuple(_rows(column, rows) for column in columns) for rows in rows_of.values())
-    fitted = parallel_map(
-        partial(_fit_city, features=list(features), seed=seed, reach=reach), tasks
-    )
+    tests = [{name: tested and tested[name][city].test for name in features} for city in names]
+    tables = ([_rows(column, rows) for column in columns] for rows in rows_of.values())
+    fitted = parallel_map(partial(_fit_city, seed, reach), zip(tables, tests, strict=True))
     return {
         feature: {city: curves[feature] for city, curves in zip(names, fitted, strict=True)}
         for feature in features
@@ -116,10 +117,8 @@ def _rows(values: Any, rows: np.ndarray) -> Any:
     return None if values is None else values[rows]
 
 
-def _fit_city(
-    task: tuple[Any, ...], features: list[str], seed: int, reach: float | None
-) -> dict[str, EffectCurve]:
-    X, y, xy, clusters = task
+def _fit_city(seed: int, reach: float | None, task: tuple) -> dict[str, EffectCurve]:
+    (X, y, xy, clusters), tests = task
     xy = None if xy is None else metres(xy)
     model = MixedModel(X, y, xy, clusters, reach, measured="all")
-    return {feature: model.curve(feature, seed) for feature in features}
+    return {feature: model.curve(feature, seed, test) for feature, test in tests.items()}
