@@ -103,7 +103,7 @@ def test_a_scenario_worked_out_in_districts_equals_the_whole(reach, monkeypatch)
     for rows in (1000, 70):
         monkeypatch.setattr(scenarios, "CHUNK", rows)
         outcome = scenarios.Scenario(model, plan)
-        tables.append(outcome.cells.join(outcome.by_source(X.paved), rsuffix="_given"))
+        tables.append(outcome.cells.join(outcome.by_source(X.paved).add_prefix("given_")))
     pd.testing.assert_frame_equal(*tables, rtol=1e-9)
 
 

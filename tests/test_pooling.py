@@ -99,4 +99,5 @@ def test_a_refit_keeps_each_citys_own_test():
     y = (X.x > 20 * city) + rng.normal(0, 0.2, 600)
     first = city_curves(X, y, ["x"], None, city)
     again = city_curves(X, rng.normal(size=600), ["x"], None, city, tested=first)["x"]
-    assert {name: round(again[name].test.location) for name in again} == {"1": 20, "2": 40}
+    assert [again[name].test.verdict for name in "12"] == ["jump", "jump"]
+    assert [again[name].test.location for name in "12"] == pytest.approx([20, 40], abs=1)

@@ -1,6 +1,7 @@
 """The command line."""
 
 import argparse
+import gc
 import io
 import os
 import shutil
@@ -96,4 +97,5 @@ def main(arguments: list[str] | None = None) -> int:
         stop_children()
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         return 130
+    gc.freeze()  # or the collector would search every library once more on the way out
     return 0
