@@ -6,7 +6,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import effect_curve, local_models, trends, whole_runs
+from benchmarks import effect_curve, local_models, tree_shap, trends, whole_runs
 
 STUDIES = ["heat", "phenology", "risk"]
 
@@ -20,6 +20,7 @@ def main() -> None:
     request = parser.parse_args()
     parts: dict[str, Callable[[], object]] = {
         "trends": trends.main,
+        "shap": tree_shap.main,
         "mgcv": threadpool_limits.wrap(1)(effect_curve.against_mgcv),
         "break-test": threadpool_limits.wrap(1)(effect_curve.at_scale),
         "local-models": lambda: local_models.main(request.geoxgboost),

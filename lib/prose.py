@@ -169,6 +169,8 @@ def difference(
     '0.42 °C cooler (0.30 to 0.55)'
     >>> difference((-1.2, -3.1, 0.7), "days", "earlier", "later")
     '1.2 days earlier (3.1 earlier to 0.7 later)'
+    >>> difference((0.02, -3.3, 3.4), "days", "earlier", "later")
+    '0.0 days earlier or later (3.3 earlier to 3.4 later)'
     """
     value, low, high = _three_numbers(result, times)
     if math.isnan(value):
@@ -178,7 +180,8 @@ def difference(
         ends = f"{_end(-low, decimals)} {less} to {_end(high, decimals)} {more}"
     else:
         ends = " to ".join(_end(end, decimals) for end in sorted([abs(low), abs(high)]))
-    return f"{with_unit(number(abs(value), decimals), unit)} {less if value < 0 else more} ({ends})"
+    way = (less if value < 0 else more) if round(value, decimals) else f"{less} or {more}"
+    return f"{with_unit(number(abs(value), decimals), unit)} {way} ({ends})"
 
 
 def interval(ends: Any, unit: str = "") -> str:
@@ -229,12 +232,18 @@ def step_of(size: float, label: str) -> str:
     >>> step_of(20, "Elevation (m)"), step_of(-0.1, "NDVI")
     ('a rise of 20 m in elevation', 'a fall of 0.1 in NDVI')
     """
-    unit = split_unit(label)[1]
-    if unit in _POINTS:
-        points = number(abs(size) * _POINTS[unit])
-        noun = "point" if points == "1" else "points"
-        return f"{points} {'more' if size > 0 else 'fewer'} {noun} of {named(label)}"
-    return f"a {'rise' if size > 0 else 'fall'} of {with_unit(abs(size), unit)} in {named(label)}"
+    amount = step_size(abs(size), label)
+    if split_unit(label)[1] in _POINTS:
+        return f"{amount.replace(' ', ' more ' if size > 0 else ' fewer ')} of {named(label)}"
+    return f"a {'rise' if size > 0 else 'fall'} of {amount} in {named(label)}"
+
+
+def step_size(size: float, label: str) -> str:
+    """Such a step without its predictor: '10 points', '20 m'."""
+    if (unit := split_unit(label)[1]) not in _POINTS:
+        return with_unit(size, unit)
+    points = number(size * _POINTS[unit])
+    return f"{points} {'point' if points == '1' else 'points'}"
 
 
 def verdict(test: Any, unit: str = "") -> str:

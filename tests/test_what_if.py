@@ -437,3 +437,19 @@ def test_the_bundled_cases_have_plans_and_only_the_simulated_book_holds_its_brie
     page = (observed_run / "book/notebooks/16_heat_planning.html").read_text(encoding="utf-8")
     assert "<code>gis/heat-places.gpkg</code>" in page and "<code>brief.html</code>" in page
     assert page.index("The plan “") < page.index(">what_if_predictors<")
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_no_numbered_place_covers_a_districts_name(observed_run, visit, width):
+    tab = visit(observed_run / "brief.html", width)
+    boxes = "all => all.map(one => one.getBoundingClientRect().toJSON()).filter(box => box.width)"
+    for plan in tab.locator("nav input").all():
+        plan.check()
+        names, places = (
+            [shapely.box(*map(it.get, ["left", "top", "right", "bottom"])) for it in found]
+            for found in (
+                tab.locator(kind).evaluate_all(boxes) for kind in (".name span", ".place")
+            )
+        )
+        assert len(names) >= 8 and places
+        assert not any(name.overlaps(place) for name in names for place in places)

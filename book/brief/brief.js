@@ -47,7 +47,7 @@ const cells = data.cells.map((shape, index) =>
     .addTo(map));
 const outlines = L.geoJSON(data.outlines, { color: "#333", weight: 0.8, fill: false, interactive: false }).addTo(map);
 
-// A district is named where its name fits inside it.
+// A district is named where its name fits inside it, on a line that no numbered place covers.
 const names = L.layerGroup().addTo(map), places = L.layerGroup().addTo(map);
 function nameDistricts() {
   names.clearLayers();
@@ -55,13 +55,19 @@ function nameDistricts() {
     const bounds = outline.getBounds(), name = data.names[index];
     const width = map.project(bounds.getNorthEast()).x - map.project(bounds.getSouthWest()).x;
     if (width < 7 * name.length || !map.getBounds().intersects(bounds)) return;
-    const icon = L.divIcon({ html: element("span", name), className: "name", iconSize: [200, 14] });
+    const middle = map.project(outline.getCenter());
+    const covered = (lift) => places.getLayers().some((place) => {
+      const { x, y } = map.project(place.getLatLng()).subtract(middle);
+      return place.getElement().offsetWidth && Math.abs(x) < 3.2 * name.length + 8 && Math.abs(y + lift) < 15;
+    });
+    const lift = [0, 8, -8, 16, -16].find((lift) => !covered(lift));
+    if (lift === undefined) return;
+    const icon = L.divIcon({ html: element("span", name), className: "name", iconSize: [200, 14], iconAnchor: [100, 7 + lift] });
     names.addLayer(L.marker(outline.getCenter(), { icon, interactive: false, keyboard: false }));
   });
 }
 map.on("moveend", nameDistricts);
 map.on("zoomend", () => byId("map").classList.toggle("close", map.getZoom() > map.getBoundsZoom(ground.getBounds()) + 0.5));
-nameDistricts();
 
 // All plans share one scale, which a few extreme cells do not set.
 const limit = Math.max(10 ** -data.decimals, ...data.plans.map(({ cells }) => {
@@ -88,6 +94,7 @@ function show(chosen) {
     const icon = L.divIcon({ html: `${index + 1}`, className: index < PRINTED ? "place" : "place later", iconSize: [16, 16] });
     places.addLayer(L.marker(at, { icon, interactive: false, keyboard: false, zIndexOffset: 1000 - 40 * index }));
   });
+  nameDistricts();
 }
 show(0);
 document.querySelector("nav")?.addEventListener("change", (event) => show(event.target.value));

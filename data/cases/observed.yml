@@ -45,7 +45,8 @@ heat:
   cautions:
     - The table lacks much of Seoul's north-east, so some districts are only partly covered.
     - Greenness is a satellite index, about 0 on bare ground and higher with more leaves.
-    - The plans and the price are examples, not the city's own.
+    - The plans and the price, in won, are examples, not the city's own.
+    - September stands for one ordinary day of that month.
 
 phenology:
   place: cities of Texas, New Mexico and Colorado
@@ -140,7 +141,7 @@ effects:
       modelled from vehicle traverses and satellite images, so some link between temperature and
       vegetation is built in.
     - >-
-      This canopy map reads low, at 37% where another gives 53%, and few tracts exceed 40%. Its
+      This canopy map reads low: where it gives 37%, another gives 53%. Few tracts exceed 40%. Its
       percentages cannot be set against a threshold from another map.
 
 change:
