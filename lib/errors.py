@@ -21,8 +21,13 @@ def nearest_choice(name: object, choices: Iterable[object]) -> str:
     return f"The choices are {listed}." if 0 < len(listed) <= 300 else ""
 
 
+def refuse_unknown(names: Iterable[str], known: Collection[str], lead: str, tail: str = "") -> None:
+    """Stop at the first name that is not known, quoted between `lead` and `tail`, with a hint."""
+    for name in names:
+        if name not in known:
+            raise InputError(f"{lead} '{name}'{tail}. {nearest_choice(name, known)}")
+
+
 def check_predictors(parameter: str, names: Iterable[str], predictors: Collection[str]) -> None:
     """Refuse a parameter that names anything but predictors."""
-    if unknown := [name for name in names if name not in predictors]:
-        hint = nearest_choice(unknown[0], predictors)
-        raise InputError(f"{parameter}: '{unknown[0]}' is no predictor. {hint}")
+    refuse_unknown(names, predictors, f"{parameter}:", " is no predictor")

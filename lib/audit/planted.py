@@ -25,7 +25,7 @@ from lib.audit.planting import (
     square_grid,
     yearly_series,
 )
-from lib.errors import InputError, nearest_choice
+from lib.errors import refuse_unknown
 from lib.geo.interpolation import idw
 from lib.indicators.composite import PROTECTIVE
 from lib.parameters import defaults_of
@@ -108,8 +108,7 @@ def data_sets(paper: str, run: int, seed: int) -> list[Planted]:
     """
     if paper == "risk-stations":
         return [interpolated(data, PAPER_STATIONS) for data in data_sets("risk", run, seed)]
-    if paper not in DESIGNS:
-        raise InputError(f"Unknown paper '{paper}'. {nearest_choice(paper, DESIGNS)}")
+    refuse_unknown([paper], DESIGNS, "Unknown paper")
     rng = np.random.default_rng([seed, crc32(paper.encode()), run])
     setting, carried = DESIGNS[paper]
     return [

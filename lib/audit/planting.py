@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lib.audit.shapes import SHAPES, Effect
-from lib.errors import InputError, nearest_choice
+from lib.errors import refuse_unknown
 from lib.inputs.simulate.fields import smooth_field
 
 NOISE = 0.5  # its standard deviation
@@ -88,8 +88,7 @@ def _effect(
     shape: str, x: np.ndarray, centre: float, spread: float, location: float, sign: int
 ) -> Effect:
     """A shape, moved from standard deviations to the predictor's own units."""
-    if shape not in SHAPES:
-        raise InputError(f"Unknown shape '{shape}'. {nearest_choice(shape, SHAPES)}")
+    refuse_unknown([shape], SHAPES, "Unknown shape")
     standard = SHAPES[shape].make((x - centre) / spread, (location - centre) / spread)
     return lambda values: sign * standard((np.asarray(values) - centre) / spread)
 

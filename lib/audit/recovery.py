@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from lib.audit.shapes import SHAPES
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, refuse_unknown
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.read.tables import read_table
 from lib.thresholds.verdicts import BENT, SHARP
@@ -31,10 +31,7 @@ def read_truth(path: Path) -> pd.DataFrame:
         unchecked=["location", *sizes],  # each row has a unit of its own
     )
     truth["shape"] = truth["shape"].str.lower().replace(_SHAPE_OF_VERDICT)
-    known = [*SHAPES, *UNSCORED]
-    if unknown := sorted(set(truth["shape"]) - set(known)):
-        hint = nearest_choice(unknown[0], known)
-        raise InputError(f"{path.name}: '{unknown[0]}' is not a shape. {hint}")
+    refuse_unknown(sorted(truth["shape"]), [*SHAPES, *UNSCORED], f"{path.name}:", " is not a shape")
     truth = truth.set_index(KEYS).rename(columns={"location": "planted"})
     if truth.index.has_duplicates:
         group, feature = truth.index[truth.index.duplicated()][0]

@@ -29,7 +29,7 @@ from lib.audit.planting import (
     yearly_series,
 )
 from lib.audit.shapes import SLOPE
-from lib.errors import InputError, nearest_choice
+from lib.errors import refuse_unknown
 from lib.inputs.simulate.fields import flattening
 from lib.trends import mann_kendall
 
@@ -49,8 +49,7 @@ SPILLED = (
 
 def simulate(scenario: str, shape: str, rng: np.random.Generator) -> Planted:
     """Draw one of `SCENARIOS`, with one of `lib.audit.shapes.SHAPES` planted in `FEATURE`."""
-    if scenario not in SCENARIOS:
-        raise InputError(f"Unknown scenario '{scenario}'. {nearest_choice(scenario, SCENARIOS)}")
+    refuse_unknown([scenario], SCENARIOS, "Unknown scenario")
     return plant(SCENARIOS[scenario](rng), [shape], rng, above_minimum=True)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lib.checks import QUANTITIES
-from lib.errors import InputError, check_predictors, nearest_choice
+from lib.errors import InputError, check_predictors, refuse_unknown
 from lib.indicators.shares import filling_the_ground, side_by_side, stepped, within_the_ground
 from lib.inputs.case.heat import CellTable, Proposal
 from lib.inputs.read.known_columns import range_of
@@ -150,9 +150,8 @@ def _cover(proposal: Proposal, cells: gpd.GeoDataFrame) -> pd.Series:
     if proposal.districts:
         if "district" not in cells:
             raise InputError("it names districts, but the case has none. Add `districts`.")
-        if unknown := sorted(set(proposal.districts) - set(cells.district)):
-            hint = nearest_choice(unknown[0], sorted(cells.district.dropna().unique()))
-            raise InputError(f"no cell lies in a district '{unknown[0]}'. {hint}")
+        known = sorted(cells.district.dropna().unique())
+        refuse_unknown(sorted(proposal.districts), known, "no cell lies in a district")
         cover *= cells.district.isin(proposal.districts)
     if proposal.where:
         polygons = in_system(read_polygons(proposal.where, cells.geometry).geometry, cells.crs)

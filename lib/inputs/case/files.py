@@ -20,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from lib.errors import nearest_choice
+from lib.errors import nearest_choice, refuse_unknown
 
 CACHE_VARIABLE = "URBAN_THRESHOLDS_CACHE"
 BACKSLASH = "Between double quotes, \\ begins a special character. Write paths with /."
@@ -44,9 +44,8 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, block: Any) -> Any:
-        for key in block if isinstance(block, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {nearest_choice(key, cls.model_fields)}")
+        if isinstance(block, dict):
+            refuse_unknown(block, cls.model_fields, "unknown key")
         return block
 
     @model_validator(mode="after")

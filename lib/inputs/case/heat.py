@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
+from lib.errors import check_predictors, refuse_unknown
 from lib.indicators.seasons import SEASONS
 from lib.inputs.case import source_settings as open_data
 from lib.inputs.case.files import Files, Section
@@ -21,7 +22,6 @@ from lib.inputs.case.layers import (
     RasterSeries,
     VectorLayer,
     one_class_a_code,
-    refuse_unknown,
 )
 from lib.inputs.case.source_settings import Area, OpenInputs, OrSource
 from lib.inputs.read.units import unit_in
@@ -77,10 +77,10 @@ class CellTable(PredictorTable):
 
     @model_validator(mode="after")
     def _seasonal_columns(self) -> "CellTable":
-        refuse_unknown("seasonal", self.seasonal, self.names, "predictor")
+        check_predictors("seasonal", self.seasonal, self.names)
         for name, columns in self.seasonal.items():
             given = columns.keys() - {EVERY_RESPONSE}
-            refuse_unknown(f"seasonal.{name}", given, self.responses, "response")
+            refuse_unknown(given, self.responses, f"seasonal.{name}:", " is no response")
             for column in columns.values():
                 self.refuse_response(column)
         return self
@@ -293,7 +293,8 @@ class HeatInputs(OpenInputs):
             raise ValueError(f"'predictors' and 'shares' may add at most {MAX_FURTHER} predictors")
         names = self.responses or self.seasons or SEASONS
         for key in ("seasons", "ndvi", "albedo", "et"):
-            refuse_unknown(key, getattr(self, key).keys() - {EVERY_RESPONSE}, names, "response")
+            given = getattr(self, key).keys() - {EVERY_RESPONSE}
+            refuse_unknown(given, names, f"{key}:", " is no response")
         for name in names if self.landsat or self.et_monthly else ():
             if name not in self.seasons and name not in SEASONS:
                 raise ValueError(f"seasons: give the months of '{name}', to choose its scenes")

@@ -2,12 +2,11 @@
 
 import codecs
 import re
-from collections.abc import Collection, Iterable
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from lib.errors import nearest_choice
+from lib.errors import check_predictors
 from lib.inputs.case.files import File, Files, Section
 from lib.inputs.read.units import unit_in
 
@@ -200,13 +199,6 @@ def _named_by_themselves(block: Any) -> Any:
     return block if isinstance(block, dict) else {name: name for name in map(str, as_list(block))}
 
 
-def refuse_unknown(key: str, given: Iterable[str], known: Collection[str], what: str) -> None:
-    """Stop at the first name under a key that is not among the known ones."""
-    for name in given:
-        if name not in known:
-            raise ValueError(f"{key}: '{name}' is no {what}. {nearest_choice(name, known)}")
-
-
 class PredictorTable(PlacedTable):
     """A table whose responses and predictors the case names."""
 
@@ -245,7 +237,7 @@ class PredictorTable(PlacedTable):
             self.refuse_response(column)
             if folded.count(column.casefold()) > 1:
                 raise ValueError(f"'{column}' is listed twice")
-        refuse_unknown("labels", self.labels, self.names, "predictor")
+        check_predictors("labels", self.labels, self.names)
         return self
 
 

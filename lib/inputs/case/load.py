@@ -8,7 +8,7 @@ from typing import Any, Literal
 import yaml
 from pydantic import PrivateAttr, ValidationError, ValidationInfo, field_validator
 
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, nearest_choice, refuse_unknown
 from lib.inputs.case.defaults import DEFAULTS, based_on, with_defaults
 from lib.inputs.case.effects import ChangeInputs, EffectsInputs
 from lib.inputs.case.files import BACKSLASH, Download, Section, walk
@@ -167,9 +167,7 @@ def load_case(name: str) -> Case:
         if content.get(key) is None:  # a heading with nothing under it
             content.pop(key, None)
     if (base := content.get("based_on")) is not None:
-        if str(base) not in BUNDLED:
-            hint = nearest_choice(base, BUNDLED)
-            raise InputError(f"{path.name}: based_on: '{base}' is no bundled case. {hint}")
+        refuse_unknown([str(base)], BUNDLED, f"{path.name}: based_on:", " is no bundled case")
         content = based_on(parse_yaml(BUNDLED[base].read_bytes(), base), content)
     try:
         case = Case.model_validate(with_defaults(content), context={"folder": path.parent})

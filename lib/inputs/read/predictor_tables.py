@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 
 from lib.checks import Quantity
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, refuse_unknown
 from lib.geo.coordinates import WGS84
 from lib.geo.grids import MAX_CELLS
 from lib.inputs.analysis_cells import check_cell_count, from_north_west
@@ -128,9 +128,8 @@ def read_city_table(table: EffectsTable, area: str, unit: str = "") -> CityTable
 
 def _cities(table: EffectsTable, names: pd.Series) -> pd.Series:
     origin = f"{table.path.name}, column '{table.city}'"
-    if absent := sorted(table.city_names.keys() - set(names.unique())):
-        hint = nearest_choice(absent[0], names.dropna().unique())
-        raise InputError(f"city_names: {origin} has no '{absent[0]}'. {hint}")
+    known = list(names.dropna().unique())
+    refuse_unknown(sorted(table.city_names), known, f"city_names: {origin} has no")
     names = names.replace(table.city_names)
     if (count := names.nunique()) > MAX_CITIES:
         raise InputError(f"{origin} has {count:,} cities, over the limit of {MAX_CITIES:,}.")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lib.checks import QUANTITIES, Quantity
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, refuse_unknown
 from lib.geo.coordinates import WGS84, check_coordinates, signed_longitudes
 from lib.indicators.weather import ELEMENTS, INDICATORS, daily_from_hourly, hour_nearest_midnight
 from lib.inputs.case.layers import TableLayer
@@ -198,7 +198,5 @@ def read_network(records: StationRecords, unreported_dry: bool = True) -> Networ
 def known_ids(ids: Iterable[str], stations: pd.DataFrame) -> list[str]:
     """The ids as the network spells them. One that it lacks is an error."""
     spelt = [usaf_number(station) for station in ids]
-    if unknown := sorted(set(spelt) - set(stations.index)):
-        hint = nearest_choice(unknown[0], stations.index)
-        raise InputError(f"No file holds station '{unknown[0]}'. {hint}")
+    refuse_unknown(sorted(spelt), stations.index, "No file holds station")
     return spelt

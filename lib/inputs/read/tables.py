@@ -22,7 +22,7 @@ import pandas as pd
 from python_calamine import CalamineError
 
 from lib.checks import Quantity, check, limits_of
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, nearest_choice, refuse_unknown
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.read import vectors
 from lib.inputs.read.typed_values import decimal_mark, header_key, to_dates, to_numbers
@@ -57,9 +57,7 @@ def read_table(
     origin, names = table.path.name, list(dict.fromkeys([*text, *dates, *numbers]))
     if table.path.stat().st_size > MAX_BYTES:
         raise _too_large(table)
-    if unexpected := sorted(table.columns.keys() - set(names)):
-        hint = nearest_choice(unexpected[0], names)
-        raise InputError(f"columns: '{unexpected[0]}' is not expected. {hint}")
+    refuse_unknown(sorted(table.columns), names, "columns:", " is not expected")
     headers = {name: table.columns.get(name, name) for name in names}
     try:
         raw, typed = _load(table, {header_key(header) for header in headers.values()})
@@ -229,9 +227,7 @@ def _load_workbook(table: TableLayer, wanted: set[str]) -> pd.DataFrame:
         table.path, None, header=None, dtype=str, keep_default_na=False, engine="calamine"
     )
     if table.sheet:
-        if table.sheet not in sheets:
-            hint = nearest_choice(table.sheet, sheets)
-            raise InputError(f"{table.path.name} has no sheet '{table.sheet}'. {hint}")
+        refuse_unknown([table.sheet], sheets, f"{table.path.name} has no sheet")
         sheets = {table.sheet: sheets[table.sheet]}
     headers = {
         name: _best_header(rows[:HEADER_WITHIN].fillna("").values, wanted)

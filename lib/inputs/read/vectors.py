@@ -18,7 +18,7 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, nearest_choice, refuse_unknown
 from lib.geo.coordinates import WGS84, check_coordinates, gcj02_to_wgs84
 from lib.inputs.case.layers import TableLayer, VectorLayer
 from lib.inputs.read.typed_values import header_key
@@ -102,8 +102,7 @@ def _source(layer: TableLayer | VectorLayer) -> tuple[str, dict[str, Any]]:
     origin, names = layer.path.name, [found for found, _ in layers]
     if not layers:
         raise InputError(f"{origin} holds no shapes.")
-    if name and name not in names:
-        raise InputError(f"{origin} has no layer '{name}'. {nearest_choice(name, names)}")
+    refuse_unknown(filter(None, [name]), names, f"{origin} has no layer")
     if not name and len(layers) > 1:
         raise InputError(f"{origin} has the layers {names}. Name one with `layer`.")
     if names.count(name or "") > 1:
@@ -271,9 +270,7 @@ def read_polygons(
 
     for field, wanted in layer.where.items():
         values = frame[field_called(frame, field, origin)].astype(str)
-        if absent := sorted(set(wanted) - set(values)):
-            hint = nearest_choice(absent[0], values.dropna())
-            raise InputError(f"{origin}: no feature has {field} '{absent[0]}'. {hint}")
+        refuse_unknown(sorted(wanted), list(values.dropna()), f"{origin}: no feature has {field}")
         frame = frame[values.isin(wanted)]
     kinds = listing(sorted(frame.geom_type.dropna().unique())) or "nothing"
     frame = frame[shapely.get_dimensions(frame.geometry.values) == 2]
