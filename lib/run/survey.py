@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any
 
 from lib.errors import InputError, SourceFailed
 from lib.inputs.case.files import cache_folder
@@ -25,14 +25,8 @@ def _print_table(rows: list[tuple[str, ...]]) -> None:
         )
 
 
-class _Layer(NamedTuple):
-    job: Job
-    cached: str
-    ahead: float  # bytes
-
-
-def _open_layers(plan: Plan, study: str) -> Iterator[_Layer]:
-    """What the cache holds of each layer that comes from a service. Nothing is sent."""
+def _open_layers(plan: Plan, study: str) -> Iterator[tuple[Job, str, float]]:
+    """Each layer of a service, what the cache holds of it and the bytes ahead. Nothing is sent."""
     inputs: Any = plan.case.inputs(study)
     for key, settings in plan.case.wanted(study).items():
         area = getattr(inputs, inputs.area_key)
@@ -54,7 +48,7 @@ def _open_layers(plan: Plan, study: str) -> Iterator[_Layer]:
                 raise
             cached = "has no data here" if isinstance(error, NoData) else "nothing of use"
         if job.about.check:
-            yield _Layer(job, cached, ahead)
+            yield job, cached, ahead
 
 
 def dry_run(plan: Plan) -> None:
@@ -114,7 +108,7 @@ def check_before_run(plan: Plan, studies: list[str]) -> dict[str, str]:
     failed, jobs = {}, []
     for study in studies:
         try:
-            jobs += [layer.job for layer in _open_layers(plan, study) if layer.ahead]
+            jobs += [job for job, _, ahead in _open_layers(plan, study) if ahead]
         except SourceFailed as error:
             failed[study] = str(error)
     checks = {job.about.title: job.about.check for job in jobs if job.about.check}

@@ -27,10 +27,10 @@ _VRT_SOURCE = re.compile(r"<(?:SourceFilename|SourceDataset|SrcDataSource)\b[^>]
 _REMOTE = re.compile(r"(https?|ftp|s3|gs)://|/vsi(curl|s3|gs|az|adls|oss|swift|hdfs|webhdfs)")
 
 
-def file_checksum(path: Path) -> str:
-    """SHA-256 of a file."""
+def file_checksum(path: Path, algorithm: str = "sha256") -> str:
+    """A file's checksum, in hexadecimal digits."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def digest(*parts: Any) -> str:

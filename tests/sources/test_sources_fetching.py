@@ -100,7 +100,7 @@ def test_status_200_with_the_wrong_body_is_refused_and_not_cached(server, cache,
 
 def test_a_wrong_checksum_is_refused(cache):
     with pytest.raises(InputError, match="MD5"):
-        cache.file(URL, "a.zip", "zip", "md5:" + "0" * 32)
+        cache.file(URL, "a.zip", "zip", checksum="md5:" + "0" * 32)
     assert not (cache.folder / "a.zip").exists()
 
 

@@ -85,18 +85,11 @@ class Cache:
             names = sorted(note.name for note in self._absences)
             self.reply("check", lambda web: bool(check(web)), names)
 
-    def file(
-        self,
-        url: str,
-        name: str,
-        kind: str,
-        checksum: str | None = None,
-        check: Callable[[Path], None] = lambda path: None,
-    ) -> Path:
-        """A whole file, under a `name` that is its alone. Raises `Absent` if there is none."""
+    def file(self, url: str, name: str, kind: str, **checks: Any) -> Path:
+        """`download` a file under a `name` that is its alone. Raises `Absent` if there is none."""
 
         def write(path: Path) -> Origin:
-            download(self.online, url, path, kind, checksum, check)
+            download(self.online, url, path, kind, **checks)
             return {"url": shown(url)}
 
         return self._entry(name, write)

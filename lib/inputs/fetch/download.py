@@ -1,6 +1,5 @@
 """Download whole files. Each goes on where it broke off, and appears only when complete."""
 
-import hashlib
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +19,7 @@ from lib.inputs.fetch.web import (
     shown,
     state_of,
 )
+from lib.store.fingerprints import file_checksum
 
 
 def beside(target: Path, ending: str) -> Path:
@@ -63,10 +63,7 @@ def _continue(web: Web, url: str, target: Path, kind: str | None, pinned: bool) 
 def has_checksum(path: Path, checksum: str) -> bool:
     """Whether a file is there and has this SHA-256, or this "md5:..."."""
     algorithm, _, expected = checksum.lower().rpartition(":")
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm or "sha256").hexdigest() == expected
+    return path.is_file() and file_checksum(path, algorithm or "sha256") == expected
 
 
 def download(

@@ -11,7 +11,7 @@ from lib.errors import InputError, nearest_choice
 from lib.geo.coordinates import WGS84, equal_area_crs, gcj02_to_wgs84
 from lib.inputs.case.layers import VectorLayer
 from lib.inputs.case.source_settings import Circle, GeoBoundaries
-from lib.inputs.fetch.web import Absent, Web
+from lib.inputs.fetch.web import Absent
 from lib.inputs.read.vectors import read_polygons
 from lib.inputs.sources.job import Job, Layers, source
 from lib.prose import listing
@@ -37,10 +37,6 @@ def fetch_circle(job: Job, settings: Circle) -> Layers:
         gpd.GeoSeries([circle(lon, lat, settings.radius_km)], crs=WGS84).to_file(path, layer="area")
 
     return {job.key: {"path": job.cache.made("circle.gpkg", [lon, lat, settings.radius_km], write)}}
-
-
-def _sample(web: Web) -> None:
-    web.sample(web.json(f"{API}/CHN/ADM2/")["gjDownloadURL"], "JSON")
 
 
 def _chosen(units: gpd.GeoDataFrame, settings: GeoBoundaries) -> gpd.GeoDataFrame:
@@ -69,7 +65,7 @@ def _chosen(units: gpd.GeoDataFrame, settings: GeoBoundaries) -> gpd.GeoDataFram
     version="gbOpen, current",
     licence="open, and stated for each country",
     credit="Runfola et al. (2020), doi:10.1371/journal.pone.0231866",
-    check=_sample,
+    check=lambda web: web.sample(web.json(f"{API}/CHN/ADM2/")["gjDownloadURL"], "JSON"),
     size=lambda job, settings: 20e6,
 )
 def fetch_units(job: Job, settings: GeoBoundaries) -> Layers:

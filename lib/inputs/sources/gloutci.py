@@ -69,7 +69,7 @@ def fetch(job: Job, settings: Gloutci) -> Layers:
     months = job.months()
     if months[0] < FIRST or months[-1] > LAST:
         raise InputError("The product runs from 2000-03 to 2022-10. Change `first_month`.")
-    listed = zenodo.listing(job.cache, RECORD)
+    listed = zenodo.listing(job.cache.reply, RECORD)
     names = [f"GloUTCI-M_YEAR_{year}_MONTH_{month:02}.zip" for year, month in months]
     paths = _cut_months(job, [zenodo.named(listed, name) for name in names])
     layer = {"path": paths, "scale": 0.01, "nodata": settings.nodata}

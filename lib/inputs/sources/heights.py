@@ -17,14 +17,13 @@ from lib.inputs.sources.job import Job, Layers, refuse_empty, sampling, source
 from lib.project import DATA
 from lib.store.exports import write_geotiff
 
-COPERNICUS = "https://copernicus-dem-30m.s3.amazonaws.com"
-ETH = "https://libdrive.ethz.ch/index.php/s/cO8or7iOe5dT2Rt/download?path=%2F3deg_cogs&files="
+_DEM = "Copernicus_DSM_COG_10_{0}_00_{1}_00_DEM"
+COPERNICUS = f"https://copernicus-dem-30m.s3.amazonaws.com/{_DEM}/{_DEM}.tif"
+ETH = (
+    "https://libdrive.ethz.ch/index.php/s/cO8or7iOe5dT2Rt/download?path=%2F3deg_cogs"
+    "&files=ETH_GlobalCanopyHeight_10m_2020_{0}{1}_Map.tif"
+)
 MARGIN_KM = 3  # the study reads 1 km past its cells, for slopes and catchments
-
-
-def _elevation_tile(lat: str, lon: str) -> tuple[str, str]:
-    name = f"Copernicus_DSM_COG_10_{lat}_00_{lon}_00_DEM"
-    return f"{COPERNICUS}/{name}/{name}.tif", f"{name}.tif"
 
 
 def _write_sea(bounds: Bounds, target: Path) -> None:
@@ -43,12 +42,12 @@ def _write_sea(bounds: Bounds, target: Path) -> None:
         "Space GmbH 2014-2018 provided under COPERNICUS by the European Union and ESA; all "
         "rights reserved"
     ),
-    check=sampling((_elevation_tile("N39", "E117")[0], "TIFF")),
+    check=sampling((COPERNICUS.format("N39", "E117"), "TIFF")),
     size=lambda job, settings: job.km2(15) * 1300 * 3,
 )
 def fetch_elevation(job: Job, settings: CopernicusDem) -> Layers:
     """Windows of tiles of one degree. A missing tile is 0 m at sea, and stays missing over land."""
-    paths, absent = job.tiles(1, _elevation_tile, MARGIN_KM)
+    paths, absent = job.tiles(1, COPERNICUS, MARGIN_KM)
     for tile in absent:
         land = gpd.read_parquet(DATA / "reference" / "land.parquet").clip_by_rect(*tile.bounds)
         if shapely.area(land.values).sum() < 0.02:
@@ -62,23 +61,18 @@ def fetch_elevation(job: Job, settings: CopernicusDem) -> Layers:
     return {"dem": {"path": paths, "measured": 0}}  # its sea, however steep the shore
 
 
-def _canopy_tile(lat: str, lon: str) -> tuple[str, str]:
-    name = f"ETH_GlobalCanopyHeight_10m_2020_{lat}{lon}_Map.tif"
-    return ETH + name, name
-
-
 @source(
     "eth-canopy",
     title="ETH canopy height",
     version="2020, 10 m",
     licence="CC BY 4.0",
     credit="Lang et al., arXiv:2204.08322",
-    check=sampling((_canopy_tile("N39", "E117")[0], "TIFF")),
+    check=sampling((ETH.format("N39", "E117"), "TIFF")),
     size=lambda job, settings: job.km2(6) * 14_000 * 0.5,
 )
 def fetch_canopy(job: Job, settings: EthCanopy) -> Layers:
     """Windows of tiles of three degrees."""
-    paths, _ = job.tiles(3, _canopy_tile)
+    paths, _ = job.tiles(3, ETH)
     refuse_empty(paths, 255)
     job.notes.append(
         "The paper names no source of canopy height. ETH's map masks built-up land and water, so "

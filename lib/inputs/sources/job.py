@@ -1,6 +1,7 @@
 """What a source is told, and what it says of itself."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -114,26 +115,27 @@ class Job:
         """All those months, in order."""
         return sorted({month for months in self.seasons().values() for month in months})
 
-    def window(self, url: str, name: str, margin_km: float = 2) -> list[Path]:
+    def window(self, url: str, margin_km: float = 2, name: str = "") -> list[Path]:
         """A GeoTIFF's part over the areas: one file, or none if it lies elsewhere."""
+        name = name or re.split("[/=]", url)[-1]
         try:
             return [self.cache.window(url, name, self.bounds(margin_km))]
         except Elsewhere:
             return []
 
     def tiles(
-        self, degrees: int, address: Callable[[str, str], tuple[str, str]], margin_km: float = 2
+        self, degrees: int, address: str, margin_km: float = 2
     ) -> tuple[list[Path], list[shapely.Polygon]]:
         """The windows of the tiles under the areas, and the outlines of those that do not exist.
 
-        `address` gives a tile's URL and name from its south-west corner, such as N39 and E117.
+        A tile's south-west corner, such as N39 and E117, replaces `{0}` and `{1}` in `address`.
         """
         bounds, paths, absent = self.bounds(margin_km), [], []
         west, south, east, north = (math.floor(edge / degrees) * degrees for edge in bounds)
         for lat, lon in product(range(south, north + 1, degrees), range(west, east + 1, degrees)):
             corner = f"{'NS'[lat < 0]}{abs(lat):02}", f"{'EW'[lon < 0]}{abs(lon):03}"
             try:
-                paths += self.window(*address(*corner), margin_km)
+                paths += self.window(address.format(*corner), margin_km)
             except Absent:
                 absent.append(shapely.box(lon, lat, lon + degrees, lat + degrees))
         if not paths:
@@ -148,14 +150,14 @@ def shapefiles(archive: Path) -> list[str]:
     return addresses
 
 
-def features_in(address: str, bounds: Bounds, layer: str | None = None) -> gpd.GeoDataFrame:
+def features_in(address: str, bounds: Bounds) -> gpd.GeoDataFrame:
     """The features of a vector file that meet some bounds, in degrees."""
     name = Path(address).name
     try:
-        if not (crs := pyogrio.read_info(address, layer=layer)["crs"]):
+        if not (crs := pyogrio.read_info(address)["crs"]):
             raise InputError(f"{name} has no coordinate system.")
         box = transformer(WGS84, crs).transform_bounds(*bounds)
-        return pyogrio.read_dataframe(address, layer, bbox=box, on_invalid="fix").to_crs(WGS84)
+        return pyogrio.read_dataframe(address, bbox=box, on_invalid="fix").to_crs(WGS84)
     except (DataSourceError, DataLayerError):
         raise InputError(f"{name} cannot be read as a vector file.") from None
 

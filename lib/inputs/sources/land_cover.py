@@ -52,9 +52,9 @@ def _layer(job: Job, settings: LandSource, paths: list[Path], advice: str = "") 
     return {job.key: {"path": paths, "nodata": 0, "classes": classes} | legend}
 
 
-def _address(lat: str, lon: str, year: int) -> tuple[str, str]:
-    name = f"ESA_WorldCover_10m_{year}_{VERSIONS[year]}_{lat}{lon}_Map.tif"
-    return f"{BUCKET}/{VERSIONS[year]}/{year}/map/{name}", name
+def _address(year: int) -> str:
+    version = VERSIONS[year]
+    return f"{BUCKET}/{version}/{year}/map/ESA_WorldCover_10m_{year}_{version}_{{0}}{{1}}_Map.tif"
 
 
 @source(
@@ -63,13 +63,13 @@ def _address(lat: str, lon: str, year: int) -> tuple[str, str]:
     version="2021 v200",
     licence="CC BY 4.0",
     credit="© ESA WorldCover project, doi:10.5281/zenodo.7254221",
-    check=sampling((_address("N39", "E117", 2021)[0], "TIFF")),
+    check=sampling((_address(2021).format("N39", "E117"), "TIFF")),
     size=lambda job, settings: job.km2(6) * 14_000 * 0.15,
 )
 def fetch_worldcover(job: Job, settings: WorldCover) -> Layers:
     """Windows of tiles of three degrees."""
     job.restate(version=f"{settings.year} {VERSIONS[settings.year]}")
-    paths, _ = job.tiles(3, partial(_address, year=settings.year))
+    paths, _ = job.tiles(3, _address(settings.year))
     job.notes.append(
         f"Land cover is WorldCover {settings.year} at 10 m, in place of {IN_THE_PAPER[job.study]}."
     )
@@ -90,11 +90,11 @@ def fetch_clcd(job: Job, settings: Clcd) -> Layers:
     record = settings.record or (TO_2023 if settings.year <= 2023 else TO_2025)
     job.restate(version=f"{settings.year}, Zenodo {record}")
     name = f"CLCD_v01_{settings.year}_albert.tif"
-    url = zenodo.named(zenodo.listing(job.cache, record), name).url
+    url = zenodo.named(zenodo.listing(job.cache.reply, record), name).url
     if job.study == "heat":
         job.notes.append(
             "Land cover is CLCD at 30 m, in place of EcoVision. Landscape metrics depend on the "
             "pixel size, so their thresholds cannot be set against the paper's."
         )
     advice = "It covers only China. Use `source: worldcover`."
-    return _layer(job, settings, job.window(url, name), advice)
+    return _layer(job, settings, job.window(url, name=name), advice)

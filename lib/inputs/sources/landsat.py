@@ -86,10 +86,6 @@ class _Signer:
         return self.token.sign(url).href
 
 
-def _month(scene: dict[str, Any]) -> tuple[int, int]:
-    return int(scene["date"][:4]), int(scene["date"][5:7])
-
-
 def _windows(job: Job, scene: dict[str, Any], sign: _Signer) -> list[Path]:
     urls = [scene["files"][asset] for asset in ASSETS[job.key]]
     names = {url: PurePosixPath(urlsplit(url).path).name for url in urls}
@@ -143,7 +139,8 @@ def fetch(job: Job, settings: Landsat) -> Layers:
     scenes = job.cache.reply(f"{API}/stac/v1/search", ask, [question, _EVERY_ASSET])
     sign, by_season, damaged = _Signer(job.cache.web), {}, []
     for season, season_months in job.seasons().items():
-        dated = [scene for scene in scenes if _month(scene) in season_months]
+        starts = tuple(f"{year}-{month:02}" for year, month in season_months)
+        dated = [scene for scene in scenes if scene["date"].startswith(starts)]
         by_season[season], lost = _clearest(job, dated, settings, sign)
         damaged += lost
     paths = [path for files in by_season.values() for path in files]

@@ -110,9 +110,8 @@ def _write(job: Job, box: Box, years: list[int], south: bool, target: Path) -> N
     def offered(web: Web) -> list[int]:
         available = [int(entry["modis_date"][1:5]) for entry in web.json(url)["dates"]]
         if absent := sorted(set(needed) - set(available)):
-            why = ""
-            if absent[0] > years[-1]:
-                why = ", which holds part of the southern spring before it"
+            spare = absent[0] > years[-1]
+            why = ", which holds part of the southern spring before it" if spare else ""
             raise InputError(f"It has no {absent[0]}{why}. Ask for other `years`.")
         return available
 

@@ -52,7 +52,7 @@ def _check_gzip(path: Path) -> None:
 
 def _history(job: Job) -> pd.DataFrame:
     """One row for each pair of ids that has a position."""
-    path = job.cache.file(_HISTORY[0], "isd-history.csv", "data", None, _check_history)
+    path = job.cache.file(_HISTORY[0], "isd-history.csv", "data", check=_check_history)
     rows = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="latin-1")
     rows = rows.assign(
         lon=pd.to_numeric(rows.LON, errors="coerce"),
@@ -98,9 +98,9 @@ def _ids_by_year(rows: pd.DataFrame, years: range) -> dict[int, list[str]]:
 def _file(job: Job, product: str, station_id: str, year: int) -> Path:
     if product == "gsod":
         name = f"{year}/{station_id.replace('-', '')}.csv"
-        return job.cache.file(f"{GSOD}/{name}", f"gsod/{name}", "data", None, _check_gsod)
+        return job.cache.file(f"{GSOD}/{name}", f"gsod/{name}", "data", check=_check_gsod)
     name = f"isd-lite/data/{year}/{station_id}-{year}.gz"
-    return job.cache.file(f"{ISD}/{name}", name, "gzip", None, _check_gzip)
+    return job.cache.file(f"{ISD}/{name}", name, "gzip", check=_check_gzip)
 
 
 def _files(job: Job, ids: dict[int, list[str]], product: str) -> list[Path]:

@@ -116,7 +116,7 @@ def _archives_for(year: int, names: list[str]) -> list[str]:
 
 
 def _gctb_reader(job: Job, settings: Gctb) -> Callable:
-    files, layer = zenodo.listing(job.cache, GCTB), f"cities_{settings.year}"
+    files, layer = zenodo.listing(job.cache.reply, GCTB), f"cities_{settings.year}"
 
     def is_layer(name: str) -> bool:
         return PurePosixPath(name).stem.lower() == layer

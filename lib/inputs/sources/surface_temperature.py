@@ -52,10 +52,6 @@ def levelled_mean(scenes: np.ndarray) -> np.ndarray:
     return np.where(seen.any(axis=0), plain - levels @ weights, np.nan).reshape(scenes.shape[1:])
 
 
-def _write_mean(grid: Raster, scenes: list[np.ndarray], target: Path) -> None:
-    write_geotiff(grid.holding(levelled_mean(np.stack(scenes)).astype("float32")), target, np.nan)
-
-
 def seasonal_temperature(
     job: Job, by_season: dict[str, list[Path]], metres: float
 ) -> dict[str, Any]:
@@ -74,7 +70,8 @@ def seasonal_temperature(
             ever_seen |= np.isfinite(celsius)
         if scenes and np.isfinite(scenes)[:, inside].any(axis=0).mean() >= SEEN_SHARE:
             inputs = [[file.name for file in files], job.bounds(), metres]
-            write = partial(_write_mean, grid, scenes)
+            mean = grid.holding(levelled_mean(np.stack(scenes)).astype("float32"))
+            write = partial(write_geotiff, mean, nodata=np.nan)
             path = job.cache.made("Landsat_surface_temperature.tif", inputs, write)
             responses[season] = {"path": path}
     job.notes.append(

@@ -16,11 +16,11 @@ BYTES = {"1km": 50e6, "100m": 5.4e9}  # of each of a large country's files, if i
 OWN_CODES = {"KOS": "XKX"}  # Kosovo has no ISO code, and Natural Earth gives it another
 
 
-def _address(country: str, age: int, year: int, resolution: str) -> tuple[str, str]:
+def _address(country: str, age: int, year: int, resolution: str) -> str:
     folder, ending = ("1km_ua", "UA_v1") if resolution == "1km" else ("100m", "v1")
     # "t" is both sexes.
     name = f"{country.lower()}_t_{age:02}_{year}_CN_{resolution}_R2025A_{ending}.tif"
-    return f"{SERIES}/{year}/{country}/v1/{folder}/constrained/{name}", name
+    return f"{SERIES}/{year}/{country}/v1/{folder}/constrained/{name}"
 
 
 def _countries(job: Job) -> list[str]:
@@ -38,7 +38,7 @@ def _countries(job: Job) -> list[str]:
     version="R2025A v1, constrained",
     licence="CC BY 4.0",
     credit="WorldPop, University of Southampton",
-    check=sampling((_address("CHN", 65, 2021, "1km")[0], "TIFF")),
+    check=sampling((_address("CHN", 65, 2021, "1km"), "TIFF")),
     size=lambda job, settings: 10 * BYTES[settings.resolution],
 )
 def fetch(job: Job, settings: WorldPop) -> Layers:
@@ -48,10 +48,11 @@ def fetch(job: Job, settings: WorldPop) -> Layers:
     for country in settings.countries or _countries(job):
         code = OWN_CODES.get(country, country)
         for age, group in AGES.items():
-            url, name = _address(code, age, settings.year, settings.resolution)
+            url = _address(code, age, settings.year, settings.resolution)
             try:
-                groups[group] += job.window(url, name)
+                groups[group] += job.window(url)
             except Absent:
+                name = url.rpartition("/")[2]
                 raise InputError(f"There is no {name}. Check `countries` and `year`.") from None
     for paths in groups.values():
         refuse_empty(paths, advice="Name its country under `countries`.")

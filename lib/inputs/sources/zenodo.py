@@ -1,5 +1,6 @@
 """The files of a Zenodo record."""
 
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -32,24 +33,20 @@ class Listed(NamedTuple):
 
     def fetched(self, cache: Cache, kind: str) -> Path:
         """The whole file, checked against the record's checksum."""
-        return cache.file(self.url, self.cached_as, kind, self.checksum)
+        return cache.file(self.url, self.cached_as, kind, checksum=self.checksum)
 
 
-def _files(reply: dict[str, Any], record: int) -> dict[str, Listed]:
+def listing(json_at: Callable[[str], Any], record: int) -> dict[str, Listed]:
+    """A record's files by name. `json_at` asks a cache, or the service itself."""
     return {
         file["key"]: Listed(record, file["key"], file.get("checksum"), file.get("size", 0))
-        for file in reply["files"]
+        for file in json_at(f"{RECORDS}/{record}")["files"]
     }
-
-
-def listing(cache: Cache, record: int) -> dict[str, Listed]:
-    """A record's files by name."""
-    return _files(cache.reply(f"{RECORDS}/{record}"), record)
 
 
 def sample(record: int, web: Web) -> None:
     """Read the first bytes of a record's largest file."""
-    files = _files(web.json(f"{RECORDS}/{record}"), record)
+    files = listing(web.json, record)
     if not files:
         raise InputError(f"The Zenodo record {record} lists no file.")
     largest = max(files.values(), key=lambda file: file.size)
