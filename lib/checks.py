@@ -99,9 +99,10 @@ def check(
         )
 
 
-def limits_of(quantity: str | Quantity | None) -> Quantity:
-    """A quantity by its name. With none, any value is possible."""
-    return QUANTITIES[quantity] if isinstance(quantity, str) else quantity or Quantity()
+def limits_of(quantity: str | Quantity | None, unbounded: bool = False) -> Quantity:
+    """A quantity by its name. With none, or if it is `unbounded`, any value is possible."""
+    limits = QUANTITIES[quantity] if isinstance(quantity, str) else quantity or Quantity()
+    return limits._replace(low=-np.inf, high=np.inf) if unbounded else limits
 
 
 def looks_like_codes(codes: np.ndarray, name: str, remedy: str, row: str = "") -> InputError:

@@ -158,4 +158,4 @@ def read_steps(
     stored = raw.astype(np.result_type(raw.dtype, np.float32), order="C")
     scale, offset = attributes.get("scale_factor", 1), attributes.get("add_offset", 0)
     stored[declared_missing(stored, saved_as, attributes, scale, offset)] = np.nan
-    return stored, Declared(scale, offset, str(attributes.get("units", "")))
+    return stored, Declared(path.name, scale, offset, str(attributes.get("units", "")))

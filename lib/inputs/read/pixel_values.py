@@ -26,9 +26,10 @@ UNBOUNDED = "If its values are right, add `unbounded: true` to the layer in the 
 class Declared(NamedTuple):
     """What a file says about its values. A scale or offset may differ by band."""
 
-    scale: Any = 1
-    offset: Any = 0
-    unit: str = ""
+    origin: str  # the file's name
+    scale: Any
+    offset: Any
+    unit: str
 
 
 def _numbers(text: str) -> list[str]:
@@ -97,10 +98,9 @@ def _out_of_range(
 def physical(
     stored: np.ndarray,
     layer: RasterLayer,
-    origin: str,
     declared: Declared,
-    kind: Kind = None,
-    periods: Sequence[Period] = (),
+    kind: Kind,
+    periods: Sequence[Period],
 ) -> np.ndarray:
     """Bands of stored floats, NaN where the file marks no data, in their quantity's unit."""
     stored[np.isinf(stored) | np.isin(stored, np.array(layer.nodata, stored.dtype))] = np.nan
@@ -108,26 +108,21 @@ def physical(
     offset = declared.offset if layer.offset is None else layer.offset
     if layer.class_codes is not None:
         if not layer.lists_every_class:
-            _refuse_false_classes(stored, layer, origin)
+            _refuse_false_classes(stored, layer, declared.origin)
     elif kind != UNCHECKED:
-        quantity = _limits(layer, kind)
+        quantity = limits_of(kind, layer.unbounded)
         typical = _typical(stored) * np.mean(scale) + np.mean(offset)
-        factor, shift = _conversion(layer, origin, declared, quantity.unit, periods, typical)
-        _refuse_other_unit(typical * np.mean(factor) + shift, layer, origin, declared, quantity)
+        factor, shift = _conversion(layer, declared, quantity.unit, periods, typical)
+        _refuse_other_unit(typical * np.mean(factor) + shift, layer, declared, quantity)
         scale, offset = scale * factor, offset * factor + shift
         packing = np.mean(scale), np.mean(offset)
         as_measured = _clip_overshoot(stored, quantity, *packing) if kind in _INDICES else stored
-        check_pixels(as_measured, layer, origin, quantity, *packing)
+        check_pixels(as_measured, layer, declared.origin, quantity, *packing)
         if kind == "elevation" and 0 not in layer.measured and _zeros_end_in_a_step(stored[0]):
-            raise looks_like_codes(np.zeros(1), origin, _REMEDY)
+            raise looks_like_codes(np.zeros(1), declared.origin, _REMEDY)
     stored *= scale
     stored += offset
     return stored
-
-
-def _limits(layer: RasterLayer, kind: Kind) -> Quantity:
-    limits = limits_of(kind)
-    return limits._replace(low=-np.inf, high=np.inf) if layer.unbounded else limits
 
 
 def check_pixels(
@@ -140,7 +135,7 @@ def check_pixels(
 ) -> None:
     """The one check, with a raster's remedies. Resampling can smear a code out of its sight."""
     check(
-        stored, origin, _limits(layer, kind), measured=layer.measured,
+        stored, origin, limits_of(kind, layer.unbounded), measured=layer.measured,
         remedy=_REMEDY, scale=scale, offset=offset, if_impossible=UNBOUNDED,
     )  # fmt: skip
     if layer.unbounded or not (stored < 0).any():
@@ -174,15 +169,10 @@ def _typical(stored: np.ndarray) -> float:
 
 
 def _conversion(
-    layer: RasterLayer,
-    origin: str,
-    declared: Declared,
-    wanted: str,
-    periods: Sequence[Period],
-    typical: float,
+    layer: RasterLayer, declared: Declared, wanted: str, periods: Sequence[Period], typical: float
 ) -> tuple[Any, float]:
     """The factor and shift that remain after the scale and offset."""
-    unit = layer.units or declared.unit
+    origin, unit = declared.origin, layer.units or declared.unit
     file_scale, file_offset = np.mean(declared.scale), np.mean(declared.offset)
     rescaled = 1 if layer.scale is None else layer.scale / file_scale
     shifted = layer.offset is not None and not np.isclose(layer.offset, file_offset)
@@ -226,7 +216,7 @@ def _conversion(
 
 
 def _refuse_other_unit(
-    typical: float, layer: RasterLayer, origin: str, declared: Declared, quantity: Quantity
+    typical: float, layer: RasterLayer, declared: Declared, quantity: Quantity
 ) -> None:
     from_celsius, highest = units.conversion("°C", quantity.unit), quantity.high
     if from_celsius and not (layer.units or layer.unbounded):
@@ -240,8 +230,8 @@ def _refuse_other_unit(
     if layer.offset is not None and (own := np.mean(declared.offset)):
         advice = f"The case's `offset` replaces the file's own {own:g}, so remove it."
     raise InputError(
-        f"{origin} has values around {typical:.4g}, which cannot be {quantity.unit or 'right'}. "
-        + advice
+        f"{declared.origin} has values around {typical:.4g}, which cannot be "
+        f"{quantity.unit or 'right'}. {advice}"
     )
 
 

@@ -35,6 +35,7 @@ _PICTURE_FORMATS = ("PNG", "GIF", "BMP")
 
 Area: TypeAlias = gpd.GeoSeries | gpd.GeoDataFrame
 Bounds: TypeAlias = tuple[float, float, float, float]
+Dated: TypeAlias = dict[int, Period]  # by band, or by a NetCDF variable's step
 Reader: TypeAlias = Callable[[Window], np.ndarray]
 
 
@@ -55,9 +56,8 @@ class Position(NamedTuple):
 def opened(path: Path) -> Iterator[rasterio.DatasetReader]:
     """An open raster. A file that GDAL cannot read is the user's to fix."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)  # refused by the caller
-            dataset = rasterio.open(path)
+        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+            dataset = rasterio.open(path)  # one without a position is refused by the caller
         with dataset:
             yield dataset
     except RasterioIOError as error:
@@ -259,34 +259,29 @@ def _read_stored(
         if saved_as.kind not in "iu" and "scale_factor" in tags:
             tags = {key: text for key, text in tags.items() if key not in RANGE_KEYS}
         values[declared_missing(values, saved_as, tags, scales[at], offsets[at])] = np.nan
-    heights = kind in ("elevation", "canopy")
+    origin, heights = Path(source.name).name, kind in ("elevation", "canopy")
     if len(units := {declared_unit(source, band, heights) for band in bands} - {""}) > 1:
         raise InputError(
-            f"{Path(source.name).name} has bands in {listing(sorted(units))}. Pick those of one "
-            "quantity with `variable`."
+            f"{origin} has bands in {listing(sorted(units))}. Pick those of one quantity with "
+            "`variable`."
         )
-    rows = np.array(bands) - 1
-    return stored, Declared(scales[rows, None, None], offsets[rows, None, None], "".join(units))
+    by_band = np.s_[np.array(bands) - 1, None, None]
+    return stored, Declared(origin, scales[by_band], offsets[by_band], "".join(units))
 
 
 def read_bands(
-    path: Path,
-    layer: RasterLayer,
-    area: Area | None,
-    kind: Kind = None,
-    bands: Sequence[int] = (),
-    periods: Sequence[Period] = (),
+    path: Path, layer: RasterLayer, area: Area | None, kind: Kind, dated: Dated | None = None
 ) -> Raster | None:
     """Bands × rows × columns of one file over an area, or None where they do not meet.
 
-    Without `bands`, it is the layer's one band.
+    Without `dated` bands, it is the layer's one band.
     """
     with opened(path) as source:
-        place, wanted = position(source, layer), list(bands or [_one_band(source, layer)])
+        place, wanted = position(source, layer), list(dated or [_one_band(source, layer)])
 
         def read(window: Window) -> np.ndarray:
             stored, declared = _read_stored(source, wanted, window, layer, kind)
-            return physical(stored, layer, path.name, declared, kind, periods)
+            return physical(stored, layer, declared, kind, list(dated.values()) if dated else [])
 
         return read_over(place, area, len(wanted), read, path.name)
 

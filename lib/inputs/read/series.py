@@ -187,10 +187,10 @@ class Sampler:
                 "yearly; if it holds several quantities, name one with `variable`."
             )
         if not netcdf.is_netcdf(path):
-            return rasters.read_bands(path, self.layer, area, self.kind, indices, periods)
+            return rasters.read_bands(path, self.layer, area, self.kind, file.periods)
 
         def read(window: Window) -> np.ndarray:
             stored, declared = netcdf.read_steps(path, self.layer, indices, window)
-            return physical(stored, self.layer, path.name, declared, self.kind, periods)
+            return physical(stored, self.layer, declared, self.kind, periods)
 
         return rasters.read_over(file.position, area, len(indices), read, path.name)

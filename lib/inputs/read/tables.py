@@ -115,16 +115,13 @@ def check_column(
     table: TableLayer, values: pd.Series, quantity: str | Quantity | None = None, **options: Any
 ) -> None:
     """The one check, with a table's remedies, and with what the case says of the column."""
-    limits = limits_of(quantity)
     if (unbounded := getattr(table, "unbounded", None)) is not None:
         lift = f"If the column is right as it is, add `unbounded: [{values.name}]` to the table."
         options["if_impossible"] = f"{options.get('if_impossible', '')} {lift}".strip()
-        if values.name in unbounded:
-            limits = limits._replace(low=-np.inf, high=np.inf)
     check(
         values,
         f"{table.path.name}, column '{table.columns.get(values.name, values.name)}'",
-        limits,
+        limits_of(quantity, values.name in (unbounded or [])),
         measured=table.measured,
         remedy="Add `missing: [{0}]` to the table in the case, or `measured: [{0}]` if it is real.",
         # Not `missing`, which would also empty the real zeros of other columns.

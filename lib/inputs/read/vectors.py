@@ -78,9 +78,8 @@ def _geo_metadata(path: Path) -> dict[str, Any]:
 @contextmanager
 def _reading(layer: TableLayer | VectorLayer) -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)  # open rings: the caller repairs them
-            yield
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            yield  # GDAL warns of open rings, which the caller repairs
     except UnicodeError:
         raise wrong_encoding(layer) from None
     except (DataSourceError, DataLayerError, pyarrow.ArrowException) as error:
