@@ -39,10 +39,7 @@ class EffectsTable(PredictorTable):
 
     replaces = {"shapes": ["x", "crs"]}
     needs = {"shapes": "id", "id": "shapes", "city_names": "city"}
-
-    @property
-    def other_columns(self) -> list[str]:
-        return [*self.categories, *filter(None, [self.city])]
+    other_keys = ["categories", "city"]
 
 
 class EffectsSimulation(Simulation):
@@ -78,10 +75,7 @@ class ChangeTable(EffectsTable):
     """The column of years, or of dates such as 2020-07-31, that the places share."""
 
     needs = {"city_names": "city"}
-
-    @property
-    def other_columns(self) -> list[str]:
-        return [*super().other_columns, self.id, self.time]
+    other_keys = ["categories", "city", "id", "time"]
 
 
 class ChangeSimulation(Simulation):

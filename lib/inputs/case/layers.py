@@ -212,15 +212,13 @@ class PredictorTable(PlacedTable):
     unbounded: Names = []
     """Columns that need not keep to the range that their name or unit implies, as ±1 for NDVI."""
 
+    # Keys whose columns enter the model too, and so can be no response or predictor.
+    other_keys: ClassVar[list[str]] = []
+
     @property
     def names(self) -> list[str]:
         """Every predictor, in the order given."""
         return self.predictors
-
-    @property
-    def other_columns(self) -> list[str]:
-        """Further columns that enter the model, and so can be no response or predictor too."""
-        return []
 
     def refuse_response(self, column: str) -> None:
         """Stop at a column that would explain itself."""
@@ -231,7 +229,8 @@ class PredictorTable(PlacedTable):
     def _each_column_once(self) -> "PredictorTable":
         if len(self.names) > MAX_PREDICTORS:
             raise ValueError(f"{len(self.names)} predictors are over the limit of {MAX_PREDICTORS}")
-        columns = [*self.names, *self.other_columns]
+        others = (column for key in self.other_keys for column in as_list(getattr(self, key)))
+        columns = [*self.names, *filter(None, others)]
         folded = [column.casefold() for column in columns]
         for column in columns:
             self.refuse_response(column)

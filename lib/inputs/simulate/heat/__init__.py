@@ -17,7 +17,7 @@ from lib.geo.raster import Raster, blank_raster
 from lib.geo.zonal import zonal_mean
 from lib.indicators import spectral
 from lib.indicators.buildings import building_form, with_storeys
-from lib.indicators.seasons import SEASONS, twelve_months
+from lib.indicators.seasons import SEASONS, months_of, twelve_months
 from lib.inputs.case.layers import Simulation
 from lib.inputs.read.landsat import FILES, OFFSET, QUALITY, SCALE
 from lib.inputs.simulate.fields import smooth_field
@@ -29,7 +29,7 @@ from lib.store.exports import write_geotiff
 AREA, QUICK_SHARE = 345e6, 0.6  # m²
 THERMAL_PIXEL = 0.008983  # degrees: nominally 1 km
 NOISE = 0.25  # °C, for each of the smooth and the white part
-MONTHS = twelve_months("2021-03")
+MONTHS = {name: months_of(name, SEASONS[name], twelve_months("2021-03")) for name in SEASONS}
 LEAF = {"summer": 1.0, "autumn": 0.75, "winter": 0.35, "spring": 0.65}
 CLEAR, CLOUD = 21824, 22280
 
@@ -114,10 +114,6 @@ def _write_in_degrees(
     write_geotiff(moved.holding(np.nan_to_num(values, nan=nodata).astype(kind)), path, nodata)
 
 
-def _months_in(season: str) -> list[tuple[int, int]]:
-    return [(year, month) for year, month in MONTHS if month in SEASONS[season]]
-
-
 def _write_landsat(
     folder: Path, city: City, season: str, green: np.ndarray, water: np.ndarray
 ) -> Raster:
@@ -133,7 +129,7 @@ def _write_landsat(
     # One winter haze lies over both scenes, so a few cells lack complete optical support.
     haze_width = 0.012 if season == "winter" else 0
     haze = np.abs(city.core - 0.8) + np.abs(city.field(4000)) < haze_width
-    for (year, month), side in zip(_months_in(season)[:2], (1, -1), strict=True):
+    for (year, month), side in zip(MONTHS[season][:2], (1, -1), strict=True):
         cloud, day = (side * weather > 1.2) | haze, f"{year}{month:02}15"
         stored = {FILES[b]: (np.where(cloud, 0.6, v) - OFFSET) / SCALE for b, v in bands.items()}
         for band, values in (stored | {QUALITY: np.where(cloud, CLOUD, CLEAR)}).items():
@@ -147,7 +143,7 @@ def _write_evaporation(folder: Path, city: City, season: str) -> Raster:
     """Millimetres a month on a 500 m grid, stored in tenths. Returns the season's mean."""
     fine = city.grid.holding(70 * LEAF[season] ** 2 * np.exp(0.2 * city.districts()))
     mean = fine.warped(blank_raster(city.outline.buffer(1200).total_bounds, 500, ground.CRS))
-    for (year, month), share in zip(_months_in(season), (0.9, 1.1, 1), strict=True):
+    for (year, month), share in zip(MONTHS[season], (0.9, 1.1, 1), strict=True):
         stored = np.nan_to_num(mean.values * share * 10, nan=32767).round().astype("int16")
         write_geotiff(mean.holding(stored), folder / f"et_{year}-{month:02}.tif", 32767)
     return mean
@@ -166,7 +162,7 @@ def _write_thermal(
     noise = smooth_field(grid.shape, 3, rng) + smooth_field(grid.shape, 0, rng)
     mean = LEVELS[season] + NOISE * noise
     mean[pixels.row, pixels.column] += effect
-    for (year, month), swing in zip(_months_in(season), (-2, 0, 2), strict=True):
+    for (year, month), swing in zip(MONTHS[season], (-2, 0, 2), strict=True):
         stored = np.where(zeroed, 0, 100 * (mean + swing)).round().astype("int16")
         write_geotiff(
             grid.holding(stored), folder / f"UTCI_YEAR_{year}_MONTH_{month:02}.tif", -32768
