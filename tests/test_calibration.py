@@ -51,7 +51,7 @@ def test_a_field_has_its_correlation_length_and_ordinary_edges(scale):
 
 def test_the_parabola_is_as_strongly_bent_as_the_break():
     x = np.random.default_rng(0).standard_normal(500)
-    straight, curved, broken = (SHAPES[truth].make(x, 0.2)(x) for truth in TRUTHS)
+    straight, curved, broken = (SHAPES[truth](x, 0.2)(x) for truth in TRUTHS)
     np.testing.assert_allclose(straight, 0.6 * x)
     np.testing.assert_allclose(broken, np.where(x < 0.2, 0.6 * x, 0.12))
     np.testing.assert_allclose(curved, np.polyval(np.polyfit(x, curved, 2), x))
@@ -62,7 +62,7 @@ def test_the_parabola_is_as_strongly_bent_as_the_break():
 def test_the_true_effect_is_all_that_a_shape_adds_to_the_response(shape):
     data, bare = draw("skewed predictors", shape), draw("skewed predictors", "none")
     np.testing.assert_allclose(data.y - bare.y, data.effects["x1"](data.X["x1"]), atol=1e-12)
-    assert np.isfinite(data.truths["x1"].location) == SHAPES[shape].has_threshold
+    assert np.isfinite(data.truths["x1"].location) == (shape in ("broken", "jump"))
 
 
 def test_each_scenario_has_the_trait_in_its_name():

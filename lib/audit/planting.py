@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lib.audit.shapes import SHAPES, Effect
+from lib.audit.shapes import SHAPES, WITH_THRESHOLD, Effect
 from lib.errors import refuse_unknown
 from lib.inputs.simulate.fields import smooth_field
 
@@ -76,7 +76,7 @@ def plant(
         # Turning a shape half round, through its axes' signs, puts its flat part first.
         sign, spread = (-1, -setting.harmful[name] * x.std()) if setting.harmful else (1, x.std())
         effects[name] = _effect(shape, X[name].to_numpy(), x.mean(), spread, location, sign)
-        truths[name] = Truth(shape, location if SHAPES[shape].has_threshold else np.nan)
+        truths[name] = Truth(shape, location if shape in WITH_THRESHOLD else np.nan)
         response = response + effects[name](X[name].to_numpy())
     y = setting.observe(response)
     kept = np.isfinite(y).reshape(len(y), -1).all(axis=1)
@@ -89,7 +89,7 @@ def _effect(
 ) -> Effect:
     """A shape, moved from standard deviations to the predictor's own units."""
     refuse_unknown([shape], SHAPES, "Unknown shape")
-    standard = SHAPES[shape].make((x - centre) / spread, (location - centre) / spread)
+    standard = SHAPES[shape]((x - centre) / spread, (location - centre) / spread)
     return lambda values: sign * standard((np.asarray(values) - centre) / spread)
 
 

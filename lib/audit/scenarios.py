@@ -11,6 +11,7 @@ effect is their average.
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -140,14 +141,16 @@ def stations_over_years(rng: np.random.Generator) -> Setting:
     return Setting(X.set_axis(["x1", "x2"], axis=1), xy, noise - 0.4 * X[1].to_numpy())
 
 
-def all_trends(rng: np.random.Generator) -> Setting:
-    """The response is each cell's Sen slope over 20 noisy years."""
-    return _trends(rng, level=np.inf)
+def trends(rng: np.random.Generator, level: float = np.inf) -> Setting:
+    """The response is the Sen slope over 20 noisy years, in cells whose p is below `level`."""
+    predictors = smooth_columns(SIDE, 3, rng)
+    series = yearly_series(len(predictors), YEARS, rng)
 
+    def sen_slopes(trend: np.ndarray) -> np.ndarray:
+        tests = mann_kendall(series(trend), YEARS, measured="all")
+        return np.where(tests["p"] < level, tests["slope"], np.nan)
 
-def significant_trends(rng: np.random.Generator) -> Setting:
-    """As `all_trends`, keeping only the cells whose Mann-Kendall p is below 0.10."""
-    return _trends(rng, level=0.10)
+    return _setting(predictors, correlated_noise(SIDE, rng) / np.sqrt(2), sen_slopes)
 
 
 SCENARIOS: dict[str, Callable[[np.random.Generator], Setting]] = {
@@ -163,8 +166,8 @@ SCENARIOS: dict[str, Callable[[np.random.Generator], Setting]] = {
     "slope varies over space": varying_slope,
     "cells share values": shared_values,
     "stations over years": stations_over_years,
-    "trends, all valid cells": all_trends,
-    "trends, only p < 0.10": significant_trends,
+    "trends, all valid cells": trends,
+    "trends, only p < 0.10": partial(trends, level=0.10),
 }
 
 
@@ -173,17 +176,6 @@ def _setting(predictors: np.ndarray, rest: np.ndarray, observe: Observe = np.asa
     X = pd.DataFrame(predictors).rename(columns=lambda column: f"x{column + 1}")
     other_effects = -0.4 * predictors[:, 1] + 0.3 * predictors[:, 2]
     return Setting(X, square_grid(math.isqrt(len(X)), CELL_METRES), other_effects + rest, observe)
-
-
-def _trends(rng: np.random.Generator, level: float) -> Setting:
-    predictors = smooth_columns(SIDE, 3, rng)
-    series = yearly_series(len(predictors), YEARS, rng)
-
-    def sen_slopes(trend: np.ndarray) -> np.ndarray:
-        tests = mann_kendall(series(trend), YEARS, measured="all")
-        return np.where(tests["p"] < level, tests["slope"], np.nan)
-
-    return _setting(predictors, correlated_noise(SIDE, rng) / np.sqrt(2), sen_slopes)
 
 
 def _correlated(rng: np.random.Generator) -> np.ndarray:

@@ -5,7 +5,6 @@ the mean. It returns the effect as a function, which also serves for values that
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import Polynomial
@@ -14,13 +13,6 @@ from lib.inputs.simulate.fields import flattening
 
 Effect = Callable[[np.ndarray], np.ndarray]
 SLOPE = 0.6  # per standard deviation of the predictor
-
-
-class Shape(NamedTuple):
-    """How to make an effect, and whether it has a threshold at the location."""
-
-    make: Callable[[np.ndarray, float], Effect]
-    has_threshold: bool = False
 
 
 def no_effect(z: np.ndarray, location: float) -> Effect:
@@ -77,17 +69,18 @@ def jump(z: np.ndarray, location: float) -> Effect:
 
 
 SHAPES = {
-    "none": Shape(no_effect),
-    "straight": Shape(line),
-    "curved": Shape(parabola),
-    "broken": Shape(broken_line, has_threshold=True),
-    "S-curve": Shape(s_curve),
-    "decay": Shape(decay),
-    "hump": Shape(hump),
-    "rounded corner": Shape(rounded_corner),
-    "two breaks": Shape(two_breaks),
-    "jump": Shape(jump, has_threshold=True),
+    "none": no_effect,
+    "straight": line,
+    "curved": parabola,
+    "broken": broken_line,
+    "S-curve": s_curve,
+    "decay": decay,
+    "hump": hump,
+    "rounded corner": rounded_corner,
+    "two breaks": two_breaks,
+    "jump": jump,
 }
+WITH_THRESHOLD = ("broken", "jump")  # at their location
 
 
 def _best_line(z: np.ndarray, values: np.ndarray) -> Polynomial:

@@ -1,15 +1,14 @@
 """How many weather stations it takes to notice a break in the hazard."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
 import pandas as pd
 
-from lib.audit.answers import Answer, answers_at_stations, answers_of_test, rates
+from lib.audit.answers import answers_at_stations, answers_of_test, rates
 from lib.audit.pipelines import beside_truth
 from lib.audit.planted import PAPER_STATIONS, data_sets, interpolated
-from lib.audit.planting import Planted
 
 NETWORKS = (PAPER_STATIONS, 30, 60, 120, 250, 500)
 AT_STATIONS, ON_MAP = "at the stations", "on the interpolated map"
@@ -17,15 +16,11 @@ SHAPES = ("straight", "broken")
 POWER = 0.8
 
 
-def _on_map(data: Planted, count: int) -> Iterator[Answer]:
-    return answers_of_test(interpolated(data, count))
-
-
-_TESTS = {AT_STATIONS: answers_at_stations, ON_MAP: _on_map}
-
-
 def one_run(
-    seed: int, run: int, networks: Sequence[int] = NETWORKS, tested: Sequence[str] = tuple(_TESTS)
+    seed: int,
+    run: int,
+    networks: Sequence[int] = NETWORKS,
+    tested: Sequence[str] = (AT_STATIONS, ON_MAP),
 ) -> pd.DataFrame:
     """The calibrated test of one run's straight and broken effects, under each network."""
     rows = []
@@ -33,8 +28,12 @@ def one_run(
         truths = {name: truth for name, truth in whole.truths.items() if truth.shape in SHAPES}
         data = replace(whole, truths=truths)
         for count, where in product(networks, tested):
+            if where == AT_STATIONS:
+                answers = answers_at_stations(data, count)
+            else:
+                answers = answers_of_test(interpolated(data, count))
             about = {"stations": count, "tested": where}
-            rows += [about | beside_truth(data, answer) for answer in _TESTS[where](data, count)]
+            rows += [about | beside_truth(data, answer) for answer in answers]
     return pd.DataFrame(rows)
 
 

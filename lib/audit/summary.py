@@ -4,7 +4,6 @@ OUT_DIR is the output folder of a full run: `python run_all.py observed`.
 """
 
 import argparse
-import json
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from lib.inputs.case.load import load_case
 from lib.project import BOOK, DATA, STUDIES
 from lib.prose import ALL_CITIES, estimate
 from lib.store.exports import write_csv
-from lib.store.output import Output
+from lib.store.output import Output, read_json
 from lib.store.stage import stages_in
 from lib.thresholds.effects import ALONE, AREA
 
@@ -92,8 +91,7 @@ def refresh(out: Path, tables: Path = DATA / "audit", figures: Path = BOOK / "ob
 
 
 def _observed_run(out: Path) -> dict[str, Any]:
-    path = out / "run.json"
-    run = json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
+    run = read_json(out / "run.json")
     if run.get("studies") != dict.fromkeys(STUDIES, "observed") or run["case"] != "observed.yml":
         raise InputError(f"{out} does not hold all the results of `run_all.py observed`.")
     return run

@@ -63,10 +63,8 @@ def paper_rule(data: Planted) -> Iterator[Answer]:
     defaults, rule, kept = defaults_of("phenology"), crossing_rule(), modelled(data)
     X, city = data.X[kept], data.examined[kept]
     slopes = mann_kendall(data.y[kept], YEARS, measured="all")["slope"]
-    scopes = zip((POOLED_MODEL, OWN_MODEL), (X, X[city]), strict=True)
-    for (method, cells), shap in zip(
-        scopes, _shap_by_scope(X, slopes, city, data.seed), strict=True
-    ):
+    shaps = _shap_by_scope(X, slopes, city, data.seed)
+    for method, cells, shap in zip((POOLED_MODEL, OWN_MODEL), (X, X[city]), shaps, strict=True):
         plots = city_plots(X[city], shap)
         for name, (shape, _) in data.truths.items():
             place = plots[name].threshold(rule) if name in plots else np.nan
