@@ -41,17 +41,16 @@ def forest_plot(
     limits: tuple[float, float] | None = None,
     *,
     area: bool = False,
-    times: float = 1,
 ) -> None:
     """A `cities_table`: each city's slope and interval, and its last, pooled row as a diamond.
 
-    The slopes are those of a cell alone or of its `area`, for a step of `times` units, and are
-    printed at the right, where a city without one may have a `note`. Cities run from the least
-    slope down to the greatest. Panels that share their names pass the same `order`, and those that
-    share a scale the same `forest_limits`. An interval far wider than the rest runs off the panel.
+    The slopes are those of a cell alone or of its `area`, and are printed at the right, where a
+    city without one may have a `note`. Cities run from the least slope down to the greatest.
+    Panels that share their names pass the same `order`, and those that share a scale the same
+    `forest_limits`. An interval far wider than the rest runs off the panel.
     """
-    low, high = times * np.array(limits or forest_limits(table, area=area))
-    table = (times * _slopes(table, area)).assign(note=table.get("note", "no estimate"))
+    low, high = limits or forest_limits(table, area=area)
+    table = _slopes(table, area).assign(note=table.get("note", "no estimate"))
     cities, pooled = table.iloc[:-1], table.iloc[-1]
     cities = cities.loc[cities["slope"].dropna().sort_values().index if order is None else order]
     rows, every = np.arange(len(cities)), _named_every(len(cities))

@@ -9,7 +9,7 @@ import pandas as pd
 from lib.inputs.prepare import fingerprint
 from lib.notebook.study import Study
 from lib.project import PAPER_STUDIES, RUNNER_VARIABLE, foundations_of
-from lib.store.stage import Kind, Stage, finished_stages, kept_record
+from lib.store.stage import Stage, finished_stages
 
 _TEXT_COLUMNS = dict.fromkeys(["group", "feature", "partner", "response", "city", "zone"], str)
 
@@ -25,17 +25,12 @@ class FinishedStudy:
     @property
     def inputs(self) -> Any:
         """The study's block of the case, as its notebooks had it."""
-        return pd.read_pickle(self.stages[0].folder / "inputs.pickle")
-
-    def take(self, kind: type[Kind]) -> Kind | None:
-        """One notebook's record, or None if that notebook was left out."""
-        return kept_record(self.stages, kind)
+        return pd.read_pickle(self.stages[0].folder / "inputs.pkl")
 
     def results(self) -> dict[str, Any]:
         """The fields and facts of all its records, by name."""
         kept = (path for stage in self.stages for path in stage.folder.glob("*.pickle"))
-        records = (pd.read_pickle(path) for path in kept if path.stem != "inputs")
-        return {name: value for record in records for name, value in record.items()}
+        return {name: value for path in kept for name, value in pd.read_pickle(path).items()}
 
     def table(self, name: str) -> pd.DataFrame:
         """An exported table, such as "thresholds"."""

@@ -56,7 +56,7 @@ class Study:
     @cached_property
     def inputs(self) -> Any:
         """This study's block of the case, with every file generated or fetched."""
-        kept = [*self.earlier, self.stage][0].folder / "inputs.pickle"
+        kept = [*self.earlier, self.stage][0].folder / "inputs.pkl"
         if not self.earlier:
             folder = self.stage.output.private / "inputs" / self.name
             cell_m = self.stage.record().get("parameters", {}).get("cell_size", 0)
@@ -171,18 +171,16 @@ class Study:
         columns: dict[str, str] | None = None,
         digits: dict[str, int] | None = None,
         words: dict[str, str] | None = None,
-        prefixed: bool = True,
-        label: str = "",
-        summary: bool = False,
+        **saving: Any,
     ) -> None:
-        """`export` a table as CSV, and show it.
+        """`export` a table as CSV, with that method's further keywords, and show it.
 
         `columns` picks, orders and heads what the page shows, and `digits` fixes decimals there.
         Both go by the names in the CSV, which keeps every column and digit. `words` replaces
         codes in the cells that are shown.
         """
-        self.export(table, name, prefixed, label, summary)
-        stem = self._public("tables", name, prefixed).name
+        self.export(table, name, **saving)
+        stem = self._public("tables", name, saving.get("prefixed", True)).name
         number = self._exhibit("Table", stem)
         shown = _flat(table).replace(words or {})
         show.table(shown, stem, show.caption(number, name, caption), columns, digits)

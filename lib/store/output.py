@@ -14,6 +14,8 @@ from filelock import FileLock, Timeout
 from lib.errors import InputError
 from lib.store.fingerprints import file_checksum, with_sidecars
 
+LEDGER = ".urban-thresholds.json"  # beside the results, so that it outlives the private folder
+
 
 def read_json(path: Path) -> Any:
     """A file's content, or an empty mapping if it is not there yet."""
@@ -79,14 +81,9 @@ class Output:
         """Whether the runner has used this folder."""
         return self.owner.exists() or (self.root / "run.json").exists()
 
-    @property
-    def _ledger(self) -> Path:
-        # Beside the results, so that it outlives the private folder.
-        return self.root / ".urban-thresholds.json"
-
     def ledger(self) -> dict[str, list[str]]:
         """The checksums that each of the product's files may have, by its name in the folder."""
-        return read_json(self._ledger)
+        return read_json(self.root / LEDGER)
 
     def input_checksums(self, files: list[Path], study: str) -> dict[str, str]:
         """Checksums of files and their side-cars. A large file is read only when it has changed."""
@@ -143,7 +140,7 @@ class Output:
         ledger = self.ledger()
         # Until the moves are over, either version of a file is ours.
         either = {name: ledger.get(name, []) + checksums[name] for name in files}
-        write_json(self._ledger, ledger | either)
+        write_json(self.root / LEDGER, ledger | either)
         for copy, target in moves.items():
             copy.replace(target)
         dropped = sorted(ledger.keys() - files.keys()) if complete else []
@@ -152,5 +149,5 @@ class Output:
                 path.unlink()
                 with suppress(OSError):  # only empty folders go
                     os.removedirs(path.parent)
-        write_json(self._ledger, ledger | checksums)
+        write_json(self.root / LEDGER, ledger | checksums)
         return [name for name in dropped if (self.root / name).exists()]
