@@ -5,10 +5,9 @@ and more `--runs` add to those made, until `lib` changes.
 """
 
 import argparse
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -24,19 +23,21 @@ from lib.store.fingerprints import digest, file_checksum
 
 SEED = 20261231
 STAMPED_KEYS = ["paper", "method", "truth", "seed", "version"]
-OneRun = Callable[[int, int], pd.DataFrame]  # from a seed and a run's number
+Case = tuple[str, ...]  # such as a scenario and a truth
+OneRun = Callable[..., pd.DataFrame]  # from the words of a case, a `seed` and a `run`'s number
 
 
 class Part(NamedTuple):
-    """One simulation: its cases with their usual number of runs, and the table made of them all.
+    """One simulation: the usual number of `runs` of each case, and the table made of them all.
 
     New rows replace the file's old ones that have the same `keys`, or all of them without any.
     """
 
-    cases: dict[str, tuple[OneRun, int]]
-    file: str
+    one_run: OneRun
+    runs: Mapping[Any, int]  # by `Case`
     summarise: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame
     keys: tuple[str, ...] = ()
+    file: str = ""  # if it is not named after the part
 
 
 def pipeline_run(paper: str, part: str, seed: int, run: int) -> pd.DataFrame:
@@ -49,50 +50,35 @@ def pipeline_run(paper: str, part: str, seed: int, run: int) -> pd.DataFrame:
     )
 
 
-def seeded(name: str, one_run: Callable[..., pd.DataFrame], seed: int, run: int) -> pd.DataFrame:
-    """A run with random numbers of its own, which no other run affects."""
-    return one_run(np.random.default_rng([seed, crc32(name.encode()), run])).assign(run=run)
+def seeded(one_run: Callable[..., pd.DataFrame], name: str = "") -> OneRun:
+    """Give each run random numbers of its own, by its number and its case or `name`."""
 
+    def with_own_numbers(*case: str, seed: int, run: int) -> pd.DataFrame:
+        rng = np.random.default_rng([seed, crc32((name or "/".join(case)).encode()), run])
+        return one_run(*case, rng).assign(run=run)
 
-def _cases(
-    runs: Iterable[tuple[str, Callable[..., pd.DataFrame], int]],
-) -> dict[str, tuple[OneRun, int]]:
-    return {name: (partial(seeded, name, one_run), count) for name, one_run, count in runs}
+    return with_own_numbers
 
 
 def _pipelines(part: str) -> Part:
     runs = dict.fromkeys(RULES, 100) | {"phenology": 50}  # its grid search is slow
-    cases: dict[str, tuple[OneRun, int]] = {
-        paper: (partial(pipeline_run, paper, part), runs[paper]) for paper in RULES
-    }
-    return Part(cases, "pipeline-runs.csv", keys=("paper", "method"))
+    cases = {(paper, part): runs[paper] for paper in RULES}
+    return Part(pipeline_run, cases, keys=("paper", "method"), file="pipeline-runs.csv")
 
 
 PARTS = {
     "rules": _pipelines("rules"),
     "tests": _pipelines("tests"),
-    "stations": Part({"networks": (stations.one_run, 50)}, "stations.csv", stations.summarise),
+    "stations": Part(stations.one_run, {(): 50}, stations.summarise),
     "no-effect": Part(
-        {name: (partial(no_effect.one_run, name), runs) for name, runs in no_effect.RUNS.items()},
-        "no-effect.csv",
-        keys=("study",),
+        no_effect.one_run, {(name,): n for name, n in no_effect.RUNS.items()}, keys=("study",)
     ),
     "calibration": Part(
-        _cases(("/".join(t), partial(calibration.one_run, *t), 200) for t in calibration.TRIALS),
-        "calibration.csv",
-        calibration.summarise,
+        seeded(calibration.one_run), dict.fromkeys(calibration.TRIALS, 200), calibration.summarise
     ),
-    "real-places": Part(
-        _cases(
-            ("/".join(t), partial(real_places.one_run, *t), n) for t, n in real_places.RUNS.items()
-        ),
-        "real-places.csv",
-        real_places.summarise,
-    ),
-    "pooling": Part(_cases([("cities", pooling.one_run, 200)]), "pooling.csv", pooling.summarise),
-    "sensitivity": Part(
-        _cases([("years", sensitivity.one_run, 200)]), "sensitivity.csv", sensitivity.summarise
-    ),
+    "real-places": Part(seeded(real_places.one_run), real_places.RUNS, real_places.summarise),
+    "pooling": Part(seeded(pooling.one_run, "cities"), {(): 200}, pooling.summarise),
+    "sensitivity": Part(seeded(sensitivity.one_run, "years"), {(): 200}, sensitivity.summarise),
 }
 # The papers' rules do not use the estimator, so they are remade only when named.
 OF_THE_ESTIMATOR = [name for name in PARTS if name != "rules"]
@@ -108,40 +94,38 @@ def remake(
 ) -> None:
     """Make a part's missing runs in the folder `kept`, and write its table into `out`."""
     part, others = PARTS[name], set(RULES) - set(papers)
-    cases = {
-        case: (one, runs or usual)
-        for case, (one, usual) in part.cases.items()
-        if case not in others
-    }
+    cases = {case: runs or usual for case, usual in part.runs.items() if others.isdisjoint(case)}
     if not cases:
         return
     folder = kept / digest([file_checksum(path) for path in sorted(LIB.rglob("*.py"))])[:12]
     folder.mkdir(parents=True, exist_ok=True)
     tasks = [
-        (one_run, seed, run, folder / f"{name}-{crc32(case.encode())}-{seed}-{run}.parquet")
-        for run in range(max(count for _, count in cases.values()))
-        for case, (one_run, count) in cases.items()
+        (part.one_run, case, seed, run, folder / f"{name}-{digest(case)[:12]}-{seed}-{run}.parquet")
+        for run in range(max(cases.values()))
+        for case, count in cases.items()
         if run < count
     ]
     table = part.summarise(pd.concat(parallel_map(_kept_run, tasks), ignore_index=True))
     table = table.assign(seed=seed, version=package_version())
-    if part.keys and (out / part.file).exists():
-        old, keys = pd.read_csv(out / part.file, dtype={"version": str}), list(part.keys)
+    file = out / (part.file or f"{name}.csv")
+    if part.keys and file.exists():
+        old, keys = pd.read_csv(file, dtype={"version": str}), list(part.keys)
         table = pd.concat(
             [old[~old.set_index(keys).index.isin(table.set_index(keys).index)], table]
         )
         table = table.sort_values([*keys, "run"], kind="stable")
-    table.to_csv(out / part.file, index=False, float_format="%.4g")
+    table.to_csv(file, index=False, float_format="%.4g")
     if part.file == "pipeline-runs.csv":
-        stored = pd.read_csv(out / part.file, dtype={"version": str})  # so that both round alike
+        stored = pd.read_csv(file, dtype={"version": str})  # so that both round alike
         rates(stored, STAMPED_KEYS).to_csv(out / "pipelines.csv", index=False, float_format="%.4f")
-    print(f"Wrote {part.file} from {len(tasks):,} runs.", flush=True)
+    print(f"Wrote {file.name} from {len(tasks):,} runs.", flush=True)
 
 
-def _kept_run(task: tuple[OneRun, int, int, Path]) -> pd.DataFrame:
-    one_run, seed, run, path = task
+def _kept_run(task: tuple[OneRun, Case, int, int, Path]) -> pd.DataFrame:
+    one_run, case, seed, run, path = task
     if not path.exists():
-        one_run(seed, run).to_parquet(unfinished := path.with_suffix(".part"), index=False)
+        unfinished = path.with_suffix(".part")
+        one_run(*case, seed=seed, run=run).to_parquet(unfinished, index=False)
         unfinished.replace(path)
     return pd.read_parquet(path)
 
