@@ -7,7 +7,7 @@ import pandas as pd
 from lib.audit.shapes import SHAPES
 from lib.errors import InputError, refuse_unknown
 from lib.inputs.case.layers import TableLayer
-from lib.inputs.read.tables import read_table
+from lib.inputs.read.tables import read_columns
 from lib.thresholds.verdicts import BENT, SHARP
 
 KEYS = ["group", "feature"]
@@ -23,12 +23,9 @@ MARKS = ["rule_reports", "rule_covers", "test_finds_bend", "test_finds_break", "
 def read_truth(path: Path) -> pd.DataFrame:
     """A case's truth file by group and feature: each `shape`, and where a break is `planted`."""
     sizes = ["slope", "drift", "crossing", "crossing_alone", "sensitivity"]
-    truth = read_table(
-        TableLayer(path=path),
-        text=[*KEYS, "shape"],
-        numbers=["location", *sizes],
-        optional=sizes,
-        unchecked=["location", *sizes],  # each row has a unit of its own
+    # The numbers are not checked, since each row has a unit of its own.
+    truth = read_columns(
+        TableLayer(path=path), text=[*KEYS, "shape"], numbers=["location", *sizes], optional=sizes
     )
     truth["shape"] = truth["shape"].str.lower().replace(_SHAPE_OF_VERDICT)
     refuse_unknown(sorted(truth["shape"]), [*SHAPES, *UNSCORED], f"{path.name}:", " is not a shape")

@@ -11,7 +11,7 @@ import pandas as pd
 from lib.errors import InputError
 from lib.indicators.weather import relative_humidity
 from lib.inputs.case.layers import TableLayer
-from lib.inputs.read.tables import read_table
+from lib.inputs.read.tables import read_columns
 
 _ISD_FIELDS = {4: "temperature", 5: "dew_point", 8: "wind", 10: "rain_1h", 11: "rain_6h"}
 _GSOD_MISSING = {"TEMP": 9999.9, "DEWP": 9999.9, "MAX": 9999.9, "MXSPD": 999.9, "PRCP": 99.99}
@@ -87,13 +87,12 @@ def read_gsod(path: Path, unreported_dry: bool = True) -> pd.DataFrame:
     With `unreported_dry`, a day with neither an amount nor rain observed (flag I) has 0 mm in the
     years in which the station reports its rain. Without it, only totals over 24 hours count.
     """
-    raw = read_table(
+    raw = read_columns(
         TableLayer(path=path),
         text=["STATION", "NAME", "PRCP_ATTRIBUTES"],
         dates=["DATE"],
         numbers=["LONGITUDE", "LATITUDE", *_GSOD_MISSING],
         optional=["NAME", "LONGITUDE", "LATITUDE"],
-        unchecked=["LONGITUDE", "LATITUDE", *_GSOD_MISSING],  # NOAA declares a code for each column
     ).replace({name: {code: np.nan} for name, code in _GSOD_MISSING.items()})
     celsius = (raw[["TEMP", "DEWP", "MAX"]] - 32) / 1.8
     about = {"NAME": "name", "LONGITUDE": "lon", "LATITUDE": "lat", "DATE": "date"}

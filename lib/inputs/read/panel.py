@@ -14,7 +14,7 @@ from lib.inputs.case.phenology import MAX_GREENUP_CITIES, PanelTable
 from lib.inputs.read.cities import NO_ZONE
 from lib.inputs.read.climate import CLIMATE, DESERT
 from lib.inputs.read.places import checked_places, refuse_swapped_degrees
-from lib.inputs.read.tables import check_column, read_table, refuse_two_spellings
+from lib.inputs.read.tables import check_column, read_columns, refuse_two_spellings
 from lib.inputs.read.units import conversion
 
 KEY = ["city", "cell"]
@@ -27,13 +27,13 @@ _YEARLY = CLIMATE | {
 
 def _checked_rows(table: PanelTable) -> pd.DataFrame:
     origin = table.path.name
-    rows = read_table(
+    rows = read_columns(
         table,
         text=[*KEY, "zone"],
         numbers=["lon", "lat", "year", "sos", "tem", "pre", "vpd"],
         optional=["zone", "vpd"],
-        unchecked=["lon", "lat", "year", *_YEARLY],
     )
+    check_column(table, rows.sos)
     problems = {
         "has no city or no cell": (rows[KEY] == "").any(axis=1),
         "has no coordinates": rows[["lon", "lat"]].isna().any(axis=1),

@@ -78,7 +78,7 @@ def refuse_swapped_degrees(lonlat: np.ndarray, origin: str) -> None:
 def row_places(table: PlacedTable, frame: pd.DataFrame) -> tuple[pd.DataFrame, Any, Any]:
     """Each row's (x, y) with NaN for none, their system, and the file's shapes if they gave them.
 
-    The frame is `read_table`'s, with the table's `x` and `y` columns if it names them.
+    The frame is `read_columns`'s, with the table's `x` and `y` columns if it names them.
     """
     origin, shapes = table.path.name, own_shapes(table)
     if not table.x and shapes is None:

@@ -17,7 +17,7 @@ from lib.inputs.case.heat import CELSIUS, CellTable
 from lib.inputs.case.layers import PredictorTable, VectorLayer
 from lib.inputs.read.known_columns import HOTTEST_CITY, on_two_scales, range_of, response_kind
 from lib.inputs.read.places import checked_places, row_places, table_cells
-from lib.inputs.read.tables import check_column, read_table, refuse_two_spellings
+from lib.inputs.read.tables import check_column, read_columns, refuse_two_spellings
 from lib.inputs.read.typed_values import BLANKS
 from lib.inputs.read.vectors import own_shapes, read_polygons
 
@@ -43,7 +43,7 @@ def read_cell_table(table: CellTable, unit: str = "") -> Table:
     others = list(filter(None, [table.x, table.y, table.population]))
     numbers = [*others, *table.responses.values(), *predictors]
     districts = [table.district] if table.district else []
-    frame = read_table(table, numbers=numbers, text=districts, unchecked=numbers)
+    frame = read_columns(table, numbers=numbers, text=districts)
     check_cell_count(len(frame), f"{table.path.name} has")
     for name in table.responses.values():
         check_response_column(table, frame[name], unit)
@@ -70,9 +70,7 @@ def read_amounts(table: CellTable, cells: pd.DataFrame, columns: list[str]) -> p
     """Further columns of counts or prices, for the `cells` that `read_cell_table` gave."""
     numbers = [*table.responses.values(), *columns]
     headers = {name: header for name, header in table.columns.items() if name in numbers}
-    frame = read_table(
-        table.model_copy(update={"columns": headers}), numbers=numbers, unchecked=numbers
-    )
+    frame = read_columns(table.model_copy(update={"columns": headers}), numbers=numbers)
     for name in columns:
         check_column(table, frame[name], "amount")
     return frame.reindex(cells["row"])[columns].set_axis(cells.index)
@@ -99,7 +97,7 @@ def read_city_table(table: EffectsTable, area: str, unit: str = "") -> CityTable
     """
     numbers = [*table.responses.values(), *table.predictors, *filter(None, [table.x, table.y])]
     text = [*table.categories, *table.clusters, *filter(None, [table.city, table.id])]
-    frame = read_table(table, numbers=numbers, text=text, unchecked=numbers, most_rows=MAX_CELLS)
+    frame = read_columns(table, numbers=numbers, text=text, most_rows=MAX_CELLS)
     for name in set(text) - set(numbers):
         # "None" may be a class, and "NA" a region, but neither is a city or an id.
         blanks = BLANKS if name in (table.city, table.id) else [""]

@@ -11,7 +11,7 @@ from lib.inputs.case.risk import RiskTable
 from lib.inputs.read.known_columns import on_two_scales
 from lib.inputs.read.places import table_cells
 from lib.inputs.read.stations import NORMALS, refuse_mixed_humidity
-from lib.inputs.read.tables import check_column, read_table
+from lib.inputs.read.tables import check_column, read_columns
 
 MIN_CELLS = 50
 MOST_COVER = 101.5  # percent, since each of three shares may be rounded up
@@ -48,12 +48,11 @@ def read_indicator_table(layer: RiskTable, hazards: list[str]) -> gpd.GeoDataFra
     """
     origin, wanted = layer.path.name, [*hazards, *SHARES]
     numbers = [*filter(None, [layer.x, layer.y]), *INDICATORS, *SHARES]
-    table = read_table(
+    table = read_columns(
         layer,
         numbers=numbers,
         text=[layer.district] if layer.district else [],
         optional=[name for name in INDICATORS if name not in hazards],
-        unchecked=numbers,
         most_rows=MAX_CELLS,
     )
     for name in wanted:

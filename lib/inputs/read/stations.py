@@ -14,7 +14,7 @@ from lib.indicators.weather import ELEMENTS, INDICATORS, daily_from_hourly, hour
 from lib.inputs.case.layers import TableLayer
 from lib.inputs.case.risk import DailyTables, Element, StationRecords
 from lib.inputs.read.noaa import isd_lite_files, read_gsod, read_isd_lite, usaf_number
-from lib.inputs.read.tables import check_column, read_table, refuse_rows
+from lib.inputs.read.tables import check_column, read_columns, refuse_rows
 from lib.inputs.read.units import conversion
 
 _DAILY = {
@@ -52,9 +52,7 @@ def _station_table(
 ) -> pd.DataFrame:
     """Rows with a station's id. Where that is `optional`, the file's name stands for it."""
     text = ["station", "name"]
-    table = read_table(
-        layer, text=text, numbers=numbers, dates=dates, optional=optional, unchecked=numbers
-    )
+    table = read_columns(layer, text=text, numbers=numbers, dates=dates, optional=optional)
     ids = table.get("station", pd.Series(layer.path.stem, table.index))
     refuse_rows(ids == "", layer.path.name, "has no station.")
     return table.assign(station=ids.map({name: usaf_number(name) for name in ids.unique()}))

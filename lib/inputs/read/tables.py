@@ -38,21 +38,27 @@ _DAMAGED = (
 _SUMMARY = "(grand )?totals?|sum|mean|average|avg|median|合计|总计|平均值?|均值"
 
 
-def read_table(
+def read_table(table: TableLayer, **wanted: Any) -> pd.DataFrame:
+    """`read_columns`, with the check for numbers of no known quantity."""
+    frame = read_columns(table, **wanted)
+    for name in frame.select_dtypes("number"):
+        check_column(table, frame[name])
+    return frame
+
+
+def read_columns(
     table: TableLayer,
     *,
     numbers: Sequence[str] = (),
     text: Sequence[str] = (),
     dates: Sequence[str] = (),
     optional: Sequence[str] = (),
-    unchecked: Sequence[str] = (),
     most_rows: float = np.inf,
 ) -> pd.DataFrame:
     """The named columns, indexed by their row in the file.
 
     Text stays as typed, with "" for a blank. A column also listed in `optional` may be absent.
-    Numbers go through `check_column`, except those left `unchecked` for the caller, who knows
-    their quantity.
+    The caller, who knows their quantity, passes the numbers through `check_column`.
     """
     origin, names = table.path.name, list(dict.fromkeys([*text, *dates, *numbers]))
     if table.path.stat().st_size > MAX_BYTES:
@@ -105,9 +111,6 @@ def read_table(
             # One spelling for each accent and for a space.
             frame[name] = frame[name].str.normalize("NFC").str.replace("\u00a0", " ")
     _refuse_bare_summary(frame[measured], origin)
-    for name in measured:
-        if name not in unchecked:
-            check_column(table, frame[name])
     return frame
 
 
