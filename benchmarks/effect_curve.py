@@ -16,7 +16,7 @@ import pandas as pd
 
 from lib.audit.planting import Planted, square_grid
 from lib.audit.scenarios import FEATURE, simulate
-from lib.inputs.simulate.fields import flattening, smooth_field
+from lib.inputs.simulate.fields import smooth_field
 from lib.thresholds import effect_curve, examine, scenario
 
 RUNS = 3
@@ -74,7 +74,7 @@ def at_scale() -> None:
         columns = [np.kron(field, np.ones((block, block))).ravel() for field in coarse]
         X = pd.DataFrame({f"x{number}": column for number, column in enumerate(columns, 1)})
         noise = smooth_field((side, side), 4, rng).ravel() + rng.standard_normal(side**2)
-        table = X, 0.6 * flattening(columns[0], 0) + 0.35 * noise
+        table = X, 0.6 * np.minimum(columns[0], 0) + 0.35 * noise
         xy = square_grid(side, 500)
         calls = [
             partial(effect_curve, *table, FEATURE, xy),

@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from statsmodels.stats.multitest import multipletests
 
 from lib.errors import InputError
-from lib.inputs.simulate.fields import flattening, smooth_field
+from lib.inputs.simulate.fields import smooth_field
 from lib.project import ROOT
 from lib.thresholds import BreakTest, break_test, verdict_table
 from lib.thresholds.breaks import search_p_value
@@ -29,7 +29,7 @@ def study(side=15, predictors=3, seed=1, noise=0.15):
     fields = [smooth_field((side, side), 3, rng).ravel() for _ in range(predictors + 1)]
     X = pd.DataFrame({f"x{i}": field for i, field in enumerate(fields[1:])})
     errors = noise * (fields[0] + rng.standard_normal(side**2))
-    return X, (0.6 * flattening(X["x0"], 0.3) - 0.4 * X["x1"] + errors).to_numpy(), grid(side)
+    return X, (0.6 * np.minimum(X["x0"], 0.3) - 0.4 * X["x1"] + errors).to_numpy(), grid(side)
 
 
 def assert_same(found, expected):
@@ -64,9 +64,9 @@ def test_most_planted_breaks_are_called_sharp():
 def test_independent_noise_gives_the_least_squares_location():
     rng = np.random.default_rng(1)
     x, xy = rng.uniform(-2, 2, 300), rng.uniform(0, 1e4, (300, 2))
-    y = flattening(x, 0.7) + rng.normal(0, 0.2, 300)
+    y = np.minimum(x, 0.7) + rng.normal(0, 0.2, 300)
     trials = np.linspace(0, 1.4, 141)
-    errors = [sm.OLS(y, sm.add_constant(np.c_[x, flattening(x, at)])).fit().ssr for at in trials]
+    errors = [sm.OLS(y, sm.add_constant(np.c_[x, np.minimum(x, at)])).fit().ssr for at in trials]
     found = break_test(pd.DataFrame({"x": x}), y, "x", xy)
     assert found.location == pytest.approx(trials[np.argmin(errors)], abs=0.04)
 
@@ -76,7 +76,7 @@ def test_independent_noise_gives_the_least_squares_location():
     [
         (lambda x: 2 * x, "no evidence"),
         (lambda x: 0 * x, "no evidence"),
-        (lambda x: flattening(x, -0.8), "break"),
+        (lambda x: np.minimum(x, -0.8), "break"),
         (np.square, "curve"),
         (np.tanh, "curve"),
         (np.exp, "curve"),
@@ -93,7 +93,7 @@ def test_a_response_without_noise(shape, verdict):
 def test_a_bend_in_a_correlated_predictor_is_not_borrowed():
     X, _, xy = study()
     X["x1"] = 0.9 * X["x0"] + 0.4 * X["x1"]
-    y = X["x0"] + flattening(X["x1"], 0) + np.random.default_rng(0).normal(0, 0.05, len(X))
+    y = X["x0"] + np.minimum(X["x1"], 0) + np.random.default_rng(0).normal(0, 0.05, len(X))
     assert break_test(X[["x0"]], y, "x0", xy).p_value < 0.01
     assert break_test(X, y, "x0", xy).verdict == "no evidence"
 
@@ -104,7 +104,7 @@ def test_an_interaction_with_a_correlated_predictor_is_no_bend():
     y = X["x0"] * (1 + 0.5 * X["x1"]) + np.random.default_rng(0).normal(0, 0.2, len(X))
     assert break_test(X[["x0"]], y, "x0", xy).p_value < 0.01
     assert break_test(X, y, "x0", xy).verdict == "no evidence"
-    assert_finds_the_break(break_test(X, y + flattening(X["x0"], 0.3), "x0", xy))
+    assert_finds_the_break(break_test(X, y + np.minimum(X["x0"], 0.3), "x0", xy))
 
 
 def test_a_blurred_straight_effect_of_a_share_is_no_bend():
@@ -140,7 +140,7 @@ def test_a_break_of_the_detectable_size_is_noticed_about_three_times_in_four():
         X, y, xy = study(side=12, seed=seed, noise=0.4)
         X = 50 * X  # so that a slip in the units shows
         size = break_test(X, y, "x1", xy).detectable
-        planted = y + size * flattening(X["x1"], X["x1"].median())
+        planted = y + size * np.minimum(X["x1"], X["x1"].median())
         noticed.append(break_test(X, planted, "x1", xy).p_value <= 0.05)
     assert np.mean(noticed) == pytest.approx(0.75, abs=0.15)
 
@@ -206,7 +206,7 @@ def test_an_interpolated_surface_with_zero_heavy_shares():
     X = pd.DataFrame({name: smooth_field((50, 50), 3, rng).ravel().clip(0, 1) for name in "abc"})
     unplanted = verdict_table({("", name): break_test(X, surface, name, xy) for name in X})
     assert set(unplanted["verdict"]) == {"no evidence"}
-    assert_finds_the_break(break_test(X, surface + 0.1 * flattening(X["a"], 0.3), "a", xy), 0.03)
+    assert_finds_the_break(break_test(X, surface + 0.1 * np.minimum(X["a"], 0.3), "a", xy), 0.03)
 
 
 @pytest.mark.parametrize(

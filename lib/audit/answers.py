@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 from lib.audit.planted import PAPER_STATIONS, YEARS, Planted, station_cells
 from lib.audit.shapes import Effect
 from lib.models.lowess import Curve
-from lib.thresholds import BreakTest, MixedModel
+from lib.thresholds import BreakTest, Estimate, MixedModel
 from lib.thresholds.rules.crossings import zero_crossings
 from lib.thresholds.verdicts import LEVEL, SHARP, VERDICTS
 from lib.trends import mann_kendall
@@ -69,6 +69,11 @@ def true_crossing(effect: Effect, x: pd.Series, reported: float) -> float:
     grid = np.linspace(x.min(), x.max(), 2001)
     crossings = zero_crossings(Curve(grid, effect(grid) - effect(x.to_numpy()).mean()))
     return float(min(crossings, key=lambda place: abs(place - reported), default=np.nan))
+
+
+def holds(estimate: Estimate, truth: float | np.ndarray) -> float:
+    """The share of intervals that hold their truth."""
+    return float(np.mean((estimate.low <= truth) & (truth <= estimate.high)))
 
 
 def rates(runs: pd.DataFrame, by: Sequence[str] = ("paper", "method", "truth")) -> pd.DataFrame:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from lib.audit.answers import answer_of_test, rates
+from lib.audit.answers import answer_of_test, holds, rates
 from lib.audit.scenarios import FEATURE, NO_SPILL, SCENARIOS, SPILL_OVER, SPILLED, simulate
 from lib.audit.shapes import Effect
-from lib.thresholds import EffectCurve, Estimate, effect_curve
+from lib.thresholds import EffectCurve, effect_curve
 from lib.thresholds.curve import LEVELLED
 
 TRUTHS = ("straight", "curved", "broken")  # the shapes that each scenario is run with
@@ -45,15 +45,11 @@ def marks_of_curve(curve: EffectCurve, effect: Effect, x: np.ndarray) -> dict[st
     fine = np.linspace(span[0], span[1], 2001)
     rise = effect(fine) - effect(fine[:1])
     levelled = fine[np.argmax(rise * np.sign(rise[-1]) >= LEVELLED * abs(rise[-1]))]
-
-    def holds(estimate: Estimate | None, value: float) -> float:
-        return np.nan if estimate is None else float(estimate.low <= value <= estimate.high)
-
     return {
         "band": float(((table["low"] <= truth) & (truth <= table["high"])).all()),
         "slope": holds(curve.slope, rise[-1] / np.ptp(span)),
         "change": holds(curve.change(*quartiles), np.diff(effect(quartiles))[0]),
-        "levels_off": holds(curve.levels_off, levelled),
+        "levels_off": holds(curve.levels_off, levelled) if curve.levels_off else np.nan,
         "band_width": (table["high"] - table["low"]).mean(),
         "curve_error": np.sqrt(np.mean((table["effect"] - truth) ** 2)),
     }

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
+from lib.audit.answers import holds
 from lib.audit.planting import NOISE
 from lib.audit.shapes import SLOPE
 from lib.inputs.prepare import open_case, prepare_inputs
@@ -221,8 +222,3 @@ def _of_slopes(
         "slope_width": alone.high - alone.low,
         "area_width": area.high - area.low,
     }
-
-
-def holds(estimate: Estimate, truth: float | np.ndarray) -> float:
-    """The share of intervals that hold their truth."""
-    return float(np.mean((estimate.low <= truth) & (truth <= estimate.high)))

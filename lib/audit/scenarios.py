@@ -31,7 +31,6 @@ from lib.audit.planting import (
 )
 from lib.audit.shapes import SLOPE
 from lib.errors import refuse_unknown
-from lib.inputs.simulate.fields import flattening
 from lib.trends import mann_kendall
 
 FEATURE = "x1"
@@ -82,7 +81,7 @@ def zero_heavy_predictors(rng: np.random.Generator) -> Setting:
 def bend_elsewhere(rng: np.random.Generator) -> Setting:
     """A strong break in another predictor, which is correlated with the one under test."""
     predictors = _correlated(rng)
-    bend = flattening(predictors[:, 1], rng.uniform(-0.5, 0.5))
+    bend = np.minimum(predictors[:, 1], rng.uniform(-0.5, 0.5))
     return _setting(predictors, bend + correlated_noise(SIDE, rng))
 
 

@@ -9,8 +9,6 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from lib.inputs.simulate.fields import flattening
-
 Effect = Callable[[np.ndarray], np.ndarray]
 SLOPE = 0.6  # per standard deviation of the predictor
 
@@ -27,7 +25,7 @@ def line(z: np.ndarray, location: float) -> Effect:
 
 def broken_line(z: np.ndarray, location: float) -> Effect:
     """A line that turns flat at `location`."""
-    return lambda values: SLOPE * flattening(values, location)
+    return lambda values: SLOPE * np.minimum(values, location)
 
 
 def parabola(z: np.ndarray, location: float) -> Effect:

@@ -1,4 +1,4 @@
-"""Random fields on a grid, and the break that the simulations plant."""
+"""Random fields on a grid."""
 
 import numpy as np
 from scipy import sparse
@@ -18,11 +18,6 @@ def smooth_field(shape: tuple[int, int], scale: float, rng: np.random.Generator)
     field -= field.mean()
     field /= field.std() or 1.0
     return field
-
-
-def flattening(x: np.ndarray, location: float) -> np.ndarray:
-    """A slope of 1 that turns flat at `location`."""
-    return np.minimum(x, location)
 
 
 def _smoother(length: int, sigma: float) -> sparse.csr_array:

@@ -21,7 +21,7 @@ from lib.geo.raster import Raster, blank_raster
 from lib.inputs.case.layers import Simulation
 from lib.inputs.read.modis import FILL
 from lib.inputs.read.rasters import SINUSOIDAL
-from lib.inputs.simulate.fields import flattening, smooth_field
+from lib.inputs.simulate.fields import smooth_field
 from lib.project import DATA
 from lib.prose import ALL_CITIES
 from lib.store.exports import write_geotiff
@@ -161,7 +161,7 @@ def _write_greenup(
         # Drawn on the ground, since the sinusoidal grid would shear it into streaks.
         return ground.holding(smooth_field(ground.shape, scale, rng)).at(xy, grid.crs)
 
-    trend = WARMING_EFFECT * (flattening(warming, WARMING_BREAK) - WARMING_BREAK)
+    trend = WARMING_EFFECT * (np.minimum(warming, WARMING_BREAK) - WARMING_BREAK)
     trend += WETTING_EFFECT * wetting - 0.5 + 0.25 * field(5) + rng.normal(0, 0.2, len(xy))
     usual = 45 + 1.5 * lat + rng.normal(0, 5) + 5 * field(6)
     own, shared = 5 * rng.standard_normal(shape), rng.normal(0, GREENUP_SD, (len(YEARS), 1))
@@ -208,7 +208,7 @@ def _truth(cities: dict[str, pd.DataFrame]) -> pd.DataFrame:
             fewer = min((x < limit).mean(), (x > limit).mean())
             shape = "broken" if fewer >= 0.15 else "edge" if fewer > 0 else "straight"
             start, end = x.quantile([0.05, 0.95])
-            rise = flattening(end, limit) - flattening(start, limit)
+            rise = np.minimum(end, limit) - np.minimum(start, limit)
             row: dict[str, Any] = {"group": city, "feature": feature, "shape": shape}
             row["location"] = limit if fewer > 0 else np.nan
             row["slope"] = effect * rise / (end - start) if end > start else np.nan
@@ -216,7 +216,7 @@ def _truth(cities: dict[str, pd.DataFrame]) -> pd.DataFrame:
             samples = {"crossing": everywhere, "crossing_alone": pixels}
             for name, sample in samples.items():
                 # Below the break the effect is a line, so it meets its mean at the mean capped x.
-                zero = flattening(sample[feature][sample.modelled], limit).mean()
+                zero = np.minimum(sample[feature][sample.modelled], limit).mean()
                 row[name] = zero if modelled.min() < zero < modelled.max() else np.nan
             rows.append(row)
     return pd.DataFrame(rows)

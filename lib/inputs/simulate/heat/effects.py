@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lib.inputs.simulate.fields import flattening
-
 
 class Effect(NamedTuple):
     """A slope in °C for each standard deviation, and a bend's place in standard deviations.
@@ -71,5 +69,5 @@ def planted(season: str, X: pd.DataFrame, northing: np.ndarray) -> tuple[np.ndar
 
 def _shaped(z: np.ndarray, shape: str, bend: float) -> np.ndarray:
     if shape == "broken":
-        return flattening(z, bend)
+        return np.minimum(z, bend)
     return z - 0.35 * z**2 if shape == "curved" else z

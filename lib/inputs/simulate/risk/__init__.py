@@ -14,7 +14,7 @@ from lib.geo.districts import as_districts, masked
 from lib.geo.raster import Raster, blank_raster
 from lib.indicators.weather import INDICATORS
 from lib.inputs.case.risk import RiskSimulation
-from lib.inputs.simulate.fields import flattening, smooth_field
+from lib.inputs.simulate.fields import smooth_field
 from lib.inputs.simulate.risk import region, reports
 from lib.project import DATA
 from lib.store.exports import write_geotiff
@@ -90,10 +90,10 @@ def generate(folder: Path, simulation: RiskSimulation, quick: bool) -> dict[str,
     if simulation.effect != "none":
         top = simulation.location if simulation.effect == "broken" else 100
         built = region.built_share(cover, grid)
-        added = EFFECT_DAYS * flattening(built, top) / top
+        added = EFFECT_DAYS * np.minimum(built, top) / top
         baseline[0], recent[0] = baseline[0] + added, recent[0] + added
         span = np.nanquantile(masked(grid.holding(built), outline).values, [0.05, 0.95])
-        slope = EFFECT_DAYS * np.ptp(flattening(span, top)) / top / np.ptp(span)
+        slope = EFFECT_DAYS * np.ptp(np.minimum(span, top)) / top / np.ptp(span)
     write_geotiff(grid.holding(recent.astype("float32")), folder / "true.tif", names=INDICATORS)
     _truth(simulation, slope).to_csv(folder / "truth.csv", index=False)
 
