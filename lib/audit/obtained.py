@@ -48,7 +48,8 @@ class Obtained:
     def __init__(self, study: FinishedStudy) -> None:
         self.study, self.kind = study, study.kind
         self._results = study.results()
-        self._take: Callable = cache(partial(kept_record, study.stages))  # a record can be large
+        # A record can be large, so it is read once.
+        self._take: Callable = cache(partial(kept_record, study.stages))
         self._derived = cache(lambda name: _DERIVED[name](self))
         self.has_tests = self._take(_TESTED_IN[study.name]) is not None
 

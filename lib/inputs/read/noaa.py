@@ -87,7 +87,7 @@ def read_gsod(path: Path, unreported_dry: bool = True) -> pd.DataFrame:
     With `unreported_dry`, a day with neither an amount nor rain observed (flag I) has 0 mm in the
     years in which the station reports its rain. Without it, only totals over 24 hours count.
     """
-    raw = read_columns(
+    raw = read_columns(  # unchecked, since NOAA declares a code for each column
         TableLayer(path=path),
         text=["STATION", "NAME", "PRCP_ATTRIBUTES"],
         dates=["DATE"],
