@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
+from affine import Affine
 
 from lib.geo.districts import as_districts
-from lib.geo.raster import Raster
+from lib.geo.raster import Raster, blank_raster
 from lib.indicators.weather import (
     INDICATORS,
 )
@@ -13,6 +14,7 @@ from lib.inputs.read.land_cover import read_land_cover
 from lib.inputs.read.stations import read_network
 from lib.inputs.read.vectors import read_polygons
 from lib.inputs.simulate.risk import EFFECT_DAYS, SILENT_WHEN_DRY, generate
+from lib.inputs.simulate.risk.region import IMPERVIOUS, built_share
 from lib.thresholds import effect_curve
 from tests.chapters import defined_in
 
@@ -61,3 +63,10 @@ def test_a_planted_break_lies_where_the_truth_table_says(plain, tmp_path):
     hot_days = truth.at(cells[["x", "y"]], cells.crs)[0]
     slope = effect_curve(cover, hot_days, "built", cells[["x", "y"]].to_numpy()).slope
     assert slope.value == pytest.approx(table["slope"]["HotDays35", "BuiltPct"], rel=0.1)
+
+
+def test_nothing_is_built_beyond_the_land_cover_map():
+    codes = np.tile(np.uint8([IMPERVIOUS, IMPERVIOUS + 1]), (10, 5))
+    cover = Raster(codes, Affine(100, 0, 5e5, 0, -100, 3.001e6), "EPSG:32651")
+    share = built_share(cover, blank_raster([5e5, 3e6, 5.03e5, 3.001e6], 1000, cover.crs))
+    np.testing.assert_allclose(share, [[50, 0, 0]])

@@ -84,7 +84,7 @@ def built_share(cover: Raster, onto: Raster) -> np.ndarray:
     built = np.where(cover.values == 0, np.uint8(255), np.uint8(100) * (cover.values == IMPERVIOUS))
     share = np.zeros(onto.shape, "float32")
     reproject(
-        built, share, cover.transform, src_crs=cover.crs, src_nodata=255, dst_nodata=0,
+        built, share, cover.transform, src_crs=cover.crs, src_nodata=255, dst_nodata=np.nan,
         dst_transform=onto.transform, dst_crs=onto.crs, resampling=Resampling.average,
     )  # fmt: skip
-    return share
+    return np.nan_to_num(share)
