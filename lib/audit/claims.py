@@ -202,8 +202,8 @@ def _each_raises_the_risk(obtained: Obtained) -> Outcome:
     _require_all_shares(obtained)
     changes = {"BuiltPct": "more building", "GreenPct": "less green", "WaterPct": "less water"}
     signs = {name: obtained["shap_slope_sign"]["hazard"][name] for name in changes}
-    effects = {1: "raises it", 0: "leaves it", -1: "lowers it"}
-    words = "; ".join(f"{changes[name]} {effects[int(sign)]}" for name, sign in signs.items())
+    effects = {1: "higher", 0: "the same", -1: "lower"}
+    words = "; ".join(f"{changes[name]}: {effects[int(sign)]} SHAP" for name, sign in signs.items())
     return words, min(signs.values()) > 0
 
 

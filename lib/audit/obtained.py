@@ -4,7 +4,7 @@ Only `NotTested` makes a claim "not tested on these data". A misspelt name is a 
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -14,7 +14,7 @@ from lib.errors import nearest_choice
 from lib.notebook import records
 from lib.notebook.finished import FinishedStudy
 from lib.prose import ALL_CITIES
-from lib.store.stage import Kind, kept_record
+from lib.store.stage import Kind
 
 # The facts that are scored. Listing them tells a misspelt name from a chapter that was left out.
 _FACTS = """
@@ -48,8 +48,7 @@ class Obtained:
     def __init__(self, study: FinishedStudy) -> None:
         self.study, self.kind = study, study.kind
         self._results = study.results()
-        # A record can be large, so it is read once.
-        self._take: Callable = cache(partial(kept_record, study.stages))
+        self._take: Callable = cache(study.take)  # a record can be large, so it is read once
         self._derived = cache(lambda name: _DERIVED[name](self))
         self.has_tests = self._take(_TESTED_IN[study.name]) is not None
 

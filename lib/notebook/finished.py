@@ -9,7 +9,7 @@ import pandas as pd
 from lib.inputs.prepare import fingerprint
 from lib.notebook.study import Study
 from lib.project import PAPER_STUDIES, RUNNER_VARIABLE, foundations_of
-from lib.store.stage import Stage, finished_stages
+from lib.store.stage import Kind, Stage, finished_stages, kept_record
 
 _TEXT_COLUMNS = dict.fromkeys(["group", "feature", "partner", "response", "city", "zone"], str)
 
@@ -26,6 +26,10 @@ class FinishedStudy:
     def inputs(self) -> Any:
         """The study's block of the case, as its notebooks had it."""
         return pd.read_pickle(self.stages[0].folder / "inputs.pkl")
+
+    def take(self, kind: type[Kind]) -> Kind | None:
+        """One notebook's record, or None if that notebook was left out."""
+        return kept_record(self.stages, kind)
 
     def results(self) -> dict[str, Any]:
         """The fields and facts of all its records, by name."""
