@@ -47,7 +47,7 @@ def generate(folder: Path, simulation: Simulation, quick: bool) -> dict[str, Any
     cities = pd.read_csv(DATA / "reference" / "capitals.csv")
     rng = np.random.default_rng(simulation.seed)
     shares = rng.lognormal(0, 0.5, len(cities))
-    areas = shares / shares.sum() * CELLS * CELL_AREA * simulation.size * (0.1 if quick else 1)
+    areas = shares / shares.sum() * CELLS * CELL_AREA * simulation.size * (0.2 if quick else 1)
     # Even ten times as large, neighbours must not meet.
     xy = transform_xy(cities[["lon", "lat"]], WGS84, equal_area_crs(105, 35))
     nearest = np.sort(np.linalg.norm(xy[:, None] - xy, axis=2))[:, 1]

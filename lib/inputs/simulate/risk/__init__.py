@@ -20,7 +20,7 @@ from lib.project import DATA
 from lib.store.exports import write_geotiff
 
 AREA = 9.5e9  # m²
-QUICK_SIZE = 0.15
+QUICK_SIZE = 0.3
 BASELINE_YEARS, RECENT_YEARS = (1981, 2010), (2015, 2024)
 STATIONS = DATA / "reference" / "ningbo-stations.csv"
 SILENT_WHEN_DRY = "584720"  # reports rain only when it falls, as many real stations do
