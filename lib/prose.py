@@ -180,7 +180,9 @@ def difference(
         ends = f"{_end(-low, decimals)} {less} to {_end(high, decimals)} {more}"
     else:
         ends = " to ".join(_end(end, decimals) for end in sorted([abs(low), abs(high)]))
-    way = (less if value < 0 else more) if round(value, decimals) else f"{less} or {more}"
+    way = less if value < 0 else more
+    if low <= 0 <= high and not round(value, decimals):
+        way = f"{less} or {more}"
     return f"{with_unit(number(abs(value), decimals), unit)} {way} ({ends})"
 
 
@@ -196,8 +198,13 @@ def interval(ends: Any, unit: str = "") -> str:
 
 
 def with_unit(value: float | str, unit: str) -> str:
-    """'12.5 m', '30%', or the bare number where there is no unit."""
+    """A value with its unit.
+
+    >>> with_unit(12.5, "m"), with_unit(30, "%"), with_unit(0.35, "fraction")
+    ('12.5 m', '30%', '0.35')
+    """
     text = value if isinstance(value, str) else number(value)
+    unit = "" if _POINTS.get(unit) == 100 else unit
     return f"{text}{'' if unit in ('', '%', '°') else ' '}{unit}"
 
 

@@ -134,6 +134,15 @@ def test_every_kind_of_tree_gets_xgboosts_own_values(settings):
     np.testing.assert_allclose(ours.pairs, pairs[:, :-1, :-1], atol=1e-5)
 
 
+def test_splits_on_categories_are_followed_though_the_booster_has_lost_their_types():
+    codes = X.assign(b=np.arange(len(X)) % 5).to_numpy()
+    model = XGBRegressor(**SETTINGS, feature_types=list("qcq"), enable_categorical=True, n_jobs=1)
+    booster = model.fit(codes, y + 3 * (codes[:, 1] % 2)).get_booster()
+    booster.feature_types = None
+    expected = booster.predict(DMatrix(codes), pred_contribs=True)[:, :-1]
+    np.testing.assert_allclose(tree_shap(booster, pd.DataFrame(codes)).values, expected, atol=1e-5)
+
+
 def test_models_with_several_outputs_are_refused():
     with pytest.raises(InputError, match="two classes"):
         tree_shap(XGBClassifier(**SETTINGS, n_jobs=1).fit(X, np.digitize(y, [29, 31])), X)

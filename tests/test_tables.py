@@ -3,6 +3,7 @@
 import shutil
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pytest
 import shapely
@@ -188,3 +189,13 @@ def test_written_text_cannot_become_a_formula(tmp_path):
     frame = pd.read_csv(tmp_path / "a.csv", dtype=str)
     assert frame["'=name"].tolist() == ["'=1+1", "'@x", "'-2+3", "-5", "061", "Xi'an"]
     assert set(frame.value) == {"-1.5"}
+
+
+def test_numbers_are_written_as_pandas_writes_ten_digits_but_zero_has_no_sign(tmp_path):
+    values = [1 / 3, np.nan, -2.5e-12, 1e15, np.inf, 1 / 3, 0.0]
+    table = pd.DataFrame({kind: pd.Series(values, dtype=kind) for kind in ("f8", "f4", "Float64")})
+    write_csv(table, tmp_path / "a.csv")
+    expected = table.to_csv(index=False, float_format="%.10g", lineterminator="\n")
+    assert (tmp_path / "a.csv").read_text() == expected
+    write_csv(pd.DataFrame({"change": [-0.0, 0.0]}), tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text().split() == ["change", "0", "0"]

@@ -166,7 +166,8 @@ def _by_xgboost(booster: xgboost.Booster, X: pd.DataFrame, pairs: bool) -> _Part
     if learner["objective"]["name"] != "reg:squarederror":  # that may be a probability
         start = predict(matrix(data[:1]), output_margin=True)[0] - added[0]
     model = learner["gradient_booster"]
-    if model["name"] == "gbtree" and not categorical and b"weight_drop" not in saved:
+    plain = model["name"] == "gbtree" and not categorical and b"weight_drop" not in saved
+    if plain and not any(t["categories"] or 0 in t["sum_hessian"] for t in model["model"]["trees"]):
         mean, values, joint = leaf_shap(model["model"]["trees"], np.asarray(data), pairs)
         return start + added, start + mean, values, joint
     parts = predict(rows, pred_contribs=True).astype(float)

@@ -17,7 +17,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
     def as_text(cells: pd.Series) -> pd.Series:
         if cells.dtype.kind == "f":  # pandas' `float_format` is three times as slow
-            codes, numbers = pd.factorize(cells)
+            codes, numbers = pd.factorize(cells + 0.0)  # which makes -0 plain 0
             texts = np.array([*map("{:.10g}".format, numbers.tolist()), ""], object)
             return pd.Series(texts[codes], cells.index, object)
         risky = [cell for cell in cells.unique() if isinstance(cell, str) and _FORMULA.match(cell)]
