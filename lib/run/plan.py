@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, refuse_unknown
 from lib.inputs.case.load import Case, parse_yaml
 from lib.inputs.prepare import open_case
 from lib.parameters import all_parameters, checked_overrides, known_name, saved_values
@@ -64,8 +64,7 @@ def make_plan(request: argparse.Namespace) -> Plan:
         blocks = ", ".join(f"'{name}'" for name in STUDIES if name != "audit")
         raise InputError(f"{case_file.name} needs a 'boundary', or one of the blocks {blocks}.")
     for name in request.study:
-        if name not in STUDIES:
-            raise InputError(f"There is no study '{name}'. {nearest_choice(name, STUDIES)}")
+        refuse_unknown([name], STUDIES, "There is no study")
         if name == "audit" and name not in studies_in(case):
             raise InputError(f"{case_file.name} has none of the papers' studies to audit.")
         if name not in studies_in(case):

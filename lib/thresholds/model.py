@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, refuse_unknown
 from lib.prose import counted
 from lib.thresholds.breaks import search_for_break
 from lib.thresholds.cells import arranged, complete_rows
@@ -280,9 +280,7 @@ class MixedModel:
         """A predictor in the complete rows."""
         if feature in self.table.categories:
             raise InputError(f"The predictor '{feature}' must hold numbers, and not labels.")
-        if feature not in self.table.numbers:
-            choice = nearest_choice(feature, self.table.numbers)
-            raise InputError(f"No predictor is called '{feature}'. {choice}")
+        refuse_unknown([feature], self.table.numbers, "No predictor is called")
         return self.table.numbers[feature][self._usable]
 
     def why_no_slope(self, feature: str) -> str:

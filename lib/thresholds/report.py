@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, refuse_unknown
 from lib.prose import ALL_CITIES
 from lib.thresholds.collinear import EXACT
 from lib.thresholds.curve import EffectCurve
@@ -166,8 +166,7 @@ def _chosen(X: pd.DataFrame, features: Sequence[str] | str | None) -> list[str]:
     if features is None:
         features = [name for name in X if not is_category(X[name])]
     names = [features] if isinstance(features, str | int) else list(dict.fromkeys(features))
-    if absent := [name for name in names if name not in X]:
-        raise InputError(f"No predictor is called '{absent[0]}'. {nearest_choice(absent[0], X)}")
+    refuse_unknown(names, X, "No predictor is called")
     if not names:
         raise InputError("There is nothing to examine. Name some columns of X in `features`.")
     return names

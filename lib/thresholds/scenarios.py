@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from lib.checks import USUAL_CODES, looks_like_codes
-from lib.errors import InputError, nearest_choice
+from lib.errors import InputError, refuse_unknown
 from lib.thresholds.curve import across_jump
 from lib.thresholds.estimates import NOTHING, Estimate
 from lib.thresholds.model import MixedModel, one_thread
@@ -60,10 +60,7 @@ def scenario(
     """
     free = [] if free is None else [free] if isinstance(free, str | int) else list(free)
     for name in free:
-        if name not in X:
-            raise InputError(
-                f"`free` names '{name}', which is no predictor. {nearest_choice(name, X)}"
-            )
+        refuse_unknown([name], X, "`free` names", ", which is no predictor")
         if name in changed:
             raise InputError(f"'{name}' is both changed and free. Choose one.")
     return Scenario(MixedModel(X.drop(columns=free), y, xy, clusters, reach, measured), changed)
