@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -29,14 +30,19 @@ PALETTE = [BLUE, ORANGE, GREEN, RED, SKY, PURPLE, BLACK, YELLOW]
 DIVERGING, HEAT = "RdBu_r", "YlOrRd"
 
 
-def use_style() -> None:
-    """Apply the style, with further fonts for rare letters and Chinese, Japanese and Korean."""
-    plt.style.use(Path(__file__).with_name("book.mplstyle"))
+@cache  # each added font makes matplotlib search them all again
+def _add_fonts() -> None:
     font_manager.fontManager.addfont(str(FONT_PATH))
     # To embed a few letters from the whole of DejaVu Sans takes a third of a figure's time.
     for path in (DATA / "reference").glob("*.ttf"):
         face = font_manager.ttfFontProperty(font_manager.get_font(path))
         font_manager.fontManager.ttflist.append(replace(face, name="Common letters"))
+
+
+def use_style() -> None:
+    """Apply the style, with further fonts for rare letters and Chinese, Japanese and Korean."""
+    plt.style.use(Path(__file__).with_name("book.mplstyle"))
+    _add_fonts()
     plt.rc("font", family=["Common letters", "DejaVu Sans", "Noto Sans CJK SC"])
     # That font has one weight, which matplotlib would remark on for every bold label.
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)

@@ -1,6 +1,7 @@
 """The one way in which XGBoost is fitted."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -31,25 +32,33 @@ class _Booster(xgboost.Booster):
 
 
 def fit_booster(
-    X: pd.DataFrame,
-    y: ArrayLike,
-    settings: Settings,
-    weights: ArrayLike | None = None,
-    gradients: Callable | None = None,
+    X: pd.DataFrame, y: ArrayLike, settings: Settings, weights: ArrayLike | None = None
 ) -> xgboost.Booster:
     """The model that `XGBRegressor(**settings)` would fit, on one core and without its overhead.
 
-    With `objective="binary:logistic"` among the settings, it is `XGBClassifier`'s. `gradients`
-    replaces those of the objective.
+    With `objective="binary:logistic"` among the settings, it is `XGBClassifier`'s.
     """
-    options = dict(settings) | {"nthread": 1}
-    trees = options.pop("n_estimators")
+    return fit_boosters(X, y, [settings], weights, repeat(None))[0]
+
+
+def fit_boosters(
+    X: pd.DataFrame,
+    y: ArrayLike,
+    candidates: Sequence[Settings],
+    weights: ArrayLike | None,
+    objectives: Iterable[Callable | None],
+) -> list[xgboost.Booster]:
+    """Models of equally many trees, grown side by side, with one of `objectives` for each round."""
     data = xgboost.DMatrix(X.to_numpy(np.float32), y, weight=weights, nthread=1)
-    booster = _Booster(options, [data])
-    for tree in range(trees):
-        booster.update(data, tree, gradients)
-    booster.feature_names = [str(name) for name in X.columns]
-    return booster
+    options = [{**settings, "nthread": 1} for settings in candidates]
+    (trees,) = {each.pop("n_estimators") for each in options}
+    boosters = [_Booster(each, [data]) for each in options]
+    for tree, objective in zip(range(trees), objectives, strict=False):
+        for booster in boosters:
+            booster.update(data, tree, objective)
+    for booster in boosters:
+        booster.feature_names = [str(name) for name in X.columns]
+    return boosters
 
 
 def predict(booster: xgboost.Booster, X: pd.DataFrame, trees: int = 0) -> np.ndarray:

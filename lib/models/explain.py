@@ -1,12 +1,12 @@
 """Exact, path-dependent TreeSHAP, checked against the model's predictions."""
 
-import json
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xgboost
+from pydantic_core import from_json
 from scipy import sparse
 
 from lib.errors import InputError
@@ -150,7 +150,7 @@ _Parts = tuple[np.ndarray, float, np.ndarray, np.ndarray | None]
 
 
 def _by_xgboost(booster: xgboost.Booster, X: pd.DataFrame, pairs: bool) -> _Parts:
-    learner = json.loads(saved := booster.save_raw("json"))["learner"]
+    learner = from_json(saved := booster.save_raw("json"))["learner"]
     shape = learner["learner_model_param"]
     if max(int(shape["num_class"]), int(shape["num_target"])) > 1:
         raise InputError("Only a model of one response, or of two classes, can be explained.")

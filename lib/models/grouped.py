@@ -4,10 +4,10 @@ Under squared error a tree sees only sums of gradients, so one row with the coun
 cells trains the same model as the cells do, at a fraction of the cost.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import product, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ import pandas as pd
 import xgboost
 from numpy.typing import ArrayLike
 
-from lib.models.boosting import Settings, fit_booster, predict
+from lib.models.boosting import Settings, fit_boosters, predict
 from lib.models.explain import tree_shap
 from lib.models.folds import group_folds, random_holdout, regression_scores
 from lib.parallel import parallel_map
@@ -80,42 +80,45 @@ class Model:
         return pd.concat(by_part).reindex(sample.row_of_cell).reset_index(drop=True)
 
 
-def _squared_error(
+def _squared_errors(
     count: np.ndarray, mean: np.ndarray, variance: np.ndarray, subsample: float, seed: int
-) -> Callable:
-    """The gradients of a random `subsample` of cells, summed for each row.
+) -> Iterator[Callable]:
+    """For each round, the gradients of a random `subsample` of cells, summed for each row.
 
     XGBoost's own subsampling would keep or drop a whole row. Here each round draws how many of a
     row's cells are kept, and their sum with the mean and variance that sampling them would give.
     """
     rng = np.random.default_rng(seed)
-
-    def gradients(predicted: np.ndarray, _: xgboost.DMatrix) -> tuple[np.ndarray, np.ndarray]:
+    while True:
         kept = rng.binomial(count, subsample)
         spread = np.sqrt(variance * kept * (count - kept) / np.maximum(count - 1, 1))
-        return kept * (predicted - mean) + spread * rng.standard_normal(len(count)), kept
-
-    return gradients
+        noise = spread * rng.standard_normal(len(count))
+        yield lambda predicted, _, kept=kept, noise=noise: (kept * (predicted - mean) + noise, kept)
 
 
 def fit(sample: Sample, train: np.ndarray, settings: Settings, seed: int) -> Model:
     """Train on the cells of a mask. `settings` has `XGBRegressor`'s names."""
+    return _fit_each(sample, train, [settings], seed)[0]
+
+
+def _fit_each(
+    sample: Sample, train: np.ndarray, candidates: list[Settings], seed: int
+) -> list[Model]:
+    """The candidates have one `subsample`, and share its draws, which cost as much as a tree."""
     row, y, size = sample.row_of_cell[train], sample.y[train], len(sample.rows)
     count = np.bincount(row, minlength=size)
     mean = np.bincount(row, y, size) / np.maximum(count, 1)
     variance = np.bincount(row, (y - mean[row]) ** 2, size) / np.maximum(count, 1)
-    options = {**settings, "seed": seed}
-    subsample = options.pop("subsample", 1)
-    boosters = {}
+    subsample, boosters = candidates[0].get("subsample", 1), {}
     for part in np.unique(sample.part[count > 0]):
         rows = (sample.part == part) & (count > 0)
-        options["base_score"] = np.average(mean[rows], weights=count[rows])
-        gradients = None
-        if subsample < 1:
-            gradients = _squared_error(count[rows], mean[rows], variance[rows], subsample, seed)
-        X = sample.rows[rows]
-        boosters[int(part)] = fit_booster(X, mean[rows], options, count[rows], gradients)
-    return Model(boosters, float(y.mean()))
+        start = np.average(mean[rows], weights=count[rows])
+        each = [{**own, "seed": seed, "subsample": 1, "base_score": start} for own in candidates]
+        drawn = _squared_errors(count[rows], mean[rows], variance[rows], subsample, seed)
+        rounds = drawn if subsample < 1 else repeat(None)
+        boosters[int(part)] = fit_boosters(sample.rows[rows], mean[rows], each, count[rows], rounds)
+    by_candidate = zip(*boosters.values(), strict=True)
+    return [Model(dict(zip(boosters, own, strict=True)), y.mean()) for own in by_candidate]
 
 
 def tuning_split(
@@ -126,32 +129,28 @@ def tuning_split(
     return test, [fold & ~test for fold in group_folds(np.arange(count), folds, seed + 1)]
 
 
-def _validate(
-    sample: Sample, folds: list[np.ndarray], sizes: list[int], seed: int, settings: Settings
-) -> list[float]:
-    """Mean R² over the folds for each number of trees; a short model is the start of a long one."""
-    scores, used = [], np.any(folds, axis=0)
-    for test in folds:
-        model = fit(sample, used & ~test, {**settings, "n_estimators": max(sizes)}, seed)
-        predictions = (model.predict(sample, trees)[test] for trees in sizes)
-        scores.append([regression_scores(sample.y[test], values)["r2"] for values in predictions])
-    return np.mean(scores, axis=0).tolist()
+def _validate(sample: Sample, used: np.ndarray, seed: int, task: tuple) -> pd.Series:
+    """Some combinations' R² on one fold. A short model is the start of a long one."""
+    test, combinations = task
+    longest = combinations[combinations.n_estimators == combinations.n_estimators.max()]
+    models = _fit_each(sample, used & ~test, longest.to_dict("records"), seed)
+    scores = [
+        regression_scores(sample.y[test], model.predict(sample, trees)[test])["r2"]
+        for model in models
+        for trees in combinations.n_estimators.unique()
+    ]
+    return pd.Series(scores, combinations.index)
 
 
 def grid_search(sample: Sample, folds: list[np.ndarray], grid: Grid, seed: int) -> pd.DataFrame:
     """Every combination in the grid with its `cv_r2`, best first. Cells in no fold are not used."""
-    others = grid._asdict()
-    sizes = others.pop("n_estimators")
-    candidates = [dict(zip(others, values, strict=True)) for values in product(*others.values())]
-    scores = parallel_map(partial(_validate, sample, folds, sizes, seed), candidates)
-    rows = [
-        {"n_estimators": trees, **candidate, "cv_r2": score}
-        for candidate, by_size in zip(candidates, scores, strict=True)
-        for trees, score in zip(sizes, by_size, strict=True)
-    ]
-    return pd.DataFrame(rows).sort_values(
-        "cv_r2", ascending=False, kind="stable", ignore_index=True
-    )
+    sizes, *others = (dict.fromkeys(values) for values in grid)
+    rows = [(trees, *rest) for rest in product(*others) for trees in sizes]
+    search = pd.DataFrame(rows, columns=grid._fields)
+    tasks = product(folds, (alike for _, alike in search.groupby("subsample")))
+    scores = parallel_map(partial(_validate, sample, np.any(folds, axis=0), seed), tasks)
+    search["cv_r2"] = pd.concat(scores).groupby(level=0).mean(skipna=False)
+    return search.sort_values("cv_r2", ascending=False, kind="stable", ignore_index=True)
 
 
 def best_settings(search: pd.DataFrame) -> Settings:

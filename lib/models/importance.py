@@ -25,7 +25,8 @@ def smooth_noise(xy: np.ndarray, reach: float, rng: np.random.Generator) -> np.n
     """A random field at any places: a sum of waves, with correlation exp(-(d / reach)²)."""
     waves = 100
     frequencies = rng.normal(0, 2**0.5 / reach, (2, waves))
-    return np.cos(xy @ frequencies + rng.uniform(0, 2 * np.pi, waves)).sum(axis=1)
+    phases = xy @ frequencies + rng.uniform(0, 2 * np.pi, waves)
+    return np.cos(phases, dtype=np.float32).sum(axis=1)  # XGBoost keeps no more digits
 
 
 def refitted_importance(

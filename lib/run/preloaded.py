@@ -7,6 +7,7 @@ from io import BytesIO
 import numpy as np
 from matplotlib.figure import Figure
 
+from lib.draw.style import use_style
 from lib.trends import mann_kendall
 
 MODULES = [
@@ -28,8 +29,9 @@ for module in MODULES:
 
 # numba and matplotlib finish loading only at their first use.
 mann_kendall(np.eye(5), np.arange(5))
+use_style()
 for kind in ("png", "pdf"):
-    Figure((1, 1)).savefig(BytesIO(), format=kind)
+    Figure((2, 2)).add_subplot(title="Title", xlabel="Label").figure.savefig(BytesIO(), format=kind)
 
 gc.freeze()  # or every collection in every kernel would walk through all of the above
 gc.set_threshold(20_000)  # figures make objects by the thousand, and most of them stay

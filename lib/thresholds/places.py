@@ -124,7 +124,7 @@ def gaussian(squared: np.ndarray, distance: float) -> np.ndarray:
     """The correlation of a smooth field, which has fallen to 0.37 at that distance."""
     # The cap keeps clear of subnormal numbers, which are very slow.
     power = squared * (-1 / distance**2)
-    return np.exp(np.maximum(power, -40.0, out=power), out=power)
+    return np.exp(power.clip(-40.0, 0.0, out=power), out=power)
 
 
 def districts(xy: np.ndarray, count: int) -> list[np.ndarray]:

@@ -189,8 +189,8 @@ class Regression:
             some[:] = times_lower(self._root, some.T).T
         self.basis[rows:] = self._root.T[penalised]
         self.leverage = np.einsum("ij,ij->i", design, design)[: self.size]
-        # What the terms fit is these factors times a vector. Few rows make one matrix cheaper.
-        self.hat = [self.basis, design.T] if rows > 2 * len(term_of) else [self.basis @ design.T]
+        self.design, few_rows = design, rows <= 2 * len(term_of)
+        self.hat = self.basis @ design.T if few_rows else None  # then smaller than its factors
         self._fixed = np.sum(~penalised) + sum(map(np.max, self.cells.categories.values()))
 
     def _rescale(self) -> None:
@@ -213,20 +213,24 @@ class Nuisance:
     """Some of a regression's terms, which are held fixed while other columns are looked at."""
 
     def __init__(self, regression: Regression, dropped: np.ndarray) -> None:
-        self.regression, self._dropped = regression, regression.basis @ dropped
-        self.leverage = regression.leverage - (self._dropped[: regression.size] ** 2).sum(axis=1)
+        self.regression, freed = regression, regression.basis @ dropped
+        self.leverage = regression.leverage - (freed[: regression.size] ** 2).sum(axis=1)
+        # A whitened column times these in turn is minus what the terms fit of it.
+        if regression.hat is None:
+            kept = dropped @ dropped.T - np.eye(len(dropped))
+            self._factors = [regression.design.T, kept, regression.basis]
+        else:
+            self._factors = [freed @ freed[: len(regression.design)].T - regression.hat]
 
     def beyond(self, *parts: np.ndarray) -> np.ndarray:
         """The part of each column that these terms cannot fit."""
-        columns = np.column_stack(parts)
-        left = np.empty((len(self._dropped), columns.shape[1]))
+        columns, (*first_factors, last) = np.column_stack(parts), self._factors
+        left = np.empty((len(last), columns.shape[1]))
         at_once = 1 + AT_ONCE // len(left)
         for some in (slice(first, first + at_once) for first in range(0, left.shape[1], at_once)):
             white = self.regression.white(columns[:, some])
-            fit = reduce(lambda right, factor: factor @ right, self.regression.hat[::-1], white)
-            fit[: len(white)] -= white
-            freed = self._dropped @ (self._dropped[: len(white)].T @ white)
-            np.subtract(freed, fit, out=left[:, some])
+            right = reduce(lambda right, factor: factor @ right, first_factors, white)
+            np.matmul(last, right, out=left[:, some])[: len(white)] += white
         return left
 
     def squared_errors(self, residual: np.ndarray, leverage: np.ndarray) -> np.ndarray:

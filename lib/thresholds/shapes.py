@@ -105,7 +105,7 @@ def far_values(x: np.ndarray) -> Shape | None:
 def hinges(x: np.ndarray, locations: np.ndarray) -> np.ndarray:
     """One column per location: flat up to it, then rising."""
     above = x[:, None] - locations
-    return np.maximum(above, 0, out=above)
+    return above.clip(0.0, np.inf, out=above)
 
 
 def steps(x: np.ndarray, locations: np.ndarray) -> np.ndarray:
