@@ -88,8 +88,8 @@ def bisquare(distances: np.ndarray) -> np.ndarray:
 
 def _local(settings: Settings, bandwidth: int, shap: bool, pairs: bool, task: _Task) -> _Output:
     distances, nearest = KDTree(task.train_xy).query(task.test_xy, bandwidth)
-    predicted, explanations = [], []
-    for cell, (near, weights) in enumerate(zip(nearest, bisquare(distances), strict=True)):
+    samples = []
+    for near, weights in zip(nearest, bisquare(distances), strict=True):
         # Cells tied at the kernel's edge have no weight, so it cannot matter which were found.
         used = np.argsort(near)
         used = used[weights[used] > 1e-12]
@@ -97,14 +97,14 @@ def _local(settings: Settings, bandwidth: int, shap: bool, pairs: bool, task: _T
             raise InputError(
                 f"A cell's {bandwidth} nearest are equally far. Raise `heat.bandwidth`."
             )
-        rows, row = near[used], task.test.iloc[cell : cell + 1]
-        booster = fit_booster(task.train.take(rows), task.y[rows], settings, weights[used])
-        if shap or pairs:
-            explanations.append(tree_shap(booster, row, pairs))
-            predicted.append(explanations[-1].predicted)
-        else:
-            predicted.append(predict(booster, row))
-    return np.concatenate(predicted), explanations
+        samples.append((task.train.take(near[used]), task.y[near[used]], weights[used]))
+    # Each step is taken for all the cells before the next, while its code is in the CPU's cache.
+    boosters = [fit_booster(X, y, settings, weights) for X, y, weights in samples]
+    rows = [task.test.iloc[cell : cell + 1] for cell in range(len(task.test))]
+    if not (shap or pairs):
+        return np.concatenate(list(map(predict, boosters, rows))), []
+    explanations = list(map(partial(tree_shap, pairs=pairs), boosters, rows))
+    return np.concatenate([each.predicted for each in explanations]), explanations
 
 
 def _global(settings: Settings, task: _Task) -> _Output:

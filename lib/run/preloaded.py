@@ -24,6 +24,7 @@ MODULES = [
     "sklearn.ensemble",
 ]
 
+gc.disable()  # imports leave no garbage
 for module in MODULES:
     import_module(module)
 
@@ -34,4 +35,5 @@ for kind in ("png", "pdf"):
     Figure((2, 2)).add_subplot(title="Title", xlabel="Label").figure.savefig(BytesIO(), format=kind)
 
 gc.freeze()  # or every collection in every kernel would walk through all of the above
+gc.enable()
 gc.set_threshold(20_000)  # figures make objects by the thousand, and most of them stay

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import reduce
+from itertools import groupby
 
 import numpy as np
 from scipy import linalg, sparse
@@ -101,9 +102,8 @@ class Regression:
         parts = [*penalised.values(), *(np.eye(shock.levels)[shock.labels[rows]] for shock in few)]
         keys = [*map(_variances_of, penalised), *([shock[:2]] for shock in few)]
         names = list(dict.fromkeys(name for key in keys for name in key))
-        variance_of = np.array([[float(name in key) for name in names] for key in keys])
-        variance_of = variance_of.reshape(len(keys), len(names))
-        variance_of = variance_of.repeat([part.shape[1] for part in parts], axis=0)
+        marks = np.reshape([name in key for key in keys for name in names], (len(keys), len(names)))
+        variance_of = sparse.csr_array(marks.repeat([part.shape[1] for part in parts], axis=0))
         lines = [c[rows] for term, c in columns.items() if term.kind == "line"]
         fixed = np.column_stack([np.ones(len(rows)), *lines])
 
@@ -173,15 +173,19 @@ class Regression:
         space = np.zeros((rows + most, most), order="F")
         term_of = [] if self.cells.categories else [-1]  # each column's; the intercept has no term
         space[:rows, : len(term_of)] = self.white(np.ones(self.size))
-        for number, term in enumerate(self.terms):
-            part = self.white(columns.pop(term) if term in columns else z[:, term.of] * self.waves)
-            if term.kind != "line":
-                part *= np.sqrt(self.variance(term))
-                part = part[:, np.einsum("ij,ij->j", part, part) > NEGLIGIBLE]
-            space[:rows, len(term_of) : len(term_of) + part.shape[1]] = part
-            term_of += [number] * part.shape[1]
-        self._term_of = np.array(term_of)
-        penalised = np.array([*(term.kind != "line" for term in self.terms), False])[term_of]
+        penalised = np.array([*(term.kind != "line" for term in self.terms), False])
+        spreads = np.sqrt([self.variance(t) if t.kind != "line" else 1 for t in self.terms])
+        # A predictor's terms are whitened together, since a column at a time is slow.
+        for _, group in groupby(enumerate(self.terms), lambda pair: pair[1].of[0]):
+            parts = {
+                n: columns.pop(t) if t in columns else z[:, t.of] * self.waves for n, t in group
+            }
+            numbers = np.repeat(list(parts), [part.shape[1] for part in parts.values()])
+            white = self.white(np.hstack(list(parts.values()))) * spreads[numbers]
+            kept = ~penalised[numbers] | (np.einsum("ij,ij->j", white, white) > NEGLIGIBLE)
+            space[:rows, len(term_of) : len(term_of) + kept.sum()] = white[:, kept]
+            term_of += list(numbers[kept])
+        self._term_of, penalised = np.array(term_of), penalised[term_of]
         self.basis = space[: rows + penalised.sum(), : len(term_of)]
         design = self.basis[:rows]
         self._root = inverse_root(design.T @ design + np.diag(penalised))

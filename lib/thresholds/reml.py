@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from scipy.linalg import blas, lapack
 
 from lib.thresholds.covariance import UNEVEN, Fields, noise_scale
@@ -89,7 +89,7 @@ class Problem(NamedTuple):
     y: np.ndarray
     fixed: np.ndarray
     penalised: np.ndarray
-    variance_of: np.ndarray
+    variance_of: sparse.csr_array
     kinds: np.ndarray
 
     def split(self, values: np.ndarray) -> list[np.ndarray]:

@@ -134,4 +134,5 @@ def as_chapter(notebook: NotebookNode, name: str, files: list[Download]) -> Note
     glossary = 'The <a href="../glossary.html">glossary</a> explains the terms.'
     cells.insert(1, new_markdown_cell(f'<p class="source">Download {links}. {glossary}</p>'))
     metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
+    metadata["language_info"]["pygments_lexer"] = "python"  # IPython's takes twice as long
     return nbformat.from_dict({**notebook, "cells": cells, "metadata": metadata})
