@@ -105,8 +105,9 @@ def _class_ends(ranked: np.ndarray, classes: int) -> list[int]:
         backwards = x[end::-1]
         within = (backwards**2).cumsum() - backwards.cumsum() ** 2 / sizes[: end + 1]
         totals = least[:-1, :end] + within[end - 1 :: -1]  # by the end of the class before
-        least[0, end], least[1:, end] = within[-1], totals.min(axis=1)
-        held[1:, end] = end - totals.argmin(axis=1)
+        best = totals.argmin(axis=1)
+        least[0, end], least[1:, end] = within[-1], totals[np.arange(classes - 1), best]
+        held[1:, end] = end - best
     ends = [len(x) - 1]
     for number in range(classes - 1, 0, -1):
         ends.insert(0, ends[0] - held[number, ends[0]])

@@ -1,7 +1,6 @@
 """The one way in which XGBoost is fitted."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import repeat
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,24 +37,29 @@ def fit_booster(
 
     With `objective="binary:logistic"` among the settings, it is `XGBClassifier`'s.
     """
-    return fit_boosters(X, y, [settings], weights, repeat(None))[0]
+    return fit_boosters(X, y, [settings], weights)[0]
 
 
 def fit_boosters(
     X: pd.DataFrame,
     y: ArrayLike,
     candidates: Sequence[Settings],
-    weights: ArrayLike | None,
-    objectives: Iterable[Callable | None],
+    weights: ArrayLike | None = None,
+    draws: Iterator[tuple[np.ndarray, np.ndarray]] | None = None,
 ) -> list[xgboost.Booster]:
-    """Models of equally many trees, grown side by side, with one of `objectives` for each round."""
-    data = xgboost.DMatrix(X.to_numpy(np.float32), y, weight=weights, nthread=1)
+    """Models of equally many trees, side by side. `draws` gives each round its `y` and weights."""
+    # This kind is slower to make, but bins the predictors at once, under the first weights.
+    matrix = xgboost.QuantileDMatrix if draws else xgboost.DMatrix
+    data = matrix(X.to_numpy(np.float32), y, weight=weights, nthread=1)
     options = [{**settings, "nthread": 1} for settings in candidates]
     (trees,) = {each.pop("n_estimators") for each in options}
     boosters = [_Booster(each, [data]) for each in options]
-    for tree, objective in zip(range(trees), objectives, strict=False):
+    for tree in range(trees):
+        if draws:
+            y, weights = next(draws)
+            data.set_info(label=y, weight=weights)
         for booster in boosters:
-            booster.update(data, tree, objective)
+            booster.update(data, tree)
     for booster in boosters:
         booster.feature_names = [str(name) for name in X.columns]
     return boosters

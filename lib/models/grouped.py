@@ -4,10 +4,10 @@ Under squared error a tree sees only sums of gradients, so one row with the coun
 cells trains the same model as the cells do, at a fraction of the cost.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import product, repeat
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -80,10 +80,10 @@ class Model:
         return pd.concat(by_part).reindex(sample.row_of_cell).reset_index(drop=True)
 
 
-def _squared_errors(
+def _subsamples(
     count: np.ndarray, mean: np.ndarray, variance: np.ndarray, subsample: float, seed: int
-) -> Iterator[Callable]:
-    """For each round, the gradients of a random `subsample` of cells, summed for each row.
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each round, each row's mean and count over a random `subsample` of the cells.
 
     XGBoost's own subsampling would keep or drop a whole row. Here each round draws how many of a
     row's cells are kept, and their sum with the mean and variance that sampling them would give.
@@ -92,8 +92,7 @@ def _squared_errors(
     while True:
         kept = rng.binomial(count, subsample)
         spread = np.sqrt(variance * kept * (count - kept) / np.maximum(count - 1, 1))
-        noise = spread * rng.standard_normal(len(count))
-        yield lambda predicted, _, kept=kept, noise=noise: (kept * (predicted - mean) + noise, kept)
+        yield mean - spread * rng.standard_normal(len(count)) / np.maximum(kept, 1), kept
 
 
 def fit(sample: Sample, train: np.ndarray, settings: Settings, seed: int) -> Model:
@@ -114,9 +113,10 @@ def _fit_each(
         rows = (sample.part == part) & (count > 0)
         start = np.average(mean[rows], weights=count[rows])
         each = [{**own, "seed": seed, "subsample": 1, "base_score": start} for own in candidates]
-        drawn = _squared_errors(count[rows], mean[rows], variance[rows], subsample, seed)
-        rounds = drawn if subsample < 1 else repeat(None)
-        boosters[int(part)] = fit_boosters(sample.rows[rows], mean[rows], each, count[rows], rounds)
+        draws = None
+        if subsample < 1:
+            draws = _subsamples(count[rows], mean[rows], variance[rows], subsample, seed)
+        boosters[int(part)] = fit_boosters(sample.rows[rows], mean[rows], each, count[rows], draws)
     by_candidate = zip(*boosters.values(), strict=True)
     return [Model(dict(zip(boosters, own, strict=True)), y.mean()) for own in by_candidate]
 

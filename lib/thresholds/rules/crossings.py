@@ -100,11 +100,9 @@ class Dependence:
     @classmethod
     def of(cls, x: pd.Series | np.ndarray, shap: pd.Series | np.ndarray) -> "Dependence":
         """From one value a cell. Cells without a value of the predictor have no place on it."""
-        points = np.column_stack([x, shap]).astype(float)
-        points, counts = np.unique(
-            points[~np.isnan(points).any(axis=1)], axis=0, return_counts=True
-        )
-        return cls(points[:, 0], points[:, 1], counts)
+        points = np.asarray(x, float) + 1j * np.asarray(shap, float)  # far faster to sort than rows
+        points, counts = np.unique(points[~np.isnan(points)], return_counts=True)
+        return cls(points.real, points.imag, counts)
 
     @property
     def mean(self) -> float:
