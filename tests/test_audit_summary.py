@@ -9,6 +9,7 @@ import pytest
 from lib.audit.claims import CLAIMS
 from lib.audit.summary import FIGURES, _slopes, refresh, summary_tables
 from lib.errors import InputError
+from lib.inputs.case.load import load_case
 from lib.project import BOOK, DATA
 
 
@@ -92,3 +93,11 @@ def test_neither_a_quick_run_nor_simulated_results_are_stored(observed_run, quic
     for folder in (quick_run, tmp_path):
         with pytest.raises(InputError, match="all the results"):
             refresh(folder, tmp_path, tmp_path)
+
+
+def test_the_caption_of_the_stored_plan_is_the_observed_cases_first_plan():
+    plan = next(iter(load_case("observed").heat.scenarios.values()))
+    (step,) = plan.add.values()
+    caption = f"a rise of {step} in greenness in {len(plan.districts)} districts"
+    assert list(plan.add) == ["NDVI"]
+    assert caption in (BOOK / "observed.md").read_text(encoding="utf-8")

@@ -3,6 +3,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from lib.notebook import show
+from lib.notebook.table_html import SIGNIFICANT
 
 
 @pytest.fixture
@@ -36,6 +37,11 @@ def shown(monkeypatch):
 )
 def test_numbers_are_short_steady_and_never_rounded_to_zero(shown, name, values, expected):
     assert [cell.text for cell in shown(pd.DataFrame({name: values}))("td")][:3] == expected
+
+
+def test_zero_has_no_sign(shown):
+    page = shown(pd.DataFrame({"place": [-0.0, -0.0312]}), digits={"place": SIGNIFICANT})
+    assert [cell.text for cell in page("td")] == ["0", "−0.0312"]
 
 
 def test_columns_are_picked_ordered_and_headed_and_text_stays_text(shown):

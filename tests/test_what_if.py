@@ -13,6 +13,7 @@ import pytest
 import shapely
 import yaml
 from playwright.sync_api import expect, sync_playwright
+from scipy.spatial.distance import pdist
 
 from lib.errors import InputError
 from lib.inputs import Proposal, laid_out
@@ -440,7 +441,7 @@ def test_the_bundled_cases_have_plans_and_only_the_simulated_book_holds_its_brie
 
 
 @pytest.mark.parametrize("width", [1280, 390])
-def test_no_numbered_place_covers_a_districts_name(observed_run, visit, width):
+def test_no_numbered_place_covers_another_or_a_districts_name(observed_run, visit, width):
     tab = visit(observed_run / "brief.html", width)
     boxes = "all => all.map(one => one.getBoundingClientRect().toJSON()).filter(box => box.width)"
     for plan in tab.locator("nav input").all():
@@ -453,3 +454,5 @@ def test_no_numbered_place_covers_a_districts_name(observed_run, visit, width):
         )
         assert len(names) >= 8 and places
         assert not any(name.overlaps(place) for name in names for place in places)
+        numbered = tab.locator(".place:not(.crowded)").evaluate_all(boxes)
+        assert (pdist([(box["x"], box["y"]) for box in numbered]) >= 15).all()

@@ -47,9 +47,17 @@ const cells = data.cells.map((shape, index) =>
     .addTo(map));
 const outlines = L.geoJSON(data.outlines, { color: "#333", weight: 0.8, fill: false, interactive: false }).addTo(map);
 
+// A place is a dot where its number would cover a better one.
 // A district is named where its name fits inside it, on a line that no numbered place covers.
 const names = L.layerGroup().addTo(map), places = L.layerGroup().addTo(map);
-function nameDistricts() {
+function label() {
+  const numbered = [];
+  for (const place of places.getLayers()) {
+    const at = map.project(place.getLatLng());
+    const crowded = numbered.some((better) => better.distanceTo(at) < 17);
+    place.getElement().classList.toggle("crowded", crowded);
+    if (!crowded) numbered.push(at);
+  }
   names.clearLayers();
   outlines.getLayers().forEach((outline, index) => {
     const bounds = outline.getBounds(), name = data.names[index];
@@ -66,7 +74,7 @@ function nameDistricts() {
     names.addLayer(L.marker(outline.getCenter(), { icon, interactive: false, keyboard: false }));
   });
 }
-map.on("moveend", nameDistricts);
+map.on("moveend", label);
 map.on("zoomend", () => byId("map").classList.toggle("close", map.getZoom() > map.getBoundsZoom(ground.getBounds()) + 0.5));
 
 // All plans share one scale, which a few extreme cells do not set.
@@ -94,7 +102,7 @@ function show(chosen) {
     const icon = L.divIcon({ html: `${index + 1}`, className: index < PRINTED ? "place" : "place later", iconSize: [16, 16] });
     places.addLayer(L.marker(at, { icon, interactive: false, keyboard: false, zIndexOffset: 1000 - 40 * index }));
   });
-  nameDistricts();
+  label();
 }
 show(0);
 document.querySelector("nav")?.addEventListener("change", (event) => show(event.target.value));

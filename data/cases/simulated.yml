@@ -7,6 +7,8 @@ heat:
     Greener streets and yards: {add: {NDVI: 0.05}}
     A canopy target for the centre: {at_least: {Pland_Tree: 15}, districts: Centre}
     Best use of 20 million: {add: {NDVI: 0.05}, cost: 12000, budget: 20000000}
+  cautions:
+    - Greenness is a satellite index, about 0 on bare ground and higher with more leaves.
 
 phenology:
   simulate: {seed: 1}

@@ -53,7 +53,7 @@ def fit_boosters(
     data = matrix(X.to_numpy(np.float32), y, weight=weights, nthread=1)
     options = [{**settings, "nthread": 1} for settings in candidates]
     (trees,) = {each.pop("n_estimators") for each in options}
-    boosters = [_Booster(each, [data]) for each in options]
+    boosters: list[xgboost.Booster] = [_Booster(each, [data]) for each in options]
     for tree in range(trees):
         if draws:
             y, weights = next(draws)

@@ -38,7 +38,7 @@ def _significant(value: float) -> str:
         return f"{value:.{2 - math.floor(math.log10(abs(value)))}f}"
     if float(f"{value:.3g}") != value == float(f"{value:.5g}") and abs(value) < 1e5:
         return f"{value:,.5g}"
-    return f"{value:,.0f}" if abs(value) >= 999.5 or not value else f"{value:#.3g}".rstrip(".")
+    return f"{value:z,.0f}" if abs(value) >= 999.5 or not value else f"{value:#.3g}".rstrip(".")
 
 
 def _numbers(values: pd.Series, digits: int | None) -> list[str]:

@@ -31,8 +31,10 @@ for module in MODULES:
 # numba and matplotlib finish loading only at their first use.
 mann_kendall(np.eye(5), np.arange(5))
 use_style()
+figure = Figure((2, 2))
+figure.add_subplot(title="Title", xlabel="Label")
 for kind in ("png", "pdf"):
-    Figure((2, 2)).add_subplot(title="Title", xlabel="Label").figure.savefig(BytesIO(), format=kind)
+    figure.savefig(BytesIO(), format=kind)
 
 gc.freeze()  # or every collection in every kernel would walk through all of the above
 gc.enable()

@@ -165,7 +165,8 @@ class Scenario:
     def _in_rows(
         self, contrasts: np.ndarray, variance: np.ndarray, shifts: np.ndarray
     ) -> pd.DataFrame:
-        value, low, high = self._coefficients.estimate(contrasts, variance)
+        chunks = (np.array_split(each, 1 + len(each) // CHUNK) for each in (contrasts, variance))
+        value, low, high = np.hstack(list(map(self._coefficients.estimate, *chunks)))
         table = np.full((len(self._new), 3), np.nan)
         table[self._model.cells.position] = np.column_stack(
             [value, low + shifts[0], high + shifts[1]]

@@ -261,7 +261,7 @@ class StudyInputs(Section):
 
     @model_validator(mode="after")
     def _simulated_or_given(self) -> "StudyInputs":
-        others = self.model_fields_set - {"simulate", "place", "scenarios"}
+        others = self.model_fields_set - {"simulate", "place", "scenarios", "cautions"}
         if self.simulate and others:
             raise ValueError(f"'simulate' makes every input, so remove '{min(others)}'")
         return self
