@@ -45,8 +45,8 @@ def begin_imports() -> None:
         PYTHONPATH=os.pathsep.join(dict.fromkeys(paths)),
         PYTHONSAFEPATH="1",
         # Linux's allocator keeps freed arrays for the next, since fresh memory is slow to touch.
-        MALLOC_MMAP_MAX_="0",
-        MALLOC_TRIM_THRESHOLD_=str(2**30),
+        MALLOC_MMAP_THRESHOLD_=str(2**25),
+        MALLOC_TRIM_THRESHOLD_=str(2**28),
         PYDEVD_DISABLE_FILE_VALIDATION="1",  # or importing the debugger prints advice
     )
     if _CAN_COPY:
